@@ -1,0 +1,103 @@
+"""Writing files and folders so that a reader sees the old one or the new one, whole."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from patience_ml._errors import PatienceError
+from patience_ml._types import Record
+
+TEMPORARY = ".*.tmp"
+
+
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Write under a hidden name, flush to disk, then rename."""
+    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with temporary.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_json(path: Path, record: Record) -> None:
+    write_whole(path, (json.dumps(record, indent=1, allow_nan=False) + "\n").encode())
+
+
+def _seal(record: Record) -> str:
+    return checksum(json.dumps(record, sort_keys=True).encode())
+
+
+def write_sealed(path: Path, record: Record) -> None:
+    """Write JSON with a checksum of its own content, so that damage which still parses is seen."""
+    write_json(path, record | {"checksum": _seal(record)})
+
+
+def read_sealed(path: Path, newest_format: int, error: type[PatienceError], remedy: str) -> Record:
+    """Read what `write_sealed` wrote, refusing by name a file that is damaged or of a later format."""
+    try:
+        record: Record = json.loads(path.read_bytes())
+        if record["format_version"] > newest_format:
+            raise error(
+                f"{path} has format version {record['format_version']}, newer than this release "
+                f"reads ({newest_format}): upgrade patience-ml"
+            )
+        intact = record.pop("checksum") == _seal(record)
+    except (ValueError, KeyError, TypeError):
+        intact = False
+    if not intact:
+        raise error(f"{path} is damaged: {remedy}")
+    return record
+
+
+def beside(folder: Path, role: str) -> Path:
+    """Name a hidden sibling of a folder."""
+    return folder.with_name(f".{folder.name}.{role}")
+
+
+def current(folder: Path) -> Path:
+    """Return where a folder's content is: a crash in the middle of `swap_in` leaves it aside."""
+    aside = beside(folder, "old")
+    return aside if aside.is_dir() and not folder.exists() else folder
+
+
+def swap_in(new: Path, folder: Path) -> None:
+    """Replace a folder by a finished one."""
+    aside = beside(folder, "old")
+    if folder.exists():
+        shutil.rmtree(aside, ignore_errors=True)
+        folder.rename(aside)
+    new.rename(folder)
+    shutil.rmtree(aside, ignore_errors=True)
+
+
+@contextmanager
+def sole_writer(folder: Path, error: type[PatienceError]) -> Iterator[None]:
+    """Hold a folder against other writers. The system frees the lock if the process dies."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(beside(folder, "lock"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise error(f"another run is writing {folder}: wait for it to end") from None
+    try:
+        if current(folder) != folder:
+            current(folder).rename(folder)
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,123 @@
+"""Spreading tasks over local cores or a Dask cluster. Results come back in order either way."""
+
+import logging
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from patience_ml._errors import SchedulerError, whole_number
+from patience_ml._version import __version__
+
+T = TypeVar("T")
+_TIMEOUT_SECONDS = 5
+
+log = logging.getLogger("patience_ml")
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Somewhere to run tasks."""
+
+    submit: Callable[..., Any]
+    slots: int
+    wait: Callable[[Any], Any]
+
+    def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+        """Yield `function(*task)` for each task. Few are in flight, so memory stays level."""
+        pending: deque[Any] = deque()
+        for task in tasks:
+            pending.append(self.submit(function, *task))
+            if len(pending) > 3 * self.slots:
+                yield self.wait(pending.popleft())
+        while pending:
+            yield self.wait(pending.popleft())
+
+
+def spans(start: int, stop: int, size: int) -> Iterator[tuple[int, int]]:
+    """Cut a range at the multiples of `size`, into pairs of start and count."""
+    while start < stop:
+        end = min(stop, (start // size + 1) * size)
+        yield start, end - start
+        start = end
+
+
+@contextmanager
+def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
+    """Open the cluster at `scheduler`, or else `jobs` threads (default: one a core)."""
+    if scheduler is not None:
+        with _cluster(scheduler) as cluster:
+            yield cluster
+        return
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    threads = cores if jobs is None else whole_number("jobs", jobs, 1, 4096)
+    # Even one job gets a thread: kernels cannot be interrupted, but a caller that waits can.
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield Workers(pool.submit, threads, lambda future: future.result())
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _check_versions(client: Any, address: str) -> None:
+    def installed() -> str:  # Nested, so that it travels whole to a worker without the package.
+        try:
+            from patience_ml._version import __version__ as theirs
+        except ImportError:
+            return "no version"
+        return theirs
+
+    versions = client.run(installed, on_error="ignore")
+    for worker, version in versions.items():
+        if version != __version__:
+            raise SchedulerError(
+                f"worker {worker} of {address} has {version} of patience-ml and this is {__version__}: "
+                "install the same version on every worker"
+            )
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Workers]:
+    try:
+        import distributed
+    except ImportError:
+        raise SchedulerError("a scheduler needs the cluster extra: in a clone, pip install '.[cluster]'") from None
+    try:
+        client = distributed.Client(address, timeout=_TIMEOUT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise SchedulerError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+
+    def checked(function: Callable[..., T], version: str, *task: Any) -> T:
+        from patience_ml._version import __version__ as theirs
+
+        if theirs != version:  # A worker that joined after the first check.
+            raise SchedulerError(f"a worker has version {theirs} of patience-ml and this is {version}")
+        return function(*task)
+
+    def submit(function: Callable[..., T], *task: Any) -> Any:
+        return client.submit(checked, function, __version__, *task, pure=False)
+
+    def wait(future: Any) -> Any:
+        while True:
+            try:
+                return future.result(timeout=6 * _TIMEOUT_SECONDS)
+            except TimeoutError:
+                if not client.nthreads():
+                    raise SchedulerError(f"the cluster at {address} has no workers left") from None
+
+    try:
+        try:
+            client.wait_for_workers(1, timeout=_TIMEOUT_SECONDS)
+        except TimeoutError:
+            raise SchedulerError(f"the scheduler at {address} has no workers: start one with `dask worker`") from None
+        _check_versions(client, address)
+        threads = sum(client.nthreads().values())
+        log.info("Using %d threads of the cluster at %s (dashboard: %s).", threads, address, client.dashboard_link)
+        yield Workers(submit, threads, wait)
+    except (distributed.CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError) as error:
+        raise SchedulerError(f"the cluster at {address} failed: {error}") from None
+    finally:
+        client.close(timeout=1)

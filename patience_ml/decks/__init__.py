@@ -1,0 +1,1 @@
+"""Private: cards, their notations, the shuffle and the deck reader."""

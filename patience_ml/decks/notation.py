@@ -1,0 +1,113 @@
+"""The ways in which people write cards."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+from patience_ml.decks.pack import NAMES, RANKS
+
+
+class Token(NamedTuple):
+    """One thing written where a card should be. With neither a card nor a number, it is unknown."""
+
+    text: str
+    card: int | None = None
+    number: int | None = None  # A bare rank, or an integer code.
+
+
+def _order(ranks: str, suits: str, *, by_suit: bool) -> tuple[int, ...]:
+    names = [r + s for s in suits for r in ranks] if by_suit else [r + s for r in ranks for s in suits]
+    return tuple(NAMES.index(name) for name in names)
+
+
+ENCODINGS = {
+    "microsoft": _order(RANKS, "CDHS", by_suit=False),
+    "kpatience": _order(RANKS, "CDHS", by_suit=False),
+    "pysol": _order(RANKS, "CSHD", by_suit=True),
+    "rlcard": _order(RANKS, "SHDC", by_suit=True),
+    "phevaluator": _order(RANKS[1:] + "A", "CDHS", by_suit=False),
+}
+"""For each program, the card that each integer from 0 to 51 stands for."""
+
+_WORDS = ["ACE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE", "TEN", "JACK", "QUEEN", "KING"]
+_BARE_RANKS = {name: rank for names in (RANKS, _WORDS) for rank, name in enumerate(names, 1)}
+_BARE_RANKS |= {"DEUCE": 2, "KNAVE": 11}
+_RANKS = _BARE_RANKS | {f"{rank:0{width}}": rank for rank in range(1, 14) for width in (1, 2)} | {"0": 10, "14": 1}
+_SUIT_NAMES = ("C ♣ ♧ CLUB CLUBS", "D ♦ ♢ DIAMOND DIAMONDS", "H ♥ ♡ ❤ HEART HEARTS", "S ♠ ♤ SPADE SPADES")
+_SUITS = {name: suit for suit, names in enumerate(_SUIT_NAMES) for name in names.split()}
+_CARDS = {
+    spelling: 4 * (rank - 1) + suit
+    for rank_name, rank in _RANKS.items()
+    for suit_name, suit in _SUITS.items()
+    for spelling in (rank_name + suit_name, suit_name + rank_name, f"{rank_name}OF{suit_name}")
+    # A rank's word and a suit's letter would read "Aces" and "Kings" as spades.
+    if len(rank_name) <= 2 or len(suit_name) > 1 or not suit_name.isascii()
+}
+# Unicode's card block runs spades, hearts, diamonds, clubs, with a Knight between Jack and Queen.
+_CARDS |= {chr(0x1F0A1 + 16 * (3 - card % 4) + card // 4 + (card // 4 > 10)): card for card in range(52)}
+
+_SUIT_SIGNS = "".join(name for name in _SUITS if len(name) == 1)
+_RUNS = [
+    re.compile(pattern)
+    for pattern in (
+        f"(?:10|[0-9TJQKA])[{_SUIT_SIGNS}]",
+        f"[{_SUIT_SIGNS}](?:10|[0-9TJQKA])",
+        "[\U0001f0a0-\U0001f0ff]",
+    )
+]
+_INVISIBLE = dict.fromkeys(map(ord, "\ufe0e\ufe0f\ufeff\u200b\u200c\u200d\u200e\u200f\u2060"))
+_SEPARATORS = re.compile(
+    r"""[\s,;|/_\[\](){}"'`\u2018\u2019\u201c\u201d\u2022]+|(?<=\S)[-\u2013]|[-\u2013](?!\d)|\.(?!\d)"""
+)
+_NUMBER = re.compile(r"([0-9]{1,9})(?:\.0+)?")
+_NEAR_MISS = re.compile(f"JOKERS?|JKR?|[0-9TJQKA][^0-9]|10[^0-9]|[^0-9][{_SUIT_SIGNS}]|[\U0001f0a0-\U0001f0ff]+")
+_PLAIN = {name: Token(name, card) for card, name in enumerate(NAMES)}
+_PLAIN |= {str(number): Token(str(number), number=number) for number in range(129)}
+
+
+def _read_word(word: str) -> list[Token]:
+    upper = word.upper()
+    if upper in _CARDS:
+        return [Token(word, _CARDS[upper])]
+    if number := _NUMBER.fullmatch(upper):
+        return [Token(word, number=int(number[1]))]
+    for pattern in _RUNS:
+        run = pattern.findall(upper)
+        if len(run) > 2 or (run and "".join(run) == upper):
+            # What lies between the cards of a run is kept, so that a typo is named in its place.
+            pieces = filter(None, re.split(f"({pattern.pattern})", upper))
+            if 4 * len("".join(run)) >= 3 * len(upper) and not upper[1:].startswith(run[0]):
+                return [Token(piece, _CARDS.get(piece)) for piece in pieces]
+    return [Token(word, number=_BARE_RANKS.get(upper))]
+
+
+def tokenise(text: str) -> list[Token]:
+    """Split text into cards, in any of the notations."""
+    try:
+        return [_PLAIN[word] for word in text.split()]
+    except KeyError:
+        text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
+    words = [word for word in _SEPARATORS.split(text) if word and word.upper() != "OF"]
+    tokens, index = [], 0
+    while index < len(words):
+        pair = words[index : index + 2]
+        first, second = pair[0].upper(), pair[-1].upper()
+        rank, suit = (second, first) if first in _SUITS else (first, second)
+        if rank in _RANKS and suit in _SUITS:
+            tokens.append(Token(" ".join(pair), 4 * (_RANKS[rank] - 1) + _SUITS[suit]))
+            index += 2
+        else:
+            tokens += _read_word(words[index])
+            index += 1
+    return tokens
+
+
+def looks_like_cards(tokens: list[Token], numbers_count: bool) -> bool:
+    """Tell cards, even mistyped ones, from titles, notes and row numbers."""
+    alike = sum(
+        token.card is not None
+        or (numbers_count if token.number is not None else bool(_NEAR_MISS.fullmatch(token.text.upper())))
+        for token in tokens
+    )
+    # A line of four or more bare numbers is meant as cards, whether or not this game can read them.
+    return 2 * alike > len(tokens) or (len(tokens) > 3 and all(token.number is not None for token in tokens))

@@ -1,0 +1,171 @@
+"""The rows of a text file or a spreadsheet, reduced to their cards.
+
+Titles, headers, comments and other columns are told from cards here. `grouping` makes the decks.
+"""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from patience_ml._errors import DeckError
+from patience_ml.decks.check import Reading
+from patience_ml.decks.notation import Token, looks_like_cards, tokenise
+
+DECK_NAMES = ("deck", "cards", "stock", "shuffle", "card", "code")
+RANK_NAMES = ("rank", "value", "face")
+ID_NAMES = ("id", "deckid", "gameid", "dealid", "deal", "name", "label")
+_POSITION_NAMES = ("position", "pos", "order")
+_MOST_TITLE_LINES = 50
+_LABEL = re.compile(r"""\s*(?:([^:,;\t"]{1,80}):|[0-9]{1,9}[.)](?=\s))""")
+
+
+class Row(NamedTuple):
+    """Some cards that were written together. A row without any is a blank line."""
+
+    place: str
+    tokens: list[Token]
+    id: str | None = None
+    position: int | None = None
+    whole: bool = False  # The format itself says that this is one deck.
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+def split_cells(line: str, delimiter: str | None) -> list[str]:
+    if delimiter is None or delimiter not in line:
+        return [line.strip().strip('"')]
+    if '"' not in line:
+        return line.split(delimiter)
+    try:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:  # Not CSV after all; the cards will say what is wrong with it.
+        return [line]
+
+
+def _delimiter_of(line: str) -> str | None:
+    bare = re.sub(r'"[^"]*"', "", line)
+    return next((mark for mark in "\t;|," if mark in bare), None)
+
+
+class Layout:
+    """Which cells of a table hold cards, learned from its header and its first row of cards."""
+
+    def __init__(self, reading: Reading, header: Sequence[str], cells: Sequence[str]) -> None:
+        self.reading = reading
+        names = [plain_name(name) for name in header]
+        self.id = next((names.index(name) for name in ID_NAMES if name in names), None)
+        self.position = next((names.index(name) for name in _POSITION_NAMES if name in names), None)
+        self.columns = self._card_columns(names, cells)
+        if self.id is None and self.columns is not None and len(self._tokens(cells)) > len(reading.pack) // 2:
+            self.id = 0 if self.columns[0] > 0 and not header else None
+        if self.id is None and "deck" in names and names.index("deck") not in (self.columns or [names.index("deck")]):
+            self.id = names.index("deck")
+        if self.id is not None and names[self.id : self.id + 1] == ["deal"] and len(self._tokens(cells)) <= 4:
+            self.id = None  # It numbers the deals of one deck.
+        if self.id in (self.columns or ()):
+            self.id = None
+
+    def _card_columns(self, names: list[str], cells: Sequence[str]) -> list[int] | None:
+        """Return the columns of cards, or None if everything in a row is meant as cards."""
+        size, numbers = len(self.reading.pack), self.reading.takes_numbers
+        tokens = [tokenise(cell) for cell in cells]
+        usable = [index for index, found in enumerate(tokens) if found and looks_like_cards(found, numbers)]
+        usable = [index for index in usable if index not in (self.id, self.position)] or usable
+        named = [index for name in DECK_NAMES for index in usable if names[index : index + 1] == [name]]
+        decks = [index for index in usable if len(tokens[index]) > max(size // 2, 1)]
+        if len(decks) > 1 and not set(decks) & set(named):
+            return usable
+        if decks:
+            return [next((index for index in named if index in decks), decks[0])]
+        rank = next((names.index(name) for name in RANK_NAMES if name in names), None)
+        if rank is not None and "suit" in names:
+            return [rank, names.index("suit")] if self.reading.pack.suited else [rank]
+        if named or rank in usable:
+            return [next((index for index in named if names[index] != "deck"), named[0] if named else rank or 0)]
+        numbered = [index for index in usable if index < len(names) and re.fullmatch(r"\D*\d+", names[index])]
+        if len(numbered) > 1:
+            return numbered
+        if any(tokens[index][0].card is not None for index in usable):
+            usable = [index for index in usable if tokens[index][0].number is None]
+        # A stray word inside a run of cards is a mistake to report, not a column to pass over.
+        columns = list(range(usable[0], usable[-1] + 1)) if usable else []
+        filled = [index for index, found in enumerate(tokens) if found]
+        return columns if columns and not set(filled) <= set(columns) else None
+
+    def _tokens(self, cells: Sequence[str]) -> list[Token]:
+        chosen = cells if self.columns is None else [cells[index] for index in self.columns if index < len(cells)]
+        return tokenise(" ".join(chosen))
+
+    def row(self, place: str, cells: Sequence[str]) -> Row:
+        def cell(index: int | None) -> str:
+            return cells[index].strip() if index is not None and index < len(cells) else ""
+
+        tokens = self._tokens(cells)
+        if self.columns is not None and not tokens:  # Cards that missed their column are not a blank.
+            elsewhere = tokenise(" ".join(cells))
+            tokens = elsewhere if looks_like_cards(elsewhere, False) else [Token("")] if cell(self.id) else []
+        position = int(cell(self.position)) if cell(self.position).isdecimal() else None
+        return Row(place, tokens, cell(self.id) or None, position)
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    names = {plain_name(cell) for cell in cells}
+    return bool(names & {*DECK_NAMES, *RANK_NAMES, *ID_NAMES}) or {"card1", "card2"} <= names or {"c1", "c2"} <= names
+
+
+def _holds_cards(cells: Sequence[str], reading: Reading, after_header: bool) -> bool:
+    found = [tokenise(cell) for cell in cells]
+    if _is_header(cells) and not any(len(tokens) > 3 and looks_like_cards(tokens, True) for tokens in found):
+        return False
+    if looks_like_cards(tokenise(" ".join(cells)), True):
+        return True
+    return any(
+        looks_like_cards(tokens, after_header) and (tokens[0].card is not None or len(tokens) > 3 or after_header)
+        for tokens in found
+        if tokens
+    )
+
+
+def table_rows(lines: Iterable[tuple[str, str | list[str]]], reading: Reading) -> Iterator[Row]:
+    """Yield the cards of each line, given with its place as text or as a spreadsheet's cells."""
+    layout, delimiter, titles = None, None, 0
+    header: list[str] = []
+    first_title = None
+    for place, line in lines:
+        label = None
+        if isinstance(line, str):
+            if line.lstrip().startswith(("#", "//")) and not line.startswith(("#,", "#;", "#\t")):
+                yield Row(place, [])
+                continue
+            if layout is None and not _is_header(header):
+                delimiter = _delimiter_of(line)
+            if (layout is None or layout.columns is None) and not (delimiter and _is_header(header)):
+                line = re.sub(r"\s#.*", "", line)
+                if match := _LABEL.match(line):
+                    label, line = match[1], line[match.end() :]
+            cells = split_cells(line, delimiter)
+        else:
+            cells = line
+        if layout is None:
+            if not any(cell.strip() for cell in cells):
+                continue
+            if (label and len(tokenise(" ".join(cells))) < 4 and not looks_like_cards(tokenise(cells[0]), False)) or (
+                not _holds_cards(cells, reading, _is_header(header))
+            ):
+                first_title, titles = first_title or (place, " ".join(cells)), titles + 1
+                if titles > _MOST_TITLE_LINES:
+                    break
+                if _is_header(cells) or not _is_header(header) or len(cells) > len(header):
+                    header = cells
+                    delimiter = _delimiter_of(line) if isinstance(line, str) else None
+                continue
+            layout = Layout(reading, header if len(header) > 1 or len(cells) == 1 else [], cells)
+        if header and cells == header:
+            continue
+        row = layout.row(place, cells)
+        yield row._replace(id=label.strip()) if label and len(row.tokens) > len(reading.pack) // 2 else row
+    if layout is None and first_title:
+        raise DeckError(f"{first_title[0]}: no cards found in {first_title[1].strip()[:40]!r} or after it")

@@ -1,0 +1,86 @@
+"""Deck i of seed s: a pure function of (s, i) that no release may change.
+
+The stream is SplitMix64 (Steele, Lea and Flood, 2014) used as a counter-based generator. Bounded
+draws use Lemire's multiply-and-reject method, which has no modulo bias.
+"""
+
+import numpy as np
+
+from patience_ml._jit import kernel, step
+from patience_ml._types import Array
+
+# Each use of a seed has a stream of its own, so that no coin is tied to the cards.
+DECKS, COINS, SPLITS, SAMPLES = 0, 1, 2, 3
+
+_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+_LOW_HALF = np.uint64(0xFFFFFFFF)
+
+
+@step
+def _mix(word: np.uint64) -> np.uint64:
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@step
+def open_stream(purpose: int, seed: int, index: int) -> np.uint64:
+    """Return the counter that starts the stream of one deck."""
+    family = _mix(_mix(np.uint64(seed) + _GAMMA) + np.uint64(purpose) * _GAMMA)
+    return _mix(family + np.uint64(index) * _GAMMA)
+
+
+@step
+def draw(counter: np.uint64, bound: int) -> tuple[np.uint64, int]:
+    """Return the advanced counter and a uniform number in [0, bound)."""
+    limit = np.uint64(bound)
+    while True:
+        counter = np.uint64(counter) + _GAMMA
+        product = (_mix(counter) >> _HALF) * limit
+        low = product & _LOW_HALF
+        if low >= limit or low >= (np.uint64(1) << _HALF) % limit:
+            return counter, int(np.int64(product >> _HALF))
+
+
+@step
+def shuffle(cards: Array, counter: np.uint64) -> np.uint64:
+    """Fisher-Yates in place, from the last card down."""
+    for last in range(len(cards) - 1, 0, -1):
+        counter, other = draw(counter, last + 1)
+        here, there = np.uint64(last), np.uint64(other)  # Unsigned indices skip numba's wraparound.
+        cards[here], cards[there] = cards[there], cards[here]
+    return counter
+
+
+@step
+def deal_deck(pack: Array, seed: int, index: int, deck: Array, draws: Array) -> None:
+    """Fill `deck` with a shuffle of `pack`. `draws` is scratch of 16 words.
+
+    This is `shuffle`, but with every draw made first, in a loop that LLVM vectorises.
+    """
+    counter, size, doubtful = open_stream(DECKS, seed, index), len(pack), 0
+    others = draws.view(np.uint8)
+    for place in range(size):
+        deck[place] = pack[place]
+    for done in range((size + 6) & ~7):
+        product = (_mix(counter + np.uint64(done + 1) * _GAMMA) >> _HALF) * np.uint64(np.uint32(size - done))
+        others[done] = product >> _HALF
+        doubtful |= (product & _LOW_HALF < np.uint64(128)) & (done < size)
+    if doubtful:  # A draw may have to be made again: about one deck in a million.
+        shuffle(deck, counter)
+        return
+    for first in range(0, size - 1, 8):
+        eight = draws[np.uint64(first >> 3)]
+        for done in range(first, min(first + 8, size - 1)):
+            here, there = np.uint64(size - 1 - done), np.uint64(eight & 0xFF)
+            deck[here], deck[there], eight = deck[there], deck[here], eight >> 8
+
+
+@kernel
+def shuffled(pack: Array, seed: int, start: int, count: int) -> Array:
+    """Return decks `start` to `start + count - 1` of a seed, one a row."""
+    decks, draws = np.empty((count, len(pack)), np.uint8), np.empty(16, np.int64)
+    for row in range(count):
+        deal_deck(pack, seed, start + row, decks[row], draws)
+    return decks
