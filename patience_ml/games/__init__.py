@@ -1,0 +1,1 @@
+"""Private: the games' rules, engines, solvers and features. `catalogue` lists the games."""

@@ -1,0 +1,50 @@
+"""A game's features: their names, their meanings and the function that computes them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from patience_ml._types import Array
+
+
+class Feature(NamedTuple):
+    """One column. A released feature stays and keeps its meaning, because stored models name it."""
+
+    name: str
+    family: str
+    meaning: str
+    phrase: str | None = None
+    """For a feature of the whole deck, what it counts or measures, in the game's words."""
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    """All the features of a game."""
+
+    columns: tuple[Feature, ...]
+    compute: Callable[[Array], Array]
+    """From decks, one a row, to features, one deck a row."""
+    reasons: tuple[str, ...]
+    """The features in which predictions are explained."""
+    cluster_views: dict[str, tuple[str, ...]]
+    """The sets of features that clusters may be fitted on."""
+    card_grid: tuple[tuple[str, ...], ...] | None = None
+    """In a game of deals, the names of every card's rank, suit and beaten flag, in dealing order."""
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.columns]
+
+    def __getitem__(self, name: str) -> Feature:
+        return self.columns[self.names.index(name)]
+
+    def positions(self, names: Iterable[str]) -> list[int]:
+        return [self.names.index(name) for name in names]
+
+    def families(self) -> dict[str, list[int]]:
+        """Return the positions of each family's features."""
+        families: dict[str, list[int]] = {}
+        for position, feature in enumerate(self.columns):
+            families.setdefault(feature.family, []).append(position)
+        return families

@@ -1,0 +1,1 @@
+"""Private: No-Deal Solitaire and its variations."""

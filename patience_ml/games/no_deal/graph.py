@@ -1,0 +1,107 @@
+"""A No-Deal deck as a graph: each card points at the two cards that it leads to.
+
+The solver and the features share these measures. None of them plays the game.
+"""
+
+import numpy as np
+
+from patience_ml._jit import inner_kernel, kernel, step
+from patience_ml._types import Array
+
+FORWARD, BACK = 0, 1
+BOUND_COST = 16
+"""The nodes that a search charges to its budget for working out a bound."""
+
+
+@step
+def link(deck: Array, targets: Array) -> None:
+    """Fill `targets[position, way]`."""
+    size = len(deck)
+    for position in range(size):
+        value = int(deck[position])
+        if value >= size:
+            value %= size
+        ahead, behind = position + value, position - value
+        targets[position, FORWARD] = ahead - size if ahead >= size else ahead
+        targets[position, BACK] = behind + size if behind < 0 else behind
+
+
+@kernel
+def targets_of(deck: Array) -> Array:
+    """Return `targets[position, way]`. They are unsigned, so indexing by them needs no checks."""
+    targets = np.empty((len(deck), 2), np.uint8)
+    link(deck, targets)
+    return targets
+
+
+@kernel
+def new_scratch() -> Array:
+    """Return the working rows of `matching_bound`."""
+    return np.zeros((4, 132), np.uint8)
+
+
+@step
+def _root(parents: Array, card: np.uint8) -> np.uint8:
+    while parents[card] != card:
+        parents[card] = parents[parents[card]]
+        card = parents[card]
+    return card
+
+
+@inner_kernel
+def matching_bound(targets: Array, closed: Array, start: int, anywhere: bool, scratch: Array) -> tuple[int, int]:
+    """Return a bound on the cards that can follow `start`, and how many are within its reach.
+
+    No path enters a `closed` card, and `start` must be one. Each card on a path feeds the next, so
+    a path matches cards to targets. Draw each reachable card as an edge between its open targets:
+    a component with v targets and e edges matches at most min(v, e) of them, which is v unless it
+    is a tree. With `anywhere`, every open card counts as reachable.
+    """
+    queue, seen, parents, full = scratch[0], scratch[1], scratch[2], scratch[3]
+    size = len(targets)
+    for card in range(size):
+        seen[card], parents[card], full[card] = closed[card], card, closed[card]
+    queue[0], done, found = start, 0, 1
+    while done < found:
+        card = queue[np.uint64(done)]
+        done += 1
+        for way in range(2):  # No branch: the target is always written, and kept if it is new.
+            target = targets[card, way]
+            queue[np.uint64(found)] = target
+            found += 1 - int(seen[target])
+            seen[target] = 1
+    for card in range(size if anywhere else 0):
+        queue[found] = card
+        found += 1 - int(seen[card])
+    # A closed target counts as a component that is already full, so it needs no case of its own.
+    matched = 0
+    for index in range(found):
+        card = queue[index]
+        ahead, behind = targets[card, FORWARD], targets[card, BACK]
+        # A card cannot feed itself: such an arrow counts as one to the closed `start`.
+        ahead = _root(parents, np.uint8(start) if ahead == card else ahead)
+        behind = _root(parents, np.uint8(start) if behind == card else behind)
+        matched += 1 - int(full[ahead] & full[behind])
+        full[behind] = full[ahead] | full[behind] | (ahead == behind)
+        parents[ahead] = behind
+    return matched, found - 1
+
+
+@inner_kernel
+def count_feeders(targets: Array, feeders: Array) -> None:
+    """Count the other cards that lead to each card: its in-degree."""
+    for card in range(len(targets)):
+        feeders[card] = 0
+    for card in range(len(targets)):
+        ahead, behind = targets[card, FORWARD], targets[card, BACK]
+        feeders[ahead] += ahead != card
+        feeders[behind] += behind != ahead
+
+
+@kernel
+def top_bound(targets: Array) -> tuple[int, int]:
+    """Return the matching bound on a whole game, and the cards within reach, the top one included."""
+    closed = np.zeros(len(targets), np.uint8)
+    closed[0] = 1
+    matched, reached = matching_bound(targets, closed, 0, False, new_scratch())
+    return matched + 1, reached + 1

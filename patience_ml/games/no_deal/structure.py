@@ -1,0 +1,75 @@
+"""Measures of how a No-Deal graph hangs together: dominators and covers."""
+
+import numpy as np
+
+from patience_ml._jit import inner_kernel, kernel
+from patience_ml._types import Array
+
+_FAR = 1 << 20
+
+
+@inner_kernel
+def dominators(targets: Array, above: Array) -> None:
+    """Fill, for each card, the set of cards that every route to it from the top passes.
+
+    A card out of reach gets every bit. The deck has at most 63 cards.
+    """
+    for card in range(len(targets)):
+        above[card] = -1
+    above[0], changed = 1, True
+    while changed:
+        changed = False
+        for card in range(len(targets)):
+            for way in range(2):
+                target = int(targets[card, way])
+                narrowed = above[target] & (above[card] | 1 << target)
+                changed |= narrowed != above[target]
+                above[target] = narrowed
+
+
+@kernel
+def useful_targets(targets: Array, above: Array) -> Array:
+    """Turn into a loop each arrow that leads to a dominator of its card, since no path can use it."""
+    useful = targets.copy()
+    for card in range(len(targets)):
+        for way in range(2):
+            if above[card] >> int(targets[card, way]) & 1:
+                useful[card, way] = card
+    return useful
+
+
+@kernel
+def cover_bound(targets: Array) -> int:
+    """Return the most cards that one path from the top and any separate loops can cover.
+
+    It is an assignment problem, solved by shortest augmenting paths: each card takes one of its
+    targets or the top for nothing, or stays out at a cost of 1.
+    """
+    size = len(targets)
+    owner, taken = np.full(size, -1), np.full(size, -1)
+    cost, source = np.empty(size, np.int64), np.empty(size, np.int64)
+    queue, queued = np.empty(64, np.int64), np.zeros(size, np.bool_)
+    left_out = 0
+    for new in range(size):
+        cost[:] = _FAR
+        queue[0], head, tail = new, 0, 1
+        while head < tail:
+            card = queue[head & 63]
+            head, queued[card] = head + 1, False
+            spent = 0 if card == new else cost[taken[card]] - (taken[card] == card and card != 0)
+            for choice in range(4):
+                target = int(targets[card, choice]) if choice < 2 else (0 if choice == 2 else card)
+                price = spent + (target == card and card != 0)
+                if price < cost[target]:
+                    cost[target], source[target] = price, card
+                    if owner[target] >= 0 and not queued[owner[target]]:
+                        queue[tail & 63], queued[owner[target]], tail = owner[target], True, tail + 1
+        free = -1
+        for target in range(size):
+            if owner[target] < 0 and (free < 0 or cost[target] < cost[free]):
+                free = target
+        left_out += cost[free]
+        while free >= 0:
+            card = source[free]
+            owner[free], taken[card], free = card, free, taken[card]
+    return size - left_out

@@ -1,0 +1,1 @@
+"""Private: Patience, Aces Up and the apps' game."""

@@ -1,0 +1,73 @@
+"""Advice from what a player can see: the piles and the cards already discarded."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from patience_ml._errors import DeckError, SettingError
+from patience_ml._types import Record
+from patience_ml.decks.check import Reading
+from patience_ml.decks.notation import tokenise
+from patience_ml.decks.pack import NAMES, Pack
+from patience_ml.games.patience.cards import CODES, PILES
+from patience_ml.games.patience.policies import play_careful_turn
+from patience_ml.games.patience.rules import Rules
+from patience_ml.games.patience.table import Table, name_of
+
+_EFFORT = 16
+
+
+def _cards(pack: Pack, where: str, cards: Any) -> list[int]:
+    text = cards if isinstance(cards, str) else " ".join(map(str, cards))
+    try:
+        read = Reading(pack).cards(tokenise(text))
+    except DeckError as error:
+        raise DeckError(f"{where}: {error}") from None
+    for card in read:
+        if card not in pack.cards:
+            raise DeckError(f"{where}: {NAMES[card]} is not in this pack")
+    return read
+
+
+def read_table(pack: Pack, rules: Rules, piles: Any, seen: Any) -> Table:
+    """Read four piles, each from the bottom up, and the discards. `seen` may repeat the piles' cards."""
+    parts = re.split(r"[/|;\n]", piles.strip()) if isinstance(piles, str) else list(piles)
+    if len(parts) != PILES:
+        raise DeckError(f"give {PILES} piles with / between them, as in 'AS 7H / 9C / - / KD', not {len(parts)}")
+    read = [_cards(pack, f"pile {number}", part) for number, part in enumerate(parts, 1)]
+    on_table, gone = [card for pile in read for card in pile], _cards(pack, "seen", seen or "")
+    for cards, where in ((on_table, "on the table"), (gone, "among the cards seen")):
+        if repeated := [card for card in cards if cards.count(card) > 1]:
+            raise DeckError(f"{NAMES[repeated[0]]} is {where} twice")
+    if aces := [card for card in gone if card < 4 and card not in on_table]:
+        raise DeckError(f"{NAMES[aces[0]]} has been seen but is in no pile, and an Ace is never discarded")
+    dealt = {*on_table, *gone}
+    deals = -(-len(dealt) // PILES)
+    if not dealt or (len(dealt) % PILES and len(dealt) < len(pack)):
+        raise DeckError(f"the piles and the cards seen make {len(dealt)} cards, not whole deals: list every discard")
+    if max(map(len, read)) > deals:
+        raise DeckError(f"a pile cannot hold {max(map(len, read))} cards after {deals} deals: list every discard")
+    stock = [int(CODES[card]) for card in pack.cards if card not in dealt]
+    suits = sum(card < 4 for card in pack.cards)
+    return Table(rules, stock, suits, [CODES[pile].tolist() for pile in read], deals)
+
+
+def advise(pack: Pack, rules: Rules, position: Record, seed: int) -> Record:
+    """Return the moves up to the next deal, and a forecast for standard play from there on."""
+    if "piles" not in position or not position.keys() <= {"piles", "seen"}:
+        raise SettingError("advice in this game takes the piles and the cards seen, and never the deck")
+    table = read_table(pack, rules, position["piles"], position.get("seen"))
+    counts = play_careful_turn(table, (seed, 0), _EFFORT)
+    scores, chances = np.arange(len(counts)) - table.suits, counts / counts.sum()
+    low, high = scores[np.searchsorted(chances.cumsum(), [0.1, 0.9])]
+    moves = [*table.moves, "deal" if table.stock else "stop"]
+    return {
+        "move": moves[0],
+        "moves": moves,
+        "piles": " / ".join(" ".join(map(name_of, pile)) or "-" for pile in table.piles),
+        "score_predicted": round(float(scores @ chances), 2),
+        "score_low": int(low),
+        "score_high": int(high),
+        "win_chance": round(float(chances[table.suits]), 4),
+    }

@@ -1,0 +1,127 @@
+"""Best play under any rules: which search to run, and its result as moves."""
+
+import threading
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from patience_ml._types import Array
+from patience_ml.games.patience import solver, spares
+from patience_ml.games.patience.cards import DEALT
+from patience_ml.games.patience.packed import deals_in
+from patience_ml.games.patience.policies import play_standard
+from patience_ml.games.patience.rules import Rules
+from patience_ml.games.patience.table import Table
+from patience_ml.games.record import Line
+
+_NARROW_BUDGET = 10_000
+_WIDTHS = (16, 64, 256, 1024, 4096, 16384, 65536)
+_WIDEST_FOR_WINS = 4096  # Wider sweeps seldom find a win, so past this the bounds go first.
+
+_local = threading.local()
+
+
+class Pruning(NamedTuple):
+    """Every pruning rule, for the tests to switch off."""
+
+    search: solver.Pruning = solver.Pruning()
+    sweep: spares.Pruning = spares.Pruning()
+    narrow_first: bool = True
+    bounds: bool = True
+
+
+ALL_RULES = Pruning()
+
+
+def workspace() -> solver.Workspace:
+    """Return this thread's memory for the depth-first solver."""
+    if not hasattr(_local, "space"):
+        _local.space = solver.new_workspace()
+    space: solver.Workspace = _local.space
+    return space
+
+
+def needs_sweep(rules: Rules) -> bool:
+    return rules.lone_moves and not rules.compulsory_discards
+
+
+def best_line(table: Table, budget: int, *, verdict_only: bool = False, pruning: Pruning = ALL_RULES) -> Line:
+    """Return the best play from a table on. With `verdict_only`, stop once a win is ruled out."""
+    table = table.copy()
+    if not table.deals:
+        table.deal()
+    if needs_sweep(table.rules):
+        line = _sweep(table, budget, verdict_only, pruning)
+    else:
+        line = _search(table, table.rules, budget, pruning)
+    if line.value > line.bound:  # A search cut short must not do worse than plain play.
+        plain = table.copy()
+        play_standard(plain)
+        if plain.score < line.value:
+            line = Line(plain.score, line.bound, plain.moves)
+    return line._replace(moves=table.moves + line.moves)
+
+
+def _search(table: Table, rules: Rules, budget: int, pruning: Pruning) -> Line:
+    space, layout, game = workspace(), table.layout(), table.copy()
+    space.grid[:] = layout.grid
+    left, proven, actions = solver.solve(space, layout.dealt, layout.start, rules, pruning.search, table.suits, budget)
+    game.follow(actions, rules.compulsory_discards)
+    return Line(left - table.suits, left - table.suits if proven else 0, game.moves)
+
+
+def _sweep(table: Table, budget: int, verdict_only: bool, pruning: Pruning) -> Line:
+    """Close in from both sides: ever wider sweeps for a better game, easier games for a bound."""
+    best, bound, moves = 99, 0, list[str]()
+    if pruning.narrow_first:  # A game under narrower rules is a game under these too.
+        narrow = table.rules._replace(compulsory_discards=True)
+        best, _, moves = _search(table, narrow, min(budget, _NARROW_BUDGET), pruning)
+    grid, dealt, start = table.layout()
+    skips = [*range(deals_in(dealt) - 1, start - 1, -1), 0] if pruning.bounds else []
+    useless = 99  # Skipping this many deals, or more, gives no higher bound.
+    for sweep, skip in _schedule(grid, skips):
+        if best <= bound or budget <= 0 or (verdict_only and bound > 0):
+            break
+        if skip is not None and skip >= useless:
+            continue
+        mode = spares.Mode(table.rules.any_card_moves, pruning.sweep, skip is not None, skip or 0)
+        score, index, complete, nodes = spares.run_sweep(sweep, dealt, start, mode, bound, budget)
+        budget -= nodes
+        if skip is None and score < best:
+            best, moves = score, _settle(table, sweep, index)
+        if skip is not None and (complete or score <= bound):
+            useless = skip
+        if complete:
+            bound = max(bound, score)
+    return Line(best, bound, moves)
+
+
+def _schedule(grid: Array, skips: list[int]) -> Iterator[tuple[spares.Sweep, int | None]]:
+    """Yield the sweeps to try: None for the true game, else the deals that an easier one skips."""
+    for width in _WIDTHS:
+        sweep = spares.new_sweep(grid, width)
+        for skip in [None, *skips] if width <= _WIDEST_FOR_WINS else [*skips, None]:
+            yield sweep, skip
+
+
+def _settle(table: Table, sweep: spares.Sweep, index: int) -> list[str]:
+    """Turn a sweep's game into real moves: each card is discarded when it last became a spare."""
+    steps = []
+    while sweep.kept[spares.PARENT, index] >= 0:
+        _, real, moved, parent, move = sweep.kept[:, index].tolist()
+        steps.append((move, spares.real_cards(sweep.grid, real, moved)))
+        index = parent
+    needed, later = [], 0  # After each step, the cards that are real then or ever again.
+    for _, cards in steps:
+        later |= cards
+        needed.append(later)
+    game = table.copy()
+    for number, ((move, _), kept) in enumerate(zip(steps[::-1], needed[::-1], strict=True)):
+        if move == DEALT and number:
+            game.deal()
+        elif move > 0 and any(move >> 8 in pile for pile in game.piles):
+            game.move(move >> 8, move & 255)
+        # Lowest first, as one of these cards may be the only one that beats another.
+        for card in sorted(game.discardable()):
+            if not kept & spares.bit_of(card):
+                game.discard(card)
+    return game.moves

@@ -1,0 +1,27 @@
+"""Cards as the Patience kernels hold them: 32 * (suit + 1) + rank, Aces high, and 0 for no card."""
+
+import numpy as np
+
+from patience_ml._jit import step
+
+PILES = 4
+ACE = 14
+
+# An action is DEALT, or 256 * card + the pile that it moves to, or 256 * card + DISCARDED.
+DEALT, DISCARDED = -1, 4
+
+CODES = np.array([32 * (card % 4 + 1) + (card // 4 + 1 if card >= 4 else ACE) for card in range(52)], np.uint8)
+"""The code of each card of a deck."""
+CARDS = {int(code): card for card, code in enumerate(CODES)}
+
+
+@step
+def beats(high: int, low: int) -> bool:
+    """Tell whether `high` is a higher card of the suit of `low`."""
+    return bool(np.uint64(np.int64(high) - np.int64(low) - 1) < np.uint64(12))
+
+
+@step
+def rank_of(code: int) -> int:
+    """Return 2 to 14."""
+    return code & 15

@@ -1,0 +1,103 @@
+"""Every table that one turn can reach, between a deal and the next."""
+
+import numpy as np
+
+from patience_ml._jit import kernel, lowest_bit, step
+from patience_ml._types import Array
+from patience_ml.games.patience.cards import ACE, DEALT, DISCARDED, beats, rank_of
+from patience_ml.games.patience.packed import CARD_BITS, EACH, FLAGS, beaten_tops, discard_all, empty_piles, take
+from patience_ml.games.patience.rules import Rules
+
+PLACES, MOVED, TOPS, PARENT, ACTION = range(5)
+MAX_TABLES = 1 << 16
+
+
+@step
+def _top_and_above(places: int) -> int:
+    """Return the places that one must know to name each pile's top card."""
+    places |= places >> 1 & EACH * 0x7FFF
+    places |= places >> 2 & EACH * 0x3FFF
+    places |= places >> 4 & EACH * 0x0FFF
+    places |= places >> 8 & EACH * 0x00FF
+    return ~(places >> 1 & EACH * 0x7FFF)
+
+
+@step
+def _add(
+    grid: Array,
+    tables: Array,
+    rules: Rules,
+    first: int,
+    end: int,
+    table: tuple[int, int, int],
+    parent: int,
+    action: int,
+) -> int:
+    """List a table, after its compulsory discards, unless the turn has reached it already."""
+    places, moved, tops = discard_all(grid, *table) if rules.compulsory_discards else table
+    for other in range(np.uint64(first), np.uint64(end)):
+        if (tables[other, PLACES] == places) & (tables[other, MOVED] == moved):
+            return end
+    row = np.uint64(end)
+    tables[row, PLACES], tables[row, MOVED], tables[row, TOPS] = places, moved, tops
+    tables[row, PARENT], tables[row, ACTION] = parent, action
+    return end + 1
+
+
+@step
+def list_turn(
+    grid: Array, tables: Array, rules: Rules, peel: bool, first: int, table: tuple[int, int, int]
+) -> tuple[int, int]:
+    """List a turn's tables from row `first` on. Return their end (-1 if too many) and the places seen.
+
+    A table that need not be dealt on has -1 for its tops.
+    """
+    end, seen, index = _add(grid, tables, rules, first, first, table, -1, DEALT), 0, first
+    while index < end:
+        if end + 16 > len(tables):
+            return -1, seen
+        row = np.uint64(index)
+        places, moved, tops = tables[row, PLACES], tables[row, MOVED], tables[row, TOPS]
+        seen |= _top_and_above(places)
+        gaps = empty_piles(tops)
+        sources, before = gaps ^ FLAGS if gaps else 0, end
+        while sources:
+            shift = lowest_bit(sources) - 8
+            sources &= sources - 1
+            card = tops >> shift & CARD_BITS
+            if not rules.any_card_moves and rank_of(card) != ACE:
+                continue
+            rest, rest_moved, rest_tops = take(grid, places, moved, tops, shift)
+            seen |= _top_and_above(rest)
+            below = rest_tops >> shift & CARD_BITS
+            if not below and not rules.lone_moves:
+                continue
+            # A card on a higher one of its suit beats nothing that the higher one would not, and
+            # moving it frees the gap again at once. So peel it off, and try nothing else.
+            peeled = peel and rules.compulsory_discards and beats(below, card)
+            targets = gaps & -gaps if peeled else gaps
+            if peeled:
+                end, sources, tables[row, TOPS] = before, 0, -1
+            while targets:
+                to = lowest_bit(targets) - 8
+                targets &= targets - 1
+                after = rest | 1 << to, rest_moved | card << to, rest_tops | card << to
+                end = _add(grid, tables, rules, first, end, after, index, card << 8 | to >> 4)
+        beaten = 0 if rules.compulsory_discards else beaten_tops(tops)
+        while beaten:
+            shift = lowest_bit(beaten) - 8
+            beaten &= beaten - 1
+            action = (tops >> shift & CARD_BITS) << 8 | DISCARDED
+            end = _add(grid, tables, rules, first, end, take(grid, places, moved, tops, shift), index, action)
+        index += 1
+    return end, seen
+
+
+@kernel
+def trace(tables: Array, index: int) -> list[int]:
+    """Return the actions that led to a table, from its deal on. Compulsory discards are left out."""
+    actions = []
+    while index >= 0:
+        actions.append(tables[index, ACTION])
+        index = tables[index, PARENT]
+    return actions[::-1]
