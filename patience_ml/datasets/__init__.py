@@ -1,0 +1,1 @@
+"""Private: labelling decks, and storing them as shards."""

@@ -1,0 +1,125 @@
+"""Reading a dataset, every shard checked against its manifest."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from patience_ml._errors import DatasetError
+from patience_ml._files import current
+from patience_ml._types import Array
+from patience_ml.datasets.labelling import feature_columns
+from patience_ml.datasets.manifest import Manifest
+from patience_ml.decks.check import Reading
+from patience_ml.decks.notation import tokenise
+from patience_ml.games.record import Game
+
+log = logging.getLogger("patience_ml")
+
+
+def decks_of(game: Game, texts: Sequence[str]) -> Array:
+    reading = Reading(game.pack)
+    return np.array([reading.deck(tokenise(text)) for text in texts], np.uint8).reshape(-1, len(game.pack))
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Labelled decks as arrays, for learning."""
+
+    features: Array
+    labels: dict[str, Array]
+    texts: pa.ChunkedArray
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def head(self, count: int) -> "Rows":
+        labels = {name: values[:count] for name, values in self.labels.items()}
+        return Rows(self.features[:count], labels, self.texts[:count])
+
+    @classmethod
+    def of(cls, game: Game, tables: Sequence[pa.Table] | Iterator[pa.Table]) -> "Rows":
+        names = game.facts.features.names
+        features, texts, labels = [], [], dict[str, list[Array]]()
+        for table in tables:
+            features.append(np.column_stack([table[name].to_numpy() for name in names]))
+            texts += table["deck"].chunks
+            for name in set(table.column_names) - {"index", "split", "deck", *names}:
+                is_list = pa.types.is_list(table[name].type)
+                values = (pc.list_flatten(table[name]) if is_list else table[name]).to_numpy()
+                labels.setdefault(name, []).append(values.reshape(len(table), -1) if is_list else values)
+        joined = {name: np.concatenate(parts) for name, parts in labels.items()}
+        return cls(
+            np.concatenate(features) if features else np.empty((0, len(names))),
+            joined,
+            pa.chunked_array(texts, pa.string()),
+        )
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A dataset on disk."""
+
+    game: Game
+    folder: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, game: Game, data_dir: Path) -> "Dataset":
+        folder = current(data_dir / game.name)
+        try:
+            manifest = Manifest.read(folder)
+        except (FileNotFoundError, NotADirectoryError):
+            raise DatasetError(
+                f"no dataset in {folder}: make one with `patience-ml dataset --game {game.name}`"
+            ) from None
+        if manifest.game != game.name or manifest.rules != game.settings():
+            raise DatasetError(f"{folder} holds decks of {manifest.game} under {manifest.rules}, not of {game.name}")
+        dataset = cls(game, folder, manifest)
+        if not manifest.count:
+            raise DatasetError(f"{folder} holds no decks yet: finish it with {dataset.command}")
+        if manifest.count < manifest.requested:
+            log.warning(
+                "%s holds %d of its %d decks: finish it with %s.",
+                folder,
+                manifest.count,
+                manifest.requested,
+                dataset.command,
+            )
+        return dataset
+
+    @property
+    def command(self) -> str:
+        """Return the command that finishes or mends the dataset."""
+        return f"`patience-ml dataset --game {self.game.name} --seed {self.manifest.seed} --count {self.manifest.requested}`"
+
+    def tables(self, count: int | None = None, split: str | None = None) -> Iterator[pa.Table]:
+        """Yield the first `count` decks, or those of them in one split, a shard at a time."""
+        stop = self.manifest.count if count is None else count
+        for shard in self.manifest.shards:
+            if shard.start >= stop:
+                return
+            content = shard.read(self.folder)
+            if content is None:
+                raise DatasetError(f"{self.folder / shard.file} is damaged or missing: rebuild it with {self.command}")
+            table = pq.read_table(pa.BufferReader(content)).slice(0, stop - shard.start)
+            table = table.filter(pc.equal(table["split"], split)) if split else table
+            if len(table):
+                yield self._with_all_features(table)
+
+    def _with_all_features(self, table: pa.Table) -> pa.Table:
+        """The cards are the record: features added since a shard was written are computed from them."""
+        held = set(table.column_names)
+        if held.issuperset(self.game.facts.features.names):
+            return table
+        features = feature_columns(self.game, decks_of(self.game, table["deck"].to_pylist()))
+        others = {name: table[name] for name in table.column_names if name not in features}
+        return pa.table(others | {name: table[name] if name in held else new for name, new in features.items()})
+
+    def rows(self, split: str, count: int | None = None) -> Rows:
+        return Rows.of(self.game, self.tables(count, split))

@@ -1,0 +1,1 @@
+"""Private: transformers, training, clusters, evaluation and the model store."""
