@@ -1,0 +1,57 @@
+"""Predict, solve and study Patience (Aces Up) and No-Deal Solitaire.
+
+The names in `__all__` are the whole public interface. Every module beneath this one is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from patience_ml._errors import DatasetError, DeckError, ModelError, PatienceError, SchedulerError, SettingError
+from patience_ml._version import __version__
+
+if TYPE_CHECKING:
+    from patience_ml._api.data import dataset, features, label, load_dataset
+    from patience_ml._api.models import clusters, evaluate, load_pipeline, train
+    from patience_ml._api.playing import advise, find, history, play, read_decks, solve
+    from patience_ml._api.predicting import predict
+    from patience_ml._api.studying import (
+        check_forecast,
+        forecast,
+        path_examples,
+        path_shares,
+        paths,
+        reproduce,
+        simulate,
+        transitions,
+        winnability,
+    )
+    from patience_ml.learning.transformers import DeckFeatures, Normaliser
+
+__all__ = [
+    "DatasetError", "DeckError", "DeckFeatures", "ModelError", "Normaliser", "PatienceError", "SchedulerError",
+    "SettingError", "__version__", "advise", "check_forecast", "clusters", "dataset", "evaluate", "features", "find",
+    "forecast", "history", "label", "load_dataset", "load_pipeline", "path_examples", "path_shares", "paths", "play",
+    "predict", "read_decks", "reproduce", "simulate", "solve", "train", "transitions", "winnability",
+]  # fmt: skip
+
+# A name is imported only when it is used, so that `--help` need not wait for numba.
+_HOMES = {
+    "_api.data": "dataset features label load_dataset",
+    "_api.models": "clusters evaluate load_pipeline train",
+    "_api.playing": "advise find history play read_decks solve",
+    "_api.predicting": "predict",
+    "_api.studying": "check_forecast forecast path_examples path_shares paths reproduce simulate transitions "
+    "winnability",
+    "learning.transformers": "DeckFeatures Normaliser",
+}
+
+
+def __getattr__(name: str) -> object:
+    for home, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

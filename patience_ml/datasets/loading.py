@@ -96,7 +96,8 @@ class Dataset:
     @property
     def command(self) -> str:
         """Return the command that finishes or mends the dataset."""
-        return f"`patience-ml dataset --game {self.game.name} --seed {self.manifest.seed} --count {self.manifest.requested}`"
+        seed, count = self.manifest.seed, self.manifest.requested
+        return f"`patience-ml dataset --game {self.game.name} --seed {seed} --count {count}`"
 
     def tables(self, count: int | None = None, split: str | None = None) -> Iterator[pa.Table]:
         """Yield the first `count` decks, or those of them in one split, a shard at a time."""

@@ -58,7 +58,7 @@ def group(rows: Iterable[Row], reading: Reading) -> Iterator[Entry | DeckError]:
                 continue  # A caption between decks, or a footer.
         long_row = row.whole or 4 * len(tokens) > 3 * size
         overflows = count + len(tokens) > size
-        if held and (row.whole or (overflows and long_row) or (len(held) > 1 or long_row) and _new_id(held, row)):
+        if held and (row.whole or (overflows and long_row) or ((len(held) > 1 or long_row) and _new_id(held, row))):
             yield flush(len(held))
         if not held and long_row and (row.whole or len(tokens) >= size):
             pieces = 1 if row.whole or len(tokens) % size else len(tokens) // size

@@ -36,6 +36,6 @@ def deal_numbers(deals: int | str | Iterable[int | str]) -> Iterator[int]:
             first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
             if not 1 <= first <= last <= _LAST_DEAL:
                 raise SettingError(
-                    f"a deal is a number from 1 up, of at most 20 digits, or a rising range such as 1-1000, not {part!r}"
+                    f"a deal is a number from 1 up, of at most 20 digits, or a range such as 1-1000, not {part!r}"
                 )
             yield from range(first, last + 1)

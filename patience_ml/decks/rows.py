@@ -108,7 +108,8 @@ class Layout:
             elsewhere = tokenise(" ".join(cells))
             tokens = elsewhere if looks_like_cards(elsewhere, False) else [Token("")] if cell(self.id) else []
         position = int(cell(self.position)) if cell(self.position).isdecimal() else None
-        return Row(place, tokens, cell(self.id) or None, position)
+        # Our own CSV guards an id that a spreadsheet would run with an apostrophe.
+        return Row(place, tokens, re.sub(r"^'(?='*[-=+@])", "", cell(self.id)) or None, position)
 
 
 def _is_header(cells: Sequence[str]) -> bool:

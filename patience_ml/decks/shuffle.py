@@ -66,7 +66,7 @@ def deal_deck(pack: Array, seed: int, index: int, deck: Array, draws: Array) -> 
     for done in range((size + 6) & ~7):
         product = (_mix(counter + np.uint64(done + 1) * _GAMMA) >> _HALF) * np.uint64(np.uint32(size - done))
         others[done] = product >> _HALF
-        doubtful |= (product & _LOW_HALF < np.uint64(128)) & (done < size)
+        doubtful |= int(product & _LOW_HALF < np.uint64(128)) & (done < size)
     if doubtful:  # A draw may have to be made again: about one deck in a million.
         shuffle(deck, counter)
         return

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from patience_ml._errors import SettingError, one_of
+from patience_ml._errors import one_of
 from patience_ml._types import Array, Record
 from patience_ml.decks.pack import Pack
 from patience_ml.games.feature_set import FeatureSet
@@ -139,13 +139,17 @@ class Game(ABC):
         """Return the indices of the shuffles that meet a condition."""
         return start + np.flatnonzero(self.meets(self.pack.shuffles(seed, start, count), wanted, budget))
 
+    @abstractmethod
+    def rules_out(self, wanted: Wanted) -> str | None:
+        """Say why no deck can meet a condition, if that is plain without a search."""
+
     def match_batch(self, wanted: Wanted) -> int:
         """Return about as many shuffles as `matches` takes in a tenth of a second."""
         return self.facts.batch[BEST]
 
-    def win_rates(self, decks: Array) -> Array:
-        """Return how often a sensible player who cannot see the stock wins each deck."""
-        raise SettingError(f"{self.name} is played face up, so it has no difficulty: ask for a range of lengths")
+    def win_rate(self, deck: Array) -> float | None:
+        """Return how often a sensible player who cannot see the stock wins, if the game has a stock."""
+        return None
 
     def remarks(self) -> list[str]:
         """Return what a user should know about these rules before reading any result."""

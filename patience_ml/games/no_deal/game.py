@@ -276,6 +276,14 @@ class NoDeal(Game):
         flags[flags] = wanted.met_by(self.outcomes(decks[flags], BEST, 0, 0, budget))
         return flags
 
+    def rules_out(self, wanted: Wanted) -> str | None:
+        goal = min(len(self.pack), self.rules.win_at)
+        if self.rules.flip_rank != NO_FLIP:
+            return None
+        if wanted.winnable is not None and (wanted.high < goal if wanted.winnable else wanted.low >= goal):
+            return f"a game is won exactly when its length is {goal}"
+        return f"lengths run from 1 to {goal}" if wanted.low > goal or wanted.high < 1 else None
+
     def _wants_wins(self, wanted: Wanted) -> bool:
         size = len(self.pack)
         wins_only = wanted.winnable if wanted.winnable is not None else wanted.low == size

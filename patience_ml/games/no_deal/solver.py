@@ -137,6 +137,12 @@ def count_wins(links: Links, start: int) -> tuple[int, int]:
     return wins, cycles
 
 
+@step
+def has_game_of(links: Links, length: int) -> bool:
+    """Tell whether some game turns at least this many cards."""
+    return _seek(links, 0, length, False, UNLIMITED)[0] > 0
+
+
 @inner_kernel
 def longest(links: Links, budget: int) -> int:
     """Return the longest game, whose cards are then in the trail, or 0 past the budget.
@@ -169,7 +175,7 @@ def can_reach(decks: Array, length: int) -> Array:
     links, flags = new_links(decks.shape[1]), np.empty(len(decks), np.bool_)
     for row in range(len(decks)):
         load(links, decks[row])
-        flags[row] = _seek(links, 0, length, False, UNLIMITED)[0] > 0
+        flags[row] = has_game_of(links, length)
     return flags
 
 

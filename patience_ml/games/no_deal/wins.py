@@ -5,7 +5,7 @@ import numpy as np
 from patience_ml._jit import inner_kernel, kernel, lowest_bit, step
 from patience_ml._types import Array
 from patience_ml.decks.shuffle import SAMPLES, deal_deck, draw, open_stream
-from patience_ml.games.no_deal.solver import count_wins, load, new_links
+from patience_ml.games.no_deal.solver import count_wins, has_game_of, load, new_links
 
 
 @kernel
@@ -40,7 +40,7 @@ def screen(pack: Array, seed: int, start: int, count: int) -> Array:
         deal_deck(pack, seed, index, deck, draws)
         if _all_fed(deck, arrows):
             load(links, deck)
-            if count_wins(links, 0)[0]:
+            if has_game_of(links, len(pack)):
                 found.append(index)
     return np.array(found, np.int64)
 

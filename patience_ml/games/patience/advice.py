@@ -54,7 +54,7 @@ def read_table(pack: Pack, rules: Rules, piles: Any, seen: Any) -> Table:
 
 
 def advise(pack: Pack, rules: Rules, position: Record, seed: int) -> Record:
-    """Return the moves up to the next deal, and a forecast for standard play from there on."""
+    """Return the moves up to the next deal, and a forecast for keen play from there on."""
     if "piles" not in position or not position.keys() <= {"piles", "seen"}:
         raise SettingError("advice in this game takes the piles and the cards seen, and never the deck")
     table = read_table(pack, rules, position["piles"], position.get("seen"))

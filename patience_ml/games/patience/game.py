@@ -67,7 +67,7 @@ class Patience(Game):
 
     def walks(self, decks: Array) -> Array:
         """Return the standard policy's score after each deal, one deck a row."""
-        return lanes.cards_left(decks, CODES, self.rules.any_card_moves) - np.int8(self.suits)
+        return lanes.cards_left(decks, CODES, self.rules.any_card_moves, 1)[:, :, 0] - np.int8(self.suits)
 
     def _best(self, decks: Array, budget: int, verdict_only: bool = False) -> Outcomes:
         if self.rules.compulsory_discards:
@@ -173,5 +173,11 @@ class Patience(Game):
     def meets(self, decks: Array, wanted: Wanted, budget: int) -> Array:
         return wanted.met_by(self._best(decks, budget, verdict_only=bool(wanted.winnable) or wanted.high == 0))
 
-    def win_rates(self, decks: Array) -> Array:
-        return rollouts.casual_wins(decks, CODES, self.rules.any_card_moves, self.suits, CASUAL_GAMES) / CASUAL_GAMES
+    def rules_out(self, wanted: Wanted) -> str | None:
+        if wanted.winnable is not None and (wanted.low > 0 if wanted.winnable else wanted.high == 0):
+            return "a deal is winnable exactly when its best score is 0"
+        worst = len(self.pack) - self.suits
+        return f"no score is above {worst}" if wanted.low > worst else None
+
+    def win_rate(self, deck: Array) -> float:
+        return rollouts.casual_wins(deck, CODES, self.rules.any_card_moves, self.suits, CASUAL_GAMES) / CASUAL_GAMES

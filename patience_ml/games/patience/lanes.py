@@ -5,6 +5,8 @@ The table is one flat array, which lets LLVM see that its rows never overlap. Ea
 rows: its cards from the top down, zeros below them, and two rows that plan its next step.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from patience_ml._jit import inner_kernel, kernel, step
@@ -15,6 +17,13 @@ LANES = 256
 _PILE = 16 * LANES
 _TAKES, _LANDS = 14 * LANES, 15 * LANES
 _NONE = np.uint8(0)
+
+
+class Style(NamedTuple):
+    """How the lanes play. A `keen` player puts first the moves that bring a discard; `standard` is not keen."""
+
+    any_card_moves: bool
+    keen: bool
 
 
 @kernel
@@ -46,14 +55,21 @@ def _only_if(condition: bool, card: np.uint8) -> np.uint8:
 
 
 @step
-def _claim(card: np.uint8, below: np.uint8, lowest_mover: np.uint8) -> np.uint8:
-    """Return the card's rank if the policy may move it, else zero."""
+def _meets(card: np.uint8, other: np.uint8) -> bool:
+    return bool(np.uint8(card ^ other) < np.uint8(16))
+
+
+@step
+def _claim(card: np.uint8, below: np.uint8, others: tuple[np.uint8, ...], style: Style) -> np.uint8:
+    """Return how much the policy wants to move a card, or zero if it may not."""
     rank = np.uint8(card & np.uint8(15))
-    return _only_if((below != _NONE) & (rank >= lowest_mover), rank)
+    helps = _meets(below, card) | _meets(below, others[0]) | _meets(below, others[1]) | _meets(below, others[2])
+    may_move = (below != _NONE) & (style.any_card_moves | (rank == np.uint8(ACE)))
+    return _only_if(may_move, np.uint8(rank | _only_if(helps & style.keen, np.uint8(16))))
 
 
 @inner_kernel
-def _plan(table: Array, lowest_mover: np.uint8) -> bool:
+def _plan(table: Array, style: Style) -> bool:
     """Plan each lane's discards or, if it has none, its move. Tell whether any lane has either."""
     busy = _NONE
     for at_a in range(LANES):
@@ -61,17 +77,17 @@ def _plan(table: Array, lowest_mover: np.uint8) -> bool:
         a, b, c, d = table[at_a], table[at_b], table[at_c], table[at_d]
         out_a, out_b = _beaten(a, b, c, d), _beaten(b, a, c, d)
         out_c, out_d = _beaten(c, a, b, d), _beaten(d, a, b, c)
-        rank_a = _claim(a, table[at_a + LANES], lowest_mover)
-        rank_b = _claim(b, table[at_b + LANES], lowest_mover)
-        rank_c = _claim(c, table[at_c + LANES], lowest_mover)
-        rank_d = _claim(d, table[at_d + LANES], lowest_mover)
-        highest = max(max(rank_a, rank_b), max(rank_c, rank_d))
+        claim_a = _claim(a, table[at_a + LANES], (b, c, d), style)
+        claim_b = _claim(b, table[at_b + LANES], (a, c, d), style)
+        claim_c = _claim(c, table[at_c + LANES], (a, b, d), style)
+        claim_d = _claim(d, table[at_d + LANES], (a, b, c), style)
+        highest = max(max(claim_a, claim_b), max(claim_c, claim_d))
         gap_a, gap_b, gap_c, gap_d = a == _NONE, b == _NONE, c == _NONE, d == _NONE
         discards = out_a | out_b | out_c | out_d
         moves = (not discards) & (gap_a | gap_b | gap_c | gap_d) & (highest != _NONE)
-        go_a = moves & (rank_a == highest)
-        go_b = moves & (rank_b == highest) & (not go_a)
-        go_c = moves & (rank_c == highest) & (not (go_a | go_b))
+        go_a = moves & (claim_a == highest)
+        go_b = moves & (claim_b == highest) & (not go_a)
+        go_c = moves & (claim_c == highest) & (not (go_a | go_b))
         go_d = moves & (not (go_a | go_b | go_c))
         mover = _only_if(go_a, a) | _only_if(go_b, b) | _only_if(go_c, c) | _only_if(go_d, d)
         table[at_a + _TAKES], table[at_b + _TAKES] = out_a | go_a, out_b | go_b
@@ -85,10 +101,9 @@ def _plan(table: Array, lowest_mover: np.uint8) -> bool:
 
 
 @inner_kernel
-def play_out(table: Array, height: int, any_card_moves: bool) -> None:
+def play_out(table: Array, height: int, style: Style) -> None:
     """Discard and move until every lane would deal again. No pile is taller than `height`."""
-    lowest_mover = np.uint8(1 if any_card_moves else ACE)
-    while _plan(table, lowest_mover):
+    while _plan(table, style):
         for pile in range(PILES):
             rows = table[pile * _PILE :]
             for depth in range(height):
@@ -114,11 +129,11 @@ def deal(table: Array, height: int, cards: Array) -> None:
 
 
 @inner_kernel
-def count_cards(table: Array, height: int, counts: Array) -> None:
-    """Count the cards on the table in each lane."""
+def count_cards(table: Array, piles: range, height: int, counts: Array) -> None:
+    """Count the cards in some piles of each lane."""
     for lane in range(LANES):
         counts[lane] = 0
-    for pile in range(PILES):
+    for pile in piles:
         for depth in range(height):
             cards = table[row_at(pile, depth) :]
             for lane in range(LANES):
@@ -126,23 +141,21 @@ def count_cards(table: Array, height: int, counts: Array) -> None:
 
 
 @kernel
-def cards_left(decks: Array, codes: Array, any_card_moves: bool) -> Array:
-    """Return the cards on the table after each deal, one deck a row."""
+def cards_left(decks: Array, codes: Array, any_card_moves: bool, parts: int) -> Array:
+    """Return `[deck, deal, part]`: the cards left after each deal, in all (1 part) or by pile (4)."""
     count, size = decks.shape
-    deals = (size + PILES - 1) // PILES
-    left = np.empty((count, deals), np.int8)
-    table = new_table()
-    stock, counts = np.zeros((size, LANES), np.uint8), np.zeros(LANES, np.uint8)
+    deals, width = (size + PILES - 1) // PILES, PILES // parts
+    left = np.empty((deals, parts, count + LANES), np.uint8)
+    table, stock = new_table(), np.zeros((size, LANES), np.uint8)
     for start in range(0, count, LANES):
-        batch, results = decks[start : start + LANES], left[start : start + LANES]
+        batch = decks[start : start + LANES]
         for lane in range(len(batch)):
             for place in range(size):
                 stock[place, lane] = codes[batch[lane, place]]
         table[:] = 0
         for dealt in range(deals):
             deal(table, dealt, stock[PILES * dealt : PILES * (dealt + 1)])
-            play_out(table, dealt + 1, any_card_moves)
-            count_cards(table, dealt + 1, counts)
-            for lane in range(len(batch)):
-                results[lane, dealt] = counts[lane]
-    return left
+            play_out(table, dealt + 1, Style(any_card_moves, False))
+            for part in range(parts):
+                count_cards(table, range(part * width, (part + 1) * width), dealt + 1, left[dealt, part, start:])
+    return left.view(np.int8)[:, :, :count].transpose(2, 0, 1)

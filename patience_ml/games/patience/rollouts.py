@@ -46,7 +46,7 @@ def _shuffle_stocks(stocks: Array, unseen: Array, counter: np.uint64) -> np.uint
 
 @inner_kernel
 def _roll_out(grid: Array, piles: Array, stocks: Array, any_card_moves: bool, table: Array, left: Array) -> None:
-    """Finish a game by the standard policy in each lane, and count the cards left."""
+    """Finish a game by keen play in each lane, and count the cards left."""
     for index in range(len(table)):
         table[index] = 0
     height = 0
@@ -61,8 +61,8 @@ def _roll_out(grid: Array, piles: Array, stocks: Array, any_card_moves: bool, ta
     for first in range(0, len(stocks), PILES):
         lanes.deal(table, height, stocks[first : first + PILES])
         height += 1
-        lanes.play_out(table, height, any_card_moves)
-    lanes.count_cards(table, height, left)
+        lanes.play_out(table, height, lanes.Style(any_card_moves, True))
+    lanes.count_cards(table, range(PILES), height, left)
 
 
 @kernel
@@ -136,15 +136,14 @@ def _casual_game(grid: Array, dealt: int, any_card_moves: bool, counter: np.uint
 
 
 @kernel
-def casual_wins(decks: Array, codes: Array, any_card_moves: bool, suits: int, games: int) -> Array:
-    """Count each deck's wins by a casual player.
+def casual_wins(deck: Array, codes: Array, any_card_moves: bool, suits: int, games: int) -> int:
+    """Count a deck's wins by a casual player.
 
     The player makes every discard and fills every gap that it can, with a card whose move brings a
     discard if there is one. All else is chance, from coins that are the same for every deck.
     """
-    grid, wins = np.zeros(GRID_SIZE, np.int64), np.zeros(len(decks), np.int64)
-    for row in range(len(decks)):
-        dealt = lay_out(decks[row], codes, grid)
-        for game in range(games):
-            wins[row] += _casual_game(grid, dealt, any_card_moves, open_stream(COINS, 0, game)) == suits
+    grid, wins = np.zeros(GRID_SIZE, np.int64), 0
+    dealt = lay_out(deck, codes, grid)
+    for game in range(games):
+        wins += _casual_game(grid, dealt, any_card_moves, open_stream(COINS, 0, game)) == suits
     return wins

@@ -12,8 +12,8 @@ from patience_ml._types import Array
 from patience_ml.games.patience.packed import (
     EACH,
     GRID_SIZE,
-    dealt_tops,
     deals_in,
+    dealt_tops,
     lay_out,
     moved_bits,
     up_to,
@@ -161,7 +161,7 @@ def fewest_left(
     for row in range(len(decks)):
         forget(space)
         dealt = lay_out(decks[row], codes, space.grid)
-        left[row], nodes = search(space, dealt, np.int64(1), rules, pruning, suits, budget)
+        left[row], nodes = search(space, dealt, 1, rules, pruning, suits, budget)
         proven[row] = nodes <= budget or left[row] == suits
     return left, proven
 
@@ -175,7 +175,7 @@ def solve(
     left, nodes = search(space, dealt, start, rules, pruning, suits, budget)
     actions = [0][:0]
     if suits < left < _MANY:  # Go straight back to that game, past all that is remembered as worse.
-        search(space, dealt, start, rules, pruning, left, np.int64(1 << 62))
+        search(space, dealt, start, rules, pruning, left, 1 << 62)
     for deal in range(start, deals_in(dealt) + 1 if left < _MANY else 0):
         actions += trace(space.tables, space.frames[deal, CURRENT])
     return left, nodes <= budget or left == suits, actions

@@ -1,0 +1,66 @@
+PYTHON ?= python3
+VENV ?= .venv
+GAME ?=
+COUNT ?=
+SEED ?= 0
+JOBS ?=
+
+BIN := $(VENV)/bin
+RUN := $(BIN)/patience-ml
+GAMES := $(foreach game,$(GAME),--game $(game))
+DECKS := $(if $(COUNT),--count $(COUNT))
+
+.PHONY: help install dataset train evaluate test test-browser test-cluster lint bench shipped-models
+.NOTPARALLEL:
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-15s %s\n", $$1, $$2}' Makefile
+	@echo "Settings: GAME=aces-up (default: patience and no-deal), COUNT=50000, SEED=1, JOBS=4"
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or newer is needed: set PYTHON=" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv $(VENV)
+
+# One stamp for each extra: .venv/.installed-test, and so on.
+.PRECIOUS: $(VENV)/.installed-%
+$(VENV)/.installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	@touch $@
+
+install: $(VENV)/.installed-test ## Build .venv and install the package
+
+dataset: install ## Shuffle and label decks into data/ (another SEED's dataset is set aside, not lost)
+	$(RUN) dataset $(GAMES) $(DECKS) --seed $(SEED) --set-aside $(if $(JOBS),--jobs $(JOBS))
+
+train: install ## Train models and clusters into models/
+	$(RUN) train $(GAMES) $(DECKS)
+
+evaluate: install ## Judge the models on the test decks, and write reports/report.html
+	$(RUN) evaluate $(GAMES) $(DECKS)
+
+test: install ## Run the tests
+	$(BIN)/python -m pytest -n 2 --dist loadfile
+
+test-browser: $(VENV)/.installed-dev ## Open the report in Chromium (found on PATH, or set CHROMIUM)
+	$(BIN)/python -m pytest -m browser
+
+test-cluster: $(VENV)/.installed-dev ## Test against a Dask scheduler and two workers on loopback
+	$(BIN)/python -m pytest -m cluster
+
+lint: $(VENV)/.installed-dev ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install ## Time the kernels against the plain algorithms (PEER='command' adds an outside solver)
+	$(BIN)/python -m benchmarks $(if $(PEER),--peer '$(PEER)')
+
+# The recipe of the models in the package. Their seed is not the default one, so your decks are new to them.
+SHIP = $(RUN) dataset --game $(1) --count $(2) --seed 1000 --data-dir data/shipped && \
+	$(RUN) train --game $(1) --count $(2) --no-pipelines --data-dir data/shipped --models-dir patience_ml/_models
+
+shipped-models: install ## Rebuild the models in the package
+	$(call SHIP,patience,4000000)
+	$(call SHIP,aces-up,1200000)
+	$(call SHIP,no-deal,300000)

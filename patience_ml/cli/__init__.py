@@ -1,0 +1,70 @@
+"""Private: the command line. It handles arguments and printing, and imports the rest only when run."""
+
+import logging
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from patience_ml._errors import PatienceError
+from patience_ml._version import __version__
+from patience_ml.cli import deck_commands, model_commands, study_commands
+
+
+class _BadInput(click.ClickException):
+    exit_code = 2
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        log, notes = logging.getLogger("patience_ml"), _Notes()
+        log.addHandler(notes)
+        log.setLevel(logging.INFO)
+        try:
+            return super().invoke(ctx)
+        except PatienceError as error:
+            raise _BadInput(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise _BadInput(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
+        finally:
+            log.removeHandler(notes)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[*deck_commands.COMMANDS, *model_commands.COMMANDS, *study_commands.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="patience-ml")
+def commands() -> None:
+    """Predict, solve and study Patience (Aces Up) and No-Deal Solitaire."""
+
+
+def _stop_now(signal_number: int, frame: object) -> None:
+    """Leave without waiting for kernels, which cannot be interrupted. Stored things survive any stop."""
+    with suppress(RuntimeError, OSError):
+        sys.stdout.flush()
+    show_cursor = "\033[?25h" if sys.stderr.isatty() else ""
+    os.write(2, f"{show_cursor}\nInterrupted.\n".encode())
+    os._exit(130)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, _stop_now)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    commands(prog_name="patience-ml")

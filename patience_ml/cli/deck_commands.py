@@ -1,0 +1,171 @@
+"""The commands about single decks."""
+
+import re
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import click
+
+import patience_ml
+from patience_ml._types import Record
+from patience_ml.cli import options, printing
+from patience_ml.cli.printing import say
+
+
+@click.command()
+@options.group(options.decks, options.trained_game)
+@click.option("--explain", is_flag=True, help="Say what pushes each prediction up or down.")
+@click.option("--truth/--no-truth", default=True, help="Also give the exact answers.  [default: truth]")
+@click.option("--policy", hidden=True)
+@options.group(options.models_dir, options.output, options.jobs, options.rules)
+def predict(
+    game: str,
+    form: str,
+    policy: str | None,
+    truth: bool,
+    explain: bool,
+    models_dir: str | None,
+    jobs: int | None,
+    **rest: Any,
+) -> None:
+    """Predict a deck's result without playing it.
+
+    FILE holds decks in any usual notation; - is standard input.
+    """
+    from patience_ml._api import common, predicting
+    from patience_ml.cli import deck_views
+
+    chosen, source = common.game_and_source(game, options.take_decks(rest), rest)
+    rows = predicting.predict_records(chosen, source, policy, truth, explain, models_dir, jobs)
+    printing.emit(rows, form, partial(deck_views.predictions, chosen, explain=explain))
+
+
+@click.command()
+@options.group(options.decks, options.game)
+@click.option("--policy", help=options.POLICIES)
+@options.group(options.policy_seed, options.max_nodes, options.output, options.jobs, options.rules)
+def play(
+    game: str, form: str, policy: str | None, policy_seed: int, max_nodes: int | None, jobs: int | None, **rest: Any
+) -> None:
+    """Play decks by a policy, move by move.
+
+    FILE holds decks in any usual notation; - is standard input. Up to three games are shown in full.
+    """
+    from patience_ml._api import common, playing
+    from patience_ml.cli import deck_views
+
+    chosen, source = common.game_and_source(game, options.take_decks(rest), rest)
+    printing.emit(
+        playing.play_records(chosen, source, policy, policy_seed, max_nodes, jobs),
+        form,
+        partial(deck_views.games, chosen),
+    )
+
+
+@click.command()
+@options.group(options.decks, options.game)
+@click.option("--moves", help="Name the first mistake in these moves (or those in @FILE).")
+@click.option("--policy", help="No-Deal: the policy of expected_length.")
+@options.group(options.max_nodes, options.output, options.jobs, options.rules)
+def solve(
+    game: str, form: str, policy: str | None, moves: str | None, max_nodes: int | None, jobs: int | None, **rest: Any
+) -> None:
+    """Find the best play of decks, exactly.
+
+    FILE holds decks in any usual notation; - is standard input. Up to three games are shown in full.
+    """
+    from patience_ml._api import common, playing
+    from patience_ml.cli import deck_views
+
+    chosen, source = common.game_and_source(game, options.take_decks(rest), rest)
+    rows = playing.solve_records(chosen, source, policy, options.moves_text(moves), max_nodes, jobs)
+    printing.emit(rows, form, partial(deck_views.games, chosen))
+
+
+def _show_advice(rows: Iterable[Record]) -> None:
+    [row] = rows
+    if "piles" in row:
+        say(f"Advice for {row['game']}: {', '.join(row['moves'])}.")
+        say(f"That leaves {row['piles']}")
+        say(
+            f"Forecast for sensible play from there: a final score of {row['score_predicted']:.1f} "
+            f"(80%: {row['score_low']} to {row['score_high']}), and a {row['win_chance']:.1%} chance of a win. "
+            "Lower is better."
+        )
+        return
+    best = next(name for name in row if name.endswith("_length"))
+    say(
+        f"At position {row['position']} with {row['length']} turned: "
+        + {"F": "go forward.", "B": "go back.", "stop": "the game is over."}[row["move"]]
+    )
+    if row["moves"]:
+        game = "best game" if row["proven"] else "best game found"
+        say(f"The {game} from here ends at length {row[best]}: {' '.join(row['moves'])}")
+
+
+@click.command()
+@options.game
+@click.option("--piles", help='The four piles, each from the bottom up: "AS 7H / 9C / - / KD 4D".')
+@click.option("--seen", metavar="CARDS", help="The cards already discarded.")
+@click.option("--moves", help="No-Deal: the moves so far, as in FBBF (or @FILE).")
+@options.group(options.decks, options.policy_seed, options.max_nodes, options.output, options.rules)
+def advise(form: str, moves: str | None, **rest: Any) -> None:
+    """Give the best move in a game under way.
+
+    Patience games take --piles and --seen, and never the stock. No-Deal takes its deck and --moves.
+    """
+    advice = patience_ml.advise(options.take_decks(rest), moves=options.moves_text(moves), **rest)
+    printing.emit(printing.records(advice), form, _show_advice)
+
+
+def _range(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", text)):
+        raise click.BadParameter(f"{text!r} is neither a number nor a range such as 3-8")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def _show_found(rows: Iterable[Record]) -> None:
+    for row in rows:
+        facts = [
+            f"{name} {printing.cell(value)}"
+            for name, value in row.items()
+            if name not in ("game", "deck", "moves") and value is not None
+        ]
+        say(f"{row['game']}: {', '.join(facts)}")
+        say(row["deck"], indent=2)
+    say("--format csv or jsonl adds each solution, and `patience-ml solve` shows one.")
+
+
+@click.command()
+@options.game
+@click.option("--count", type=options.COUNT, default=1, show_default=True, help="How many deals to find.")
+@click.option("--winnable/--unwinnable", default=None)
+@click.option(
+    "--best",
+    "--score",
+    "--length",
+    "best",
+    callback=_range,
+    metavar="RANGE",
+    help="The best score or length, as in 0 or 3-8.",
+)
+@click.option("--difficulty", help="easy, medium or hard: winnable deals, graded by a casual player's wins.")
+@click.option("--pysol", is_flag=True, help="Search PySolFC's numbered deals, from 1 up.")
+@click.option("--seed", type=int, help="Search this seed's shuffles.  [default: 0]")
+@click.option("--limit", type=options.COUNT, help="Give up after this many decks.")
+@options.group(options.max_nodes, options.output, options.jobs, options.rules)
+def find(form: str, **rest: Any) -> None:
+    """Find deals that meet a condition, with solutions.
+
+    The exit code is 1 if fewer were found than were asked for.
+    """
+    found = patience_ml.find(progress=True, **rest)
+    printing.emit(printing.records(found), form, _show_found)
+    if len(found) < rest["count"]:
+        raise click.exceptions.Exit(1)
+
+
+COMMANDS = [predict, play, solve, advise, find]

@@ -1,0 +1,98 @@
+"""The options that several commands take. Their values are checked by the library."""
+
+import io
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from patience_ml._types import Record
+
+Decorator = Callable[[Any], Any]
+
+
+def group(*decorators: Decorator) -> Decorator:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+class _Count(click.ParamType):
+    """A whole number, also as 1,000,000 or 1e6."""
+
+    name = "integer"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        text = str(value).strip()
+        if match := re.fullmatch(r"(\d{1,9})[eE](\d{1,2})", text):
+            return int(match[1]) * int(10 ** int(match[2]))
+        if not re.fullmatch(r"-?(\d{1,30}|\d{1,3}([,_]\d{3}){1,9})", text):
+            self.fail(f"{text!r} is not a whole number", param, ctx)
+        return int(text.replace(",", ""))
+
+
+COUNT = _Count()
+_ALL_GAMES = "patience, aces-up, aces-up-app or no-deal."
+
+game = click.option("--game", default="patience", show_default=True, help=_ALL_GAMES)
+trained_game = click.option("--game", default="patience", show_default=True, help="patience, aces-up or no-deal.")
+trained_games = click.option(
+    "--game", multiple=True, help="patience, aces-up or no-deal; may be repeated.  [default: patience and no-deal]"
+)
+output = click.option(
+    "--format", "form", type=click.Choice(["table", "csv", "jsonl"]), default="table", show_default=True
+)
+seed = click.option("--seed", type=int, default=0, show_default=True, help="Seed of the shuffles.")
+policy_seed = click.option("--policy-seed", type=int, default=0, show_default=True, help="Seed of a policy's coin.")
+max_nodes = click.option("--max-nodes", type=COUNT, help="Node budget of each search.")
+jobs = click.option("--jobs", type=int, help="Threads to use.  [default: one a core]")
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+data_dir = click.option("--data-dir", default="data", show_default=True, metavar="FOLDER")
+models_dir = click.option("--models-dir", metavar="FOLDER", help="[default: models, or else the shipped ones]")
+reports_dir = click.option("--reports-dir", default="reports", show_default=True, metavar="FOLDER")
+POLICIES = "standard, careful or best; in no-deal, random, forward-biased, less-visited or best."
+
+short_pack = group(
+    click.option("--ranks", type=int, help="Ranks in a short pack, from the Ace up."),
+    click.option("--suits", type=int, help="Suits in a short pack."),
+)
+pack = group(short_pack, click.option("--pack", help="No-Deal: standard, rook or uno."))
+rules = group(
+    pack,
+    click.option("--lose", metavar="READING", help="No-Deal: play to lose, by getting stuck or by concede."),
+    click.option("--win-at", type=int, help="No-Deal: declare a win at this many cards turned."),
+    click.option("--repeats", type=int, help="No-Deal: landings allowed on face-down cards."),
+    click.option("--flip-rank", type=int, help="No-Deal: cards of this rank turn the deck over."),
+)
+decks = group(
+    click.argument("file", required=False),
+    click.option("--deck", metavar="CARDS", multiple=True, help='A deck, first dealt card first: "JD 2D 9H ...".'),
+    click.option("--deal", metavar="NUMBERS", help="PySolFC deal numbers, such as 7 or 1-1000."),
+    click.option("--seed", type=int, help="Shuffle decks from this seed."),
+    click.option("--count", type=COUNT, help="How many to shuffle.  [default: 1]"),
+    click.option("--encoding", help="Integer card codes: microsoft, kpatience, pysol, rlcard or phevaluator."),
+    click.option("--from-end", is_flag=True, help="The lists are dealt from the end."),
+    click.option("--skip-invalid", is_flag=True, help="Name each bad deck, and go on."),
+)
+
+
+def take_decks(options: Record) -> Any:
+    """Remove FILE and --deck from a command's options, and return the one that was given."""
+    file, texts = options.pop("file"), options.pop("deck")
+    if file is not None and texts:
+        raise click.UsageError("give a file or --deck, not both")
+    if texts:
+        stream = io.BytesIO("\n".join(texts).encode(errors="replace"))
+        stream.name = "--deck"
+        return stream
+    return None if file is None else Path(file)
+
+
+def moves_text(moves: str | None) -> str | None:
+    """Return moves that were given directly, or as @FILE."""
+    return Path(moves[1:]).read_text("utf-8-sig", errors="replace") if moves and moves.startswith("@") else moves

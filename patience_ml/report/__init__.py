@@ -1,0 +1,1 @@
+"""Private: the figures and the page."""

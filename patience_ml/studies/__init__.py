@@ -1,0 +1,1 @@
+"""Private: simulation, the sources' statistics, the Markov chain and winnability."""

@@ -1,0 +1,111 @@
+"""Many games, kept only as counts, so that memory stays constant."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from patience_ml._types import Array, Progress, Record
+from patience_ml._workers import Workers, spans
+from patience_ml.games.record import Game, Policy
+from patience_ml.studies.intervals import Z, wilson
+
+_FUNCTION_BATCH = 200
+
+
+@dataclass(frozen=True)
+class Moments:
+    """A distribution's summary, from how often each value came."""
+
+    count: int
+    mean: float
+    sd: float
+    mean_error: float
+    sd_error: float
+
+    @classmethod
+    def of(cls, counts: Counter[int]) -> "Moments":
+        values, weights = np.array(sorted(counts.items()), float).T
+        count = counts.total()
+        mean = float(values @ weights / count)
+        second, fourth = (float((values - mean) ** power @ weights / count) for power in (2, 4))
+        sd = math.sqrt(second * count / max(count - 1, 1))
+        # The delta method, as these outcomes are far from normal.
+        sd_error = math.sqrt(max(fourth - second**2, 0) / count) / (2 * sd) if sd else 0.0
+        return cls(count, mean, sd, sd / math.sqrt(count), sd_error)
+
+
+@dataclass
+class Tally:
+    """One policy's games."""
+
+    outcomes: Counter[int] = field(default_factory=Counter)
+    differences: Counter[int] = field(default_factory=Counter)  # From the first policy, deck by deck.
+    events: Counter[str] = field(default_factory=Counter)
+
+    def add(self, other: "Tally") -> None:
+        self.outcomes += other.outcomes
+        self.differences += other.differences
+        self.events += other.events
+
+    def summary(self) -> Record:
+        outcome, difference = Moments.of(self.outcomes), Moments.of(self.differences)
+        low, high = wilson(self.events["won"], outcome.count, self.events["undecided"])
+        record: Record = {"games": outcome.count}
+        for name, value, error in (
+            ("mean", outcome.mean, outcome.mean_error),
+            ("sd", outcome.sd, outcome.sd_error),
+            ("difference", difference.mean, difference.mean_error),
+        ):
+            record |= {name: value, f"{name}_low": value - Z * error, f"{name}_high": value + Z * error}
+        return record | {
+            "wins": self.events["won"],
+            "win_rate": self.events["won"] / outcome.count,
+            "win_rate_low": low,
+            "win_rate_high": high,
+            "undecided": self.events["undecided"],
+            "unproven": self.events["unproven"],
+            "distribution": dict(sorted(self.outcomes.items())),
+        }
+
+
+def counted(values: Array) -> Counter[int]:
+    lowest = int(values.min())
+    counts = np.bincount(values.astype(np.int64) - lowest)
+    return Counter({lowest + int(value): int(counts[value]) for value in np.flatnonzero(counts)})
+
+
+def _batch(
+    game: Game, policies: Sequence[Policy], seeds: tuple[int, int], start: int, count: int, budget: int
+) -> list[Tally]:
+    decks = game.pack.shuffles(seeds[0], start, count)
+    played = [game.outcomes(decks, policy, seeds[1], start, budget) for policy in policies]
+    return [
+        Tally(
+            counted(values),
+            counted(values - played[0].values),
+            Counter(won=int(won.sum()), undecided=int((may_win & ~won).sum()), unproven=int((~proven).sum())),
+        )
+        for values, won, may_win, proven in played
+    ]
+
+
+def simulate(
+    game: Game,
+    policies: Sequence[Policy],
+    seeds: tuple[int, int],
+    count: int,
+    budget: int,
+    on: Workers,
+    progress: Progress,
+) -> list[Tally]:
+    """Play the same decks with each policy. `seeds` are those of the decks and of the coins."""
+    size = min(_FUNCTION_BATCH if callable(policy) else game.facts.batch[policy] for policy in policies)
+    tallies = [Tally() for _ in policies]
+    for batch in on.map(_batch, ((game, policies, seeds, *span, budget) for span in spans(0, count, size))):
+        for tally, part in zip(tallies, batch, strict=True):
+            tally.add(part)
+        progress(f"Playing {game.name}", tallies[0].outcomes.total(), count)
+    return tallies

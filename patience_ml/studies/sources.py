@@ -1,0 +1,198 @@
+"""The two sources' figures beside ours. Nothing here is fixed but what they print."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from patience_ml._types import Array, Progress, Record
+from patience_ml._workers import Workers
+from patience_ml.games.no_deal.engine import POLICIES
+from patience_ml.games.patience.game import Patience
+from patience_ml.games.record import BEST, Game
+from patience_ml.studies.simulation import Moments, counted, simulate
+
+PAPER, TALK, SOLVER = "Solving Patience", "Chatham 2006", "matssson/aces-up"
+WINNING_DECK = (13, 11, 9, 7, 5, 3, 1, 2, 4, 6, 8, 10, 12, 12, 10, 8, 6, 4, 2, 13, 1, 3, 5, 7, 9, 11) * 2
+LOSING_DECK = (13, 11, 9, 7, 5, 3, 1, 2, 4, 6, 8, 10, 12, 13, 10, 8, 6, 4, 2, 12, 1, 3, 5, 7, 9, 11) * 2
+
+_STRATEGIES = ((18.747456, 6.316), (18.787904, 6.218), (19.148144, 5.874))
+_TALK_GAMES = 10**6
+_SHAPIRO_LIMIT = 5000  # SciPy's p-value is not to be trusted on more.
+_TOLERANCE = 3  # Standard errors. With some twenty claims, two would cry wolf.
+
+
+class Claim(NamedTuple):
+    """One published statement, and ours."""
+
+    source: str
+    claim: str
+    published: float | None
+    published_error: float | None
+    ours: float
+    our_error: float | None
+    verdict: str
+    explanation: str
+
+
+class Games(NamedTuple):
+    """The games whose claims are checked. Tests put a wrong rule in."""
+
+    patience: Patience
+    aces_up: Game
+    no_deal: Game
+    conceding: Game
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """The claims, and what the sources' figures are drawn from."""
+
+    claims: list[Record]
+    walks: Array
+    lengths: dict[str, Counter[int]]
+
+
+def _compare(
+    source: str,
+    claim: str,
+    published: tuple[float, float],
+    ours: tuple[float, float],
+    rounding: float = 0,
+    why: str = "",
+) -> Claim:
+    """Compare two figures, each given with its standard error, allowing for the printed rounding."""
+    gap, error = max(0.0, abs(ours[0] - published[0]) - rounding), math.hypot(published[1], ours[1])
+    if gap <= _TOLERANCE * error:
+        return Claim(source, claim, *published, *ours, "agrees", "")
+    distance = f"{gap / error:.1f} standard errors apart, beyond rounding" if error else "not the same"
+    return Claim(source, claim, *published, *ours, "differs", f"The figures are {distance}. {why}".strip())
+
+
+def _share(hits: float, count: int) -> tuple[float, float]:
+    share = hits / count
+    return share, math.sqrt(share * (1 - share) / count)
+
+
+def _at_size(moments: Moments, count: int) -> tuple[float, float]:
+    """Return the standard errors of the mean and SD in a sample of the source's size."""
+    scale = math.sqrt(moments.count / count)
+    return moments.mean_error * scale, moments.sd_error * scale
+
+
+def _rejects(source: str, claim: str, level: float, p_value: float, method: str) -> Claim:
+    return Claim(source, claim, level, None, float(p_value), None, "agrees" if p_value < level else "differs", method)
+
+
+def residuals(walks: Array) -> Array:
+    """Return the walk's steps, standardised deal by deal."""
+    steps = np.diff(walks.astype(float), axis=1, prepend=-4)
+    return (steps - steps.mean(axis=0)) / np.maximum(steps.std(axis=0), 1e-12)
+
+
+def _paper_claims(walks: Array) -> list[Claim]:
+    scores, count = walks[:, -1], len(walks)
+    ours = Moments.of(counted(scores))
+    errors, wins = _at_size(ours, 10**4), _share(int(np.sum(scores == 0)), count)
+    claims = [
+        _compare(PAPER, "mean score", (13.5, errors[0]), (ours.mean, ours.mean_error), 0.05),
+        _compare(PAPER, "SD of the score", (5.6, errors[1]), (ours.sd, ours.sd_error), 0.05),
+    ]
+    for won, games in ((2, 10**3), (34, 10**4)):
+        error = math.sqrt(wins[0] * (1 - wins[0]) / games)
+        claims.append(_compare(PAPER, f"share of games won, {won} of {games:,}", (won / games, error), wins))
+    middle = _share(np.sum((scores >= 8) & (scores <= 19)), count)
+    halves = middle[0] - np.mean((scores == 8) | (scores == 19)) / 2
+    why = f"Ours includes both ends. Counting half of each, as an area under a curve would, gives {halves:.3f}."
+    claims.append(_compare(PAPER, "share of scores from 8 to 19", _share(6700, 10**4), middle, 0.005, why))
+    # One step from each game, so that the values are independent.
+    sample = residuals(walks[:_SHAPIRO_LIMIT])
+    steps = sample[np.arange(len(sample)), np.arange(len(sample)) % sample.shape[1]]
+    for name, values in (("final scores", scores[:_SHAPIRO_LIMIT]), ("normalised residuals", steps)):
+        test = stats.shapiro(values.astype(float))
+        method = f"Shapiro-Wilk on {len(values):,} values: W = {test.statistic:.4f}."
+        claims.append(_rejects(PAPER, f"{name} are not normal (p below)", 0.01, test.pvalue, method))
+    floor = "A suit's highest card is never discarded, so at least one card stays and the floor is -3."
+    return [
+        *claims,
+        _compare(PAPER, "largest rise in one deal", (4, 0), (int(np.diff(walks, axis=1).max()), 0)),
+        _compare(PAPER, "lowest score on the way", (-4, 0), (int(walks.min()), 0), why=floor),
+    ]
+
+
+def _anderson(lengths: Array) -> tuple[float, float]:
+    """Return the statistic, and the p-value of D'Agostino and Stephens (1986), as SciPy's stops at 0.01."""
+    statistic = float(stats.anderson(lengths, method="interpolate").statistic)
+    if statistic < 0.6:
+        return statistic, 0.1  # At least; the formula is for the tail.
+    capped = min(statistic, 150.0)
+    return statistic, math.exp(1.2937 - 5.709 * capped + 0.0186 * capped**2)
+
+
+def _talk_claims(games: Games, lengths: dict[str, Counter[int]], seed: int) -> list[Claim]:
+    claims = []
+    for number, (counts, (mean, sd)) in enumerate(zip(lengths.values(), _STRATEGIES, strict=True), 1):
+        ours = Moments.of(counts)
+        errors = _at_size(ours, _TALK_GAMES)
+        claims.append(
+            _compare(TALK, f"strategy {number}: mean length", (mean, errors[0]), (ours.mean, ours.mean_error))
+        )
+        claims.append(_compare(TALK, f"strategy {number}: SD", (sd, errors[1]), (ours.sd, ours.sd_error), 0.0005))
+    # The statistic grows with the sample, so resample ours at the talk's size; the spread is its error.
+    values, counts_of = np.array(sorted(lengths[POLICIES[0]].items()), float).T
+    draws = np.random.default_rng(seed).multinomial(_TALK_GAMES, counts_of / counts_of.sum(), size=12)
+    tests = np.array([_anderson(np.repeat(values, draw)) for draw in draws])
+    error = float(tests[:, 0].std(ddof=1))
+    ours_error = error * math.sqrt(_TALK_GAMES / counts_of.sum() + 1 / len(draws))
+    claims.append(
+        _compare(
+            TALK, "strategy 1: Anderson-Darling statistic", (1454.929, error), (float(tests[:, 0].mean()), ours_error)
+        )
+    )
+    claims.append(
+        _rejects(TALK, "strategy 1: lengths are not normal (p below)", 0.005, tests[:, 1].max(), "Anderson-Darling.")
+    )
+    budget = games.no_deal.facts.budget
+    for claim, game, deck, published in (
+        ("his winning deck: longest game", games.no_deal, WINNING_DECK, 52),
+        ("his losing deck: longest game", games.no_deal, LOSING_DECK, 4),
+        ("his losing deck: shortest, if one may concede", games.conceding, LOSING_DECK, 2),
+    ):
+        claims.append(
+            _compare(TALK, claim, (published, 0), (game.best_line(np.array(deck, np.uint8), [], budget).value, 0))
+        )
+    return claims
+
+
+def _solver_claims(scores: Counter[int]) -> list[Claim]:
+    ours, count = Moments.of(scores), scores.total()
+    errors, values = _at_size(ours, 10**9), np.repeat(list(scores), list(scores.values()))
+    lead = (scores[4] - scores[3]) / count, math.sqrt(scores[4] + scores[3]) / count
+    rarer = "agrees" if lead[0] > 0 else "differs"
+    return [
+        _compare(SOLVER, "share winnable by best play", _share(0.23688e9, 10**9), _share(scores[0], count), 5e-6),
+        _compare(SOLVER, "mean best score", (5.545, errors[0]), (ours.mean, ours.mean_error), 0.0005),
+        _compare(SOLVER, "SD of the best score", (6.227, errors[1]), (ours.sd, ours.sd_error), 0.0005),
+        _compare(
+            SOLVER, "median best score", (3, 0), (float(np.median(values)), 0), why="Nearly half score 3 or less."
+        ),
+        Claim(SOLVER, "a best score of 3 is rarer than 4 (by)", None, None, *lead, rarer, ""),
+    ]
+
+
+def reproduce(games: Games, seed: int, count: int, on: Workers, progress: Progress) -> Reproduction:
+    """Play `count` games of each kind, and solve a tenth as many."""
+    walks = np.concatenate(
+        [
+            games.patience.walks(games.patience.pack.shuffles(seed, start, min(100_000, count - start)))
+            for start in range(0, count, 100_000)
+        ]
+    )
+    tallies = simulate(games.no_deal, POLICIES, (seed, seed), count, 0, on, progress)
+    lengths = {policy: tally.outcomes for policy, tally in zip(POLICIES, tallies, strict=True)}
+    [solved] = simulate(games.aces_up, [BEST], (seed, seed), count // 10, games.aces_up.facts.budget, on, progress)
+    claims = _paper_claims(walks) + _talk_claims(games, lengths, seed) + _solver_claims(solved.outcomes)
+    return Reproduction([claim._asdict() for claim in claims], walks[: 10**4], lengths)

@@ -1,0 +1,1 @@
+"""The rules in the plainest Python. Nothing here imports the package."""

@@ -1,0 +1,181 @@
+"""Cards are text such as "7H", and piles are tuples from the bottom up."""
+
+from functools import cache
+
+EMPTY = ((), (), (), ())
+
+
+def rank(card):
+    return "23456789TJQKA".index(card[0]) + 2
+
+
+def beats(high, low):
+    return high[1] == low[1] and rank(high) > rank(low)
+
+
+def deal(piles, cards):
+    return tuple(pile + tuple(cards[index : index + 1]) for index, pile in enumerate(piles))
+
+
+def without_top(piles, source):
+    return tuple(pile[:-1] if index == source else pile for index, pile in enumerate(piles))
+
+
+def discards(piles):
+    tops = [pile[-1] for pile in piles if pile]
+    return {
+        f"discard {pile[-1]}": without_top(piles, index)
+        for index, pile in enumerate(piles)
+        if pile and any(beats(top, pile[-1]) for top in tops)
+    }
+
+
+def moves(piles, any_card, lone):
+    found = {}
+    for source, pile in enumerate(piles):
+        if len(pile) > (0 if lone else 1) and (any_card or pile[-1][0] == "A"):
+            for gap in (index for index in range(4) if not piles[index]):
+                after = list(without_top(piles, source))
+                after[gap] = (pile[-1],)
+                found[f"move {pile[-1]} {gap + 1}"] = tuple(after)
+    return found
+
+
+def score(piles, deck):
+    return sum(map(len, piles)) - sum(card[0] == "A" for card in deck)
+
+
+def standard_tables(deck, any_card):
+    piles, tables = EMPTY, []
+    for start in range(0, len(deck), 4):
+        piles = deal(piles, deck[start : start + 4])
+        while options := discards(piles) or moves(piles, any_card, lone=False):
+            piles = options[max(options, key=lambda move: rank(move.split()[1]))]
+        tables.append(piles)
+    return tables
+
+
+def walk(deck, any_card):
+    return [score(piles, deck) for piles in standard_tables(deck, any_card)]
+
+
+def best_score(deck, any_card, lone, compulsory, piles=EMPTY, dealt=0):
+    """Try every legal action in every order."""
+
+    @cache
+    def from_turn(piles, dealt):
+        reached, waiting = {piles}, [piles]
+        while waiting:
+            table = waiting.pop()
+            new = {*discards(table).values(), *moves(table, any_card, lone).values()} - reached
+            reached |= new
+            waiting += new
+        ends = [table for table in reached if not (compulsory and discards(table))]
+        if dealt >= len(deck):
+            return min(score(table, deck) for table in ends)
+        return min(from_turn(deal(table, deck[dealt : dealt + 4]), dealt + 4) for table in ends)
+
+    return from_turn(piles, dealt)
+
+
+def follow(deck, played, any_card, lone, compulsory):
+    piles, dealt = EMPTY, 0
+    for move in played:
+        if move == "deal":
+            assert dealt < len(deck)
+            assert not (compulsory and discards(piles))
+            piles, dealt = deal(piles, deck[dealt : dealt + 4]), dealt + 4
+        else:
+            piles = (discards(piles) | moves(piles, any_card, lone))[move]
+    return piles, dealt
+
+
+def replay(deck, played, any_card, lone, compulsory):
+    piles, dealt = follow(deck, played, any_card, lone, compulsory)
+    assert dealt >= len(deck)
+    assert not (compulsory and discards(piles))
+    return score(piles, deck)
+
+
+def features(deck):
+    def card(deal, pile):
+        return deck[4 * (deal - 1) + pile - 1]
+
+    def beaten(deal, pile):
+        return any(beats(card(deal, other), card(deal, pile)) for other in piles)
+
+    def met_by_next(deal, pile):
+        return (
+            deal < 13
+            and beaten(deal + 1, pile)
+            and any(beats(card(deal + 1, o), card(deal, pile)) for o in piles if o != pile)
+        )
+
+    def met_by_previous(deal, pile):
+        return deal > 1 and any(
+            beaten(deal, o) and beats(card(deal - 1, o), card(deal, pile)) for o in piles if o != pile
+        )
+
+    deals, piles, found, unmet = range(1, 14), range(1, 5), {}, {}
+    suits = list(dict.fromkeys(text[1] for text in deck))
+    for d in deals:
+        survivors = [p for p in piles if not beaten(d, p) and card(d, p)[0] != "A"]
+        for p in piles:
+            found |= {
+                f"rank_{d}_{p}": rank(card(d, p)),
+                f"suit_{d}_{p}": suits.index(card(d, p)[1]),
+                f"beaten_{d}_{p}": beaten(d, p),
+            }
+        found[f"beaten_{d}"] = sum(beaten(d, p) for p in piles)
+        found[f"aces_{d}"] = sum(card(d, p)[0] == "A" for p in piles)
+        found[f"stranded_{d}"] = sum(not any(beats(later, card(d, p)) for later in deck[4 * d :]) for p in survivors)
+        if d < 13:
+            found[f"met_by_next_{d}"] = sum(met_by_next(d, p) for p in survivors)
+            found[f"covered_{d}"] = sum(not beaten(d + 1, p) for p in survivors)
+        if d > 1:
+            found[f"met_by_previous_{d}"] = sum(met_by_previous(d, p) for p in survivors)
+        unmet[d] = sum(not met_by_next(d, p) and not met_by_previous(d, p) for p in survivors)
+        found["met"] = found.get("met", 0) + len(survivors) - unmet[d]
+    dead = [d for d in deals if len({card(d, p)[1] for p in piles}) == 4]
+    aces = [index for index, text in enumerate(deck) if text[0] == "A"]
+    return found | {
+        "beaten_early": sum(found[f"beaten_{d}"] for d in deals[:10]),
+        "beaten_late": sum(found[f"beaten_{d}"] for d in deals[10:]),
+        "dead_deals": len(dead),
+        "last_dead_deal": max(dead, default=0),
+        "stranded": sum(found[f"stranded_{d}"] for d in deals),
+        "unmet": sum(unmet.values()),
+        "unmet_late": sum(unmet[d] for d in deals[10:]),
+        "unmet_by_deal": sum(unmet[d] * (4 + d) for d in deals) // 8,
+        "aces_late": sum(index >= 40 for index in aces),
+        "ace_piles": len({index % 4 for index in aces}),
+        "ace_deals": sum(index // 4 + 1 for index in aces),
+        "rising_pairs": sum(beats(deck[j], deck[i]) for j in range(52) for i in range(j)) // 4,
+        "suit_neighbours": sum(deck[i][1] == deck[i - 1][1] for i in range(1, 52)),
+        "rank_neighbours": sum(abs(rank(deck[i]) - rank(deck[i - 1])) <= 1 for i in range(1, 52)),
+    }
+
+
+def casual_score(deck, below):
+    piles = EMPTY
+    for start in range(0, len(deck), 4):
+        piles = deal(piles, deck[start : start + 4])
+        while options := discards(piles) or moves(piles, any_card=True, lone=False):
+            if discards(piles):
+                piles = next(iter(options.values()))
+                continue
+            helpful = [move for move in options if discards(options[move])]
+            cards = list(dict.fromkeys(move.split()[1] for move in helpful or options))
+            card, gaps = cards[below(len(cards))], [index + 1 for index in range(4) if not piles[index]]
+            piles = options[f"move {card} {gaps[below(len(gaps))]}"]
+    return score(piles, deck)
+
+
+def keen_score(deck):
+    """Play as the standard policy does, but put first the moves that bring a discard."""
+    piles = EMPTY
+    for start in range(0, len(deck), 4):
+        piles = deal(piles, deck[start : start + 4])
+        while options := discards(piles) or moves(piles, any_card=True, lone=False):
+            piles = options[max(options, key=lambda move: (bool(discards(options[move])), rank(move.split()[1])))]
+    return score(piles, deck)

@@ -1,0 +1,195 @@
+import numpy as np
+import pytest
+from scipy.optimize import linear_sum_assignment
+
+import patience_ml as pm
+from patience_ml.games.catalogue import game_named
+from patience_ml.games.no_deal import search, solver
+from patience_ml.games.no_deal.circle import Circle
+from tests.conftest import reference
+from tests.naive import no_deal as naive
+from tests.naive.shuffle import Stream
+
+VARIATIONS = [
+    {},
+    {"lose": "stuck"},
+    {"lose": "concede"},
+    {"win_at": 4},
+    {"repeats": 2},
+    {"flip_rank": 2},
+    {"flip_rank": 1, "repeats": 1},
+    {"repeats": 1, "lose": "concede", "win_at": 5, "flip_rank": 3},
+]
+
+
+def cards(text):
+    return [int(word) for word in text.split()]
+
+
+def test_reference_decks():
+    rows = reference("no_deal")
+    decks = [row["deck"] for row in rows]
+    means = [
+        pm.solve(decks, "no-deal", policy=policy)["expected_length"] for policy in ("forward-biased", "less-visited")
+    ]
+    for row, solved, biased, careful in zip(rows, pm.solve(decks, "no-deal").itertuples(), *means, strict=True):
+        assert (solved.best_length, solved.shortest_length) == (int(row["best_length"]), int(row["shortest_length"]))
+        assert (solved.cycle, solved.winnable, solved.proven) == (
+            row["cycle"] == "true",
+            solved.best_length == 52,
+            True,
+        )
+        expected = [
+            float(row[name]) for name in ("expected_length", "expected_length_forward_biased", "length_less_visited")
+        ]
+        assert [solved.expected_length, biased, careful] == pytest.approx(expected, abs=2e-9)
+        assert naive.replay(naive.begin(cards(row["deck"])), solved.moves).length == solved.best_length
+
+
+def check(game, deck, rules, index=0):
+    start, array = naive.begin(deck, **rules), np.array(deck, np.uint8)
+    solved, expected = game.solve(array, "forward-biased", 10**8), naive.solve(start)
+    assert {name: solved[name] for name in expected} == expected
+    assert solved["proven"]
+    assert solved["expected_length"] == pytest.approx(naive.mean_length(start, 2 / 3))
+    end = naive.replay(start, solved["moves"])
+    if "lose" in rules:
+        assert end.length == expected["shortest_length"]
+    else:
+        assert end.won if expected["winnable"] else end.length == expected["best_length"]
+    coin = Stream(1, 5, index)
+    for policy, choose in (("random", lambda _: "BF"[coin.below(2)]), ("less-visited", naive.Game.less_visited)):
+        played, end = game.play(array, policy, 5, index, 0), naive.play(start, choose)
+        assert naive.replay(start, played["moves"]) == end
+        assert [value[0] for value in game.outcomes(array[None], policy, 5, index, 0)[:2]] == [end.length, end.won]
+
+
+@pytest.mark.parametrize("rules", VARIATIONS, ids=str)
+def test_every_order_of_short_decks(rules):
+    for ranks, suits in ((3, 2), (5, 1)):
+        game = game_named("no-deal", ranks=ranks, suits=suits, **rules)
+        for index, deck in enumerate(naive.orders(game.pack.cards)):
+            check(game, deck, rules, index)
+
+
+@pytest.mark.parametrize("rules", VARIATIONS, ids=str)
+def test_shuffles_of_a_middling_deck(rules):
+    game = game_named("no-deal", ranks=5, suits=3, **rules)
+    for deck in game.pack.shuffles(1, 0, 6).tolist():
+        check(game, deck, rules)
+
+
+@pytest.mark.parametrize(
+    "pack", [{"pack": "uno"}, {"pack": "rook"}, {"ranks": 16, "suits": 4}, {"ranks": 32, "suits": 4}], ids=str
+)
+def test_large_decks(pack):
+    game = game_named("no-deal", win_at=9, **pack)
+    for deck in game.pack.shuffles(2, 0, 4).tolist():
+        check(game, deck, {"win_at": 9})
+    flipping = game_named("no-deal", flip_rank=3, repeats=2, **pack)
+    for deck in flipping.pack.shuffles(3, 0, 20):
+        end = naive.play(naive.begin(deck.tolist(), flip_rank=3, repeats=2), naive.Game.less_visited)
+        assert flipping.play(deck, "less-visited", 0, 0, 0)["length"] == end.length
+
+
+@pytest.mark.parametrize(
+    "rules", [{"ranks": 7}, {"ranks": 5, "repeats": 2}, {"ranks": 5, "flip_rank": 2}, {"pack": "uno"}], ids=str
+)
+def test_pruning_changes_no_answer(rules):
+    game = game_named("no-deal", **rules)
+    for deck in game.pack.shuffles(4, 0, 25):
+        start = Circle(deck, game.rules)
+        for aim in (search.LONGEST, search.SHORTEST, search.WIN):
+            values = {
+                search.explore(start.state, deck, start.targets, game.rules, aim, prune, 10**9).value
+                for prune in (True, False)
+            }
+            assert len(values) == 1
+
+
+def test_the_fast_solver_matches_the_plain_search():
+    game = game_named("no-deal", ranks=9)
+    decks = game.pack.shuffles(5, 0, 200)
+    lengths, means = solver.best_lengths(decks, 10**9), solver.mean_lengths(decks, 0.5, 10**9)
+    for deck, length, mean in zip(decks, lengths, means, strict=True):
+        start = Circle(deck, game.rules)
+        assert (
+            length == search.explore(start.state, deck, start.targets, game.rules, search.LONGEST, False, 10**9).value
+        )
+        assert mean == pytest.approx(search.mean_length(start.state, deck, start.targets, game.rules, 0.5, 10**9))
+    assert (solver.can_reach(decks, 28) == (lengths >= 28)).all()
+
+
+def test_a_spent_budget_leaves_nulls_and_a_real_game():
+    [row] = pm.solve(reference("no_deal")[2]["deck"], "no-deal", max_nodes=10).to_dict("records")
+    assert not row["proven"]
+    assert row["winnable"] is row["cycle"] is row["expected_length"] is row["shortest_length"] is None
+    assert naive.replay(naive.begin(cards(row["deck"])), row["moves"]).length == row["best_length"] < 52
+
+
+def test_uno_cannot_be_won(caplog):
+    solved = pm.solve(seed=1, count=3, game="no-deal", pack="uno")
+    assert "No deck of this pack can be won" in caplog.text
+    assert solved["winnable"].tolist() == [False] * 3
+    assert sorted(cards(solved["deck"][0])) == [0] * 4 + [rank for rank in range(1, 10) for _ in range(8)]
+
+
+def cover(useful):
+    costs = np.full((52, 52), 999)
+    np.fill_diagonal(costs, 1)
+    costs[:, 0] = 0
+    for card, targets in useful.items():
+        costs[card, list(targets)] = 0
+    return 52 - costs[linear_sum_assignment(costs)].sum()
+
+
+def diffusion(deck, useful, fade):
+    flows = np.zeros((52, 52))
+    for card, targets in useful.items():
+        flows[card, list(targets)] = fade / max(len(targets), 1)
+
+    def green(without=None):
+        cut = flows.copy()
+        if without is not None:
+            cut[:, without] = 0
+        return np.linalg.inv(np.eye(52) - cut)
+
+    whole, avoiding = green(), [green(card) for card in range(52)]
+
+    def passage(start, end, without):
+        return avoiding[without][start, end] / avoiding[without][end, end] if start != without else 0
+
+    spread = cornered = looped = 0
+    for card in useful:
+        a, b = naive.targets(deck, card)
+        shares = [passage(0, one, card) * whole[one, card] / whole[0, card] for one in (a, b)]
+        both = sum(
+            min(passage(0, first, card), passage(0, first, second))
+            * passage(first, second, card)
+            * whole[second, card]
+            / whole[0, card]
+            for first, second in ((a, b), (b, a))
+        )
+        arriving = whole[0, card] / whole[card, card]
+        spread, looped = spread + arriving, looped + arriving * sum(shares)
+        cornered += arriving * min(max(both, sum(shares) - 1), *shares)
+    return {
+        "mass": whole[0].sum(),
+        "spread": spread,
+        "cornered": cornered,
+        "cornered_share": cornered / spread,
+        "looped": looped,
+    }
+
+
+def test_features_match_their_twin():
+    for row in pm.label("no-deal", 12, seed=6).to_dict("records"):
+        deck = cards(row["deck"])
+        useful, expected = naive.graph_features(deck)
+        expected["cover_bound"] = cover(useful)
+        for fade in (70, 85, 95):
+            expected |= {f"{name}_{fade}": value for name, value in diffusion(deck, useful, fade / 100).items()}
+        assert {name: row[name] for name in pm.features("no-deal")["name"]} == pytest.approx(
+            expected, rel=1e-3, abs=1e-6
+        )
+        assert row["length"] <= row["best_length"] <= row["cover_bound"] <= row["useful_bound"] <= row["matching_bound"]

@@ -1,0 +1,176 @@
+from itertools import product
+
+import numpy as np
+import pytest
+
+import patience_ml as pm
+from patience_ml.games.catalogue import game_named
+from patience_ml.games.patience import best, lanes, solver, spares
+from patience_ml.games.patience.cards import CODES
+from patience_ml.games.patience.table import Table
+from tests.conftest import reference
+from tests.naive import patience as naive
+
+SWITCHES = list(product([False, True], repeat=3))
+RULES = {"patience": (False, True, True), "aces-up": (True, False, True), "aces-up-app": (True, True, False)}
+
+
+def options(switches):
+    return dict(zip(("any_card_moves", "lone_moves", "compulsory_discards"), switches, strict=True))
+
+
+@pytest.mark.parametrize("game", ["patience", "aces-up"])
+def test_reference_decks(game):
+    rows, prefix = reference("patience"), game.replace("-", "_")
+    decks = [row["deck"] for row in rows]
+    for row, played, solved in zip(
+        rows, pm.play(decks, game).itertuples(), pm.solve(decks, game).itertuples(), strict=True
+    ):
+        deck = row["deck"].split()
+        assert played.score == int(row[f"{prefix}_score"]) == naive.replay(deck, played.moves, *RULES[game])
+        assert solved.best_score == int(row[f"{prefix}_best_score"]) == naive.replay(deck, solved.moves, *RULES[game])
+        assert solved.proven
+        assert game != "patience" or played.walk == [int(step) for step in row["patience_walk"].split()]
+
+
+def test_reference_decks_of_the_apps():
+    for row in reference("aces_up_app"):
+        [solved] = pm.solve(row["deck"], "aces-up-app").itertuples()
+        assert (
+            solved.best_score
+            == int(row["best_score"])
+            == naive.replay(row["deck"].split(), solved.moves, True, True, False)
+        )
+        assert solved.proven
+        narrow = pm.solve(row["deck"], "aces-up-app", compulsory_discards=True)
+        assert narrow["best_score"][0] == int(row["best_score_if_discards_compulsory"])
+
+
+@pytest.mark.parametrize(
+    ("name", "ranks", "suits"), [("patience", 13, 4), ("aces-up", 13, 4), ("aces-up", 7, 3), ("patience", 2, 1)]
+)
+def test_lanes_match_their_twin(name, ranks, suits):
+    game = game_named(name, ranks=ranks, suits=suits)
+    decks = game.pack.shuffles(3, 0, 300)
+    heights = lanes.cards_left(decks, CODES, game.rules.any_card_moves, 4)
+    for text, walk, piles in zip(game.pack.texts(decks), game.walks(decks), heights, strict=True):
+        tables = naive.standard_tables(text.split(), game.rules.any_card_moves)
+        assert piles.tolist() == [list(map(len, table)) for table in tables]
+        assert walk.tolist() == naive.walk(text.split(), game.rules.any_card_moves)
+
+
+@pytest.mark.parametrize("switches", SWITCHES)
+def test_solvers_match_their_twin(switches):
+    for ranks, suits, count in ((3, 4, 15), (5, 2, 3), (4, 4, 20) if switches[2] else (3, 3, 5)):
+        for solved in pm.solve(seed=4, count=count, ranks=ranks, suits=suits, **options(switches)).itertuples():
+            deck = solved.deck.split()
+            assert solved.best_score == naive.best_score(deck, *switches) == naive.replay(deck, solved.moves, *switches)
+
+
+def unpruned(game, decks):
+    """Search with the rules taken literally: no spares, bounds or peeling."""
+    pruning = solver.Pruning(remember=True, peel=False)
+    left, proven = solver.fewest_left(
+        solver.new_workspace(1 << 20), decks, CODES, game.rules, pruning, game.suits, 10**9
+    )
+    assert proven.all()
+    return (left - game.suits).tolist()
+
+
+@pytest.mark.parametrize(
+    ("ranks", "any_card", "count"), [(4, True, 1500), (5, True, 700), (6, True, 100), (7, False, 300)]
+)
+def test_spares_match_the_plain_search(ranks, any_card, count):
+    game = game_named("aces-up-app", ranks=ranks, any_card_moves=any_card)
+    decks = game.pack.shuffles(5, 0, count)
+    for deck, score in zip(decks, unpruned(game, decks), strict=True):
+        line = best.best_line(Table.of(deck, game.rules), 10**8, pruning=best.Pruning(narrow_first=False))
+        assert line.value == line.bound == score == naive.replay(game.pack.text(deck).split(), line.moves, *game.rules)
+
+
+def test_easier_games_never_score_above_the_real_one():
+    game, tight = game_named("aces-up-app", ranks=8), 0
+    for deck in game.pack.shuffles(6, 0, 150):
+        table = Table.of(deck, game.rules)
+        found = best.best_line(table, 100_000, pruning=best.Pruning(bounds=False)).value
+        table.deal()
+        grid, dealt, start = table.layout()
+        for skip in range(8):
+            mode = spares.Mode(True, spares.Pruning(), True, skip)
+            bound, _, complete, _ = spares.run_sweep(spares.new_sweep(grid, 512), dealt, start, mode, 0, 10**6)
+            assert not complete or bound <= found
+            tight += complete and bound == found > 0
+    assert tight > 20
+
+
+@pytest.mark.parametrize(
+    "pruning",
+    [
+        best.Pruning(narrow_first=False, bounds=False),
+        best.Pruning(narrow_first=False, bounds=False, sweep=spares.Pruning(drop_idle=False)),
+        best.Pruning(narrow_first=False, bounds=False, sweep=spares.Pruning(dominance=False)),
+    ],
+)
+def test_each_rule_of_the_sweep_can_be_switched_off(pruning):
+    game = game_named("aces-up-app", ranks=4)
+    decks = game.pack.shuffles(7, 0, 150)
+    assert [best.best_line(Table.of(deck, game.rules), 10**9, pruning=pruning).value for deck in decks] == unpruned(
+        game, decks
+    )
+
+
+@pytest.mark.parametrize("pruning", [solver.Pruning(remember=False), solver.Pruning(peel=False)])
+@pytest.mark.parametrize(
+    ("switches", "ranks"), [((True, False, True), 8), ((False, True, True), 8), ((True, True, True), 5)]
+)
+def test_each_rule_of_the_search_can_be_switched_off(pruning, switches, ranks):
+    game = game_named("patience", ranks=ranks, **options(switches))
+    decks = game.pack.shuffles(8, 0, 300)
+    scores = [
+        solver.fewest_left(solver.new_workspace(), decks, CODES, game.rules, rules, 4, 10**9)[0].tolist()
+        for rules in (pruning, solver.Pruning())
+    ]
+    assert scores[0] == scores[1]
+
+
+def test_a_full_memory_changes_no_answer():
+    game = game_named("aces-up")
+    decks = game.pack.shuffles(9, 0, 200)
+    left, _ = solver.fewest_left(solver.new_workspace(64), decks, CODES, game.rules, solver.Pruning(), 4, 10**9)
+    assert (left - 4).tolist() == game.labels(decks, 0, 0)["best_score"].tolist()
+
+
+@pytest.mark.parametrize("name", ["patience", "aces-up"])
+def test_labels_keep_their_invariants(name):
+    game = game_named(name)
+    decks = game.pack.shuffles(10, 0, 500)
+    renamed = (decks // 4 * 4 + np.array([2, 0, 3, 1])[decks % 4]).astype(np.uint8)
+    labels, others = game.labels(decks, 0, 0), game.labels(renamed, 0, 0)
+    assert all((labels[label] == others[label]).all() for label in labels)
+    assert (labels["best_score"] <= labels["score"]).all()
+    assert (game.facts.features.compute(decks) == game.facts.features.compute(renamed)).all()
+
+
+@pytest.mark.parametrize("game", ["aces-up", "aces-up-app"])
+def test_a_spent_budget_is_never_a_loss(game):
+    hurried = pm.solve(seed=11, count=40, game=game, max_nodes=20).to_dict("records")
+    narrow = pm.solve(seed=11, count=40, game="aces-up")
+    assert sum(not row["proven"] for row in hurried) > 20
+    for row, winnable in zip(hurried, narrow["winnable"], strict=True):
+        assert naive.replay(row["deck"].split(), row["moves"], *RULES[game]) == row["best_score"]
+        assert not (winnable and row["winnable"] is False)
+        assert row["proven"] or row["winnable"] is not True
+
+
+def test_features_match_their_twin():
+    game = game_named("patience")
+    decks, features = game.pack.shuffles(12, 0, 30), game.facts.features
+    for text, values in zip(game.pack.texts(decks), features.compute(decks), strict=True):
+        assert dict(zip(features.names, values.tolist(), strict=True)) == naive.features(text.split())
+
+
+def test_history_gives_the_table_after_every_deal():
+    row = reference("patience")[0]
+    table = pm.history(row["deck"])
+    piles = table[[f"pile_{number}" for number in range(1, 5)]].map(lambda text: tuple(text.split()))
+    assert list(map(tuple, piles.to_numpy())) == naive.standard_tables(row["deck"].split(), any_card=False)
