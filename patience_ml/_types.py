@@ -1,11 +1,15 @@
 """Type names that every layer uses."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
-Array = NDArray[Any]
+    Array = NDArray[Any]
+else:
+    Array = Any  # `--help` should not wait for NumPy.
+
 Record = dict[str, Any]
 Progress = Callable[[str, int, int], None]
 """Called with a task's name, the amount done and the total."""

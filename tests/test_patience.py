@@ -61,7 +61,9 @@ def test_lanes_match_their_twin(name, ranks, suits):
 
 @pytest.mark.parametrize("switches", SWITCHES)
 def test_solvers_match_their_twin(switches):
-    for ranks, suits, count in ((3, 4, 15), (5, 2, 3), (4, 4, 20) if switches[2] else (3, 3, 5)):
+    for ranks, suits, count in (
+        ((5, 2, 2), (3, 4, 2), (2, 4, 5)) if switches[1] else ((5, 2, 5), (3, 4, 10), (4, 4, 15))
+    ):
         for solved in pm.solve(seed=4, count=count, ranks=ranks, suits=suits, **options(switches)).itertuples():
             deck = solved.deck.split()
             assert solved.best_score == naive.best_score(deck, *switches) == naive.replay(deck, solved.moves, *switches)
@@ -84,7 +86,7 @@ def test_spares_match_the_plain_search(ranks, any_card, count):
     game = game_named("aces-up-app", ranks=ranks, any_card_moves=any_card)
     decks = game.pack.shuffles(5, 0, count)
     for deck, score in zip(decks, unpruned(game, decks), strict=True):
-        line = best.best_line(Table.of(deck, game.rules), 10**8, pruning=best.Pruning(narrow_first=False))
+        line = best.best_line(Table.of(deck, game.rules), 10**8, pruning=best.Pruning(depth_first=False))
         assert line.value == line.bound == score == naive.replay(game.pack.text(deck).split(), line.moves, *game.rules)
 
 
@@ -106,9 +108,9 @@ def test_easier_games_never_score_above_the_real_one():
 @pytest.mark.parametrize(
     "pruning",
     [
-        best.Pruning(narrow_first=False, bounds=False),
-        best.Pruning(narrow_first=False, bounds=False, sweep=spares.Pruning(drop_idle=False)),
-        best.Pruning(narrow_first=False, bounds=False, sweep=spares.Pruning(dominance=False)),
+        best.Pruning(depth_first=False, bounds=False),
+        best.Pruning(depth_first=False, bounds=False, sweep=spares.Pruning(drop_idle=False)),
+        best.Pruning(depth_first=False, bounds=False, sweep=spares.Pruning(dominance=False)),
     ],
 )
 def test_each_rule_of_the_sweep_can_be_switched_off(pruning):

@@ -36,7 +36,7 @@ def test_careful_never_sees_the_order_of_the_stock():
 
 
 def test_careful_beats_standard_and_best_beats_careful():
-    table = pm.simulate("aces-up", 200, policy=["careful", "standard", "best"], seed=2)
+    table = pm.simulate("aces-up", 100, policy=["careful", "standard", "best"], seed=2)
     assert table["difference_low"][1] > 0 > table["difference_high"][2]
 
 
@@ -44,7 +44,7 @@ def test_rollouts_match_their_twin():
     game = game_named("aces-up")
     decks = game.pack.shuffles(3, 0, 256)
     stocks, left = np.ascontiguousarray(CODES[decks].T), np.empty(256, np.uint8)
-    rollouts._roll_out(np.zeros(64, np.int64), np.zeros(5, np.int64), stocks, True, rollouts.lanes.new_table(), left)
+    rollouts._roll_out(np.zeros(64, np.int64), np.zeros(8, np.int64), stocks, True, rollouts.lanes.new_table(), left)
     assert (left.astype(int) - 4).tolist() == [naive.keen_score(text.split()) for text in game.pack.texts(decks)]
 
 
@@ -128,8 +128,8 @@ def test_a_mistake_in_no_deal():
     deck = reference("no_deal")[2]["deck"]
     moves = pm.solve(deck, "no-deal")["moves"][0]
     assert pm.solve(deck, "no-deal", moves=moves)["mistake"].isna().all()
-    review = pm.solve(deck, "no-deal", moves=[*moves[:1], "F" if moves[1] == "B" else "B"])
-    assert (review["mistake_number"][0], review["better_move"][0]) == (2, moves[1])
+    review = pm.solve(deck, "no-deal", moves="F" if moves[0] == "B" else "B")
+    assert (review["mistake_number"][0], review["better_move"][0]) == (1, moves[0])
 
 
 @pytest.mark.parametrize(

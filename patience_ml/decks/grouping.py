@@ -52,10 +52,10 @@ def group(rows: Iterable[Row], reading: Reading) -> Iterator[Entry | DeckError]:
         if not tokens and not row.whole:
             gap = len(held) if 4 * count >= 3 * size else gap
             continue
-        if not held and not row.whole and not row.id and len(tokens) <= 8 and len(tokens) < size // 2:
-            words = [token for token in tokens if token.card is None and token.number is None]
-            if words and not looks_like_cards(tokens, reading.takes_numbers) and len(words[0].text) > 2:
-                continue  # A caption between decks, or a footer.
+        if _is_caption(row, reading) and (not held or gap == len(held)):
+            if held:
+                yield flush(gap)
+            continue
         long_row = row.whole or 4 * len(tokens) > 3 * size
         overflows = count + len(tokens) > size
         if held and (row.whole or (overflows and long_row) or ((len(held) > 1 or long_row) and _new_id(held, row))):
@@ -82,6 +82,14 @@ def group(rows: Iterable[Row], reading: Reading) -> Iterator[Entry | DeckError]:
                 yield flush(len(held) - 1 if surplus and len(held) > 1 and 4 * surplus > size else len(held))
     if held:
         yield flush(len(held))
+
+
+def _is_caption(row: Row, reading: Reading) -> bool:
+    """Tell a heading between decks, or a footer, from cards."""
+    if row.whole or row.id or len(row.tokens) > min(8, len(reading.pack) // 2):
+        return False
+    has_words = any(token.card is None and token.number is None and len(token.text) > 2 for token in row.tokens)
+    return has_words and not looks_like_cards(row.tokens, reading.takes_numbers)
 
 
 def _new_id(held: list[Row], row: Row) -> bool:

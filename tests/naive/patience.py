@@ -171,11 +171,19 @@ def casual_score(deck, below):
     return score(piles, deck)
 
 
+def keenness(piles, card):
+    [pile] = [pile for pile in piles if pile and pile[-1] == card]
+    below, others = pile[-2], [other[-1] for other in piles if other and other != pile]
+    goes = any(beats(top, below) for top in [card, *others])
+    strikes = any(beats(below, top) for top in others)
+    return rank(card) + 128 * beats(below, card) + 32 * goes + 48 * (goes and len(pile) == 2) + 24 * strikes
+
+
 def keen_score(deck):
-    """Play as the standard policy does, but put first the moves that bring a discard."""
     piles = EMPTY
     for start in range(0, len(deck), 4):
         piles = deal(piles, deck[start : start + 4])
         while options := discards(piles) or moves(piles, any_card=True, lone=False):
-            piles = options[max(options, key=lambda move: (bool(discards(options[move])), rank(move.split()[1])))]
+            worth = {move: move.startswith("move") and keenness(piles, move.split()[1]) for move in options}
+            piles = options[max(options, key=worth.get)]
     return score(piles, deck)

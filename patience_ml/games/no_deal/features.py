@@ -78,7 +78,7 @@ def _describe_graph(deck: Array, targets: Array, useful: Array, above: Array, ro
                 row[8] += (card < min(second, third)) & ((targets[third, 0] == card) | (targets[third, 1] == card))
         if feeders[card] != 3:
             row[10 + min(feeders[card], 3)] += 1
-        row[14] += (card > 0) & (abs(int(deck[card]) - int(deck[card - 1])) <= 1)
+        row[14] += (card > 0) & (abs(np.int64(deck[card]) - np.int64(deck[card - 1])) <= 1)
     row[6], row[9] = count_bits(passed & ~1), feeders[0]
 
 

@@ -132,7 +132,7 @@ class NoDeal(Game):
 
     def _win(self, circle: Circle, longest: Line, budget: int) -> search.Found:
         """Seek a win, unless the longest game has settled that there is none."""
-        if longest.bound < min(len(circle.deck), self.rules.win_at):
+        if self.rules.flip_rank == NO_FLIP and longest.bound < min(len(circle.deck), self.rules.win_at):
             return search.Found(search.LOST, search.LOST, np.empty(0, np.uint8))
         found = self._explore(circle, search.WIN, budget)
         if found.value == search.LOST and Circle(circle.deck, self.rules, longest.moves).won:

@@ -15,7 +15,7 @@ from patience_ml.games.patience.policies import play_careful_turn
 from patience_ml.games.patience.rules import Rules
 from patience_ml.games.patience.table import Table, name_of
 
-_EFFORT = 16
+_EFFORT = 64
 
 
 def _cards(pack: Pack, where: str, cards: Any) -> list[int]:

@@ -1,10 +1,8 @@
 """Best play under any rules: which search to run, and its result as moves."""
 
 import threading
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from patience_ml._types import Array
 from patience_ml.games.patience import solver, spares
 from patience_ml.games.patience.cards import DEALT
 from patience_ml.games.patience.packed import deals_in
@@ -15,7 +13,7 @@ from patience_ml.games.record import Line
 
 _NARROW_BUDGET = 10_000
 _WIDTHS = (16, 64, 256, 1024, 4096, 16384, 65536)
-_WIDEST_FOR_WINS = 4096  # Wider sweeps seldom find a win, so past this the bounds go first.
+_WIDTH_AFTER_SEARCH = 4096
 
 _local = threading.local()
 
@@ -25,7 +23,7 @@ class Pruning(NamedTuple):
 
     search: solver.Pruning = solver.Pruning()
     sweep: spares.Pruning = spares.Pruning()
-    narrow_first: bool = True
+    depth_first: bool = True
     bounds: bool = True
 
 
@@ -50,9 +48,9 @@ def best_line(table: Table, budget: int, *, verdict_only: bool = False, pruning:
     if not table.deals:
         table.deal()
     if needs_sweep(table.rules):
-        line = _sweep(table, budget, verdict_only, pruning)
+        line = _close_in(table, budget, verdict_only, pruning)
     else:
-        line = _search(table, table.rules, budget, pruning)
+        line = _search(table, table.rules, 0, budget, pruning)
     if line.value > line.bound:  # A search cut short must not do worse than plain play.
         plain = table.copy()
         play_standard(plain)
@@ -61,46 +59,52 @@ def best_line(table: Table, budget: int, *, verdict_only: bool = False, pruning:
     return line._replace(moves=table.moves + line.moves)
 
 
-def _search(table: Table, rules: Rules, budget: int, pruning: Pruning) -> Line:
-    space, layout, game = workspace(), table.layout(), table.copy()
-    space.grid[:] = layout.grid
-    left, proven, actions = solver.solve(space, layout.dealt, layout.start, rules, pruning.search, table.suits, budget)
+def _search(table: Table, rules: Rules, bound: int, budget: int, pruning: Pruning) -> Line:
+    space, (grid, dealt, start), game = workspace(), table.layout(), table.copy()
+    space.grid[:] = grid
+    left, proven, actions = solver.solve(space, dealt, start, rules, pruning.search, table.suits + bound, budget)
     game.follow(actions, rules.compulsory_discards)
-    return Line(left - table.suits, left - table.suits if proven else 0, game.moves)
+    return Line(left - table.suits, left - table.suits if proven else bound, game.moves)
 
 
-def _sweep(table: Table, budget: int, verdict_only: bool, pruning: Pruning) -> Line:
-    """Close in from both sides: ever wider sweeps for a better game, easier games for a bound."""
+def _close_in(table: Table, budget: int, verdict_only: bool, pruning: Pruning) -> Line:
+    """Close in from both sides: ever wider sweeps for a better game, easier games for a bound.
+
+    Sweeps settle open decks. A deck that clogs suits the depth-first search, which has a turn midway.
+    """
     best, bound, moves = 99, 0, list[str]()
-    if pruning.narrow_first:  # A game under narrower rules is a game under these too.
+    if pruning.depth_first:  # A game under narrower rules is a game under these too.
         narrow = table.rules._replace(compulsory_discards=True)
-        best, _, moves = _search(table, narrow, min(budget, _NARROW_BUDGET), pruning)
+        best, _, moves = _search(table, narrow, 0, min(budget, _NARROW_BUDGET), pruning)
     grid, dealt, start = table.layout()
     skips = [*range(deals_in(dealt) - 1, start - 1, -1), 0] if pruning.bounds else []
     useless = 99  # Skipping this many deals, or more, gives no higher bound.
-    for sweep, skip in _schedule(grid, skips):
-        if best <= bound or budget <= 0 or (verdict_only and bound > 0):
-            break
-        if skip is not None and skip >= useless:
-            continue
-        mode = spares.Mode(table.rules.any_card_moves, pruning.sweep, skip is not None, skip or 0)
-        score, index, complete, nodes = spares.run_sweep(sweep, dealt, start, mode, bound, budget)
-        budget -= nodes
-        if skip is None and score < best:
-            best, moves = score, _settle(table, sweep, index)
-        if skip is not None and (complete or score <= bound):
-            useless = skip
-        if complete:
-            bound = max(bound, score)
-    return Line(best, bound, moves)
 
+    def is_over() -> bool:
+        return best <= bound or budget <= 0 or (verdict_only and bound > 0)
 
-def _schedule(grid: Array, skips: list[int]) -> Iterator[tuple[spares.Sweep, int | None]]:
-    """Yield the sweeps to try: None for the true game, else the deals that an easier one skips."""
     for width in _WIDTHS:
+        if width == _WIDTH_AFTER_SEARCH and pruning.depth_first and not is_over():
+            budget //= 2
+            line = _search(table, table.rules, bound, budget, pruning)
+            best, bound, moves = (
+                (line.value, line.bound, line.moves) if line.value < best else (best, line.bound, moves)
+            )
+        if is_over():
+            break
         sweep = spares.new_sweep(grid, width)
-        for skip in [None, *skips] if width <= _WIDEST_FOR_WINS else [*skips, None]:
-            yield sweep, skip
+        for skip in (None, *skips):  # None is the true game.
+            if is_over() or (skip is not None and skip >= useless):
+                continue
+            mode = spares.Mode(table.rules.any_card_moves, pruning.sweep, skip is not None, skip or 0)
+            score, index, complete, nodes = spares.run_sweep(sweep, dealt, start, mode, bound, budget)
+            budget -= nodes
+            if skip is None and score < best:
+                best, moves = score, _settle(table, sweep, index)
+            if skip is not None and (complete or score <= bound):
+                useless = skip
+            bound = max(bound, score) if complete else bound
+    return Line(best, bound, moves)
 
 
 def _settle(table: Table, sweep: spares.Sweep, index: int) -> list[str]:

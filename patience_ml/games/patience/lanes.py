@@ -17,6 +17,9 @@ LANES = 256
 _PILE = 16 * LANES
 _TAKES, _LANDS = 14 * LANES, 15 * LANES
 _NONE = np.uint8(0)
+# What a keen player adds to a card's rank if the card beneath beats it, can be discarded, then
+# leaves its pile empty, or beats another top card. Hill climbing on the win rate set the weights.
+_PEELS, _GOES, _EMPTIES, _STRIKES = np.uint8(128), np.uint8(32), np.uint8(48), np.uint8(24)
 
 
 class Style(NamedTuple):
@@ -55,17 +58,16 @@ def _only_if(condition: bool, card: np.uint8) -> np.uint8:
 
 
 @step
-def _meets(card: np.uint8, other: np.uint8) -> bool:
-    return bool(np.uint8(card ^ other) < np.uint8(16))
-
-
-@step
-def _claim(card: np.uint8, below: np.uint8, others: tuple[np.uint8, ...], style: Style) -> np.uint8:
-    """Return how much the policy wants to move a card, or zero if it may not."""
+def _claim(table: Array, at: int, others: tuple[np.uint8, np.uint8, np.uint8], style: Style) -> np.uint8:
+    """Return how much the policy wants to move a top card, or zero if it may not."""
+    card, below, last = table[at], table[at + LANES], table[at + 2 * LANES] == _NONE
     rank = np.uint8(card & np.uint8(15))
-    helps = _meets(below, card) | _meets(below, others[0]) | _meets(below, others[1]) | _meets(below, others[2])
+    goes = _beaten(below, *others) | _beats(card, below)
+    strikes = _beats(below, others[0]) | _beats(below, others[1]) | _beats(below, others[2])
+    bonus = _only_if(_beats(below, card), _PEELS) + _only_if(goes, _GOES)
+    bonus += _only_if(goes & last, _EMPTIES) + _only_if(strikes, _STRIKES)
     may_move = (below != _NONE) & (style.any_card_moves | (rank == np.uint8(ACE)))
-    return _only_if(may_move, np.uint8(rank | _only_if(helps & style.keen, np.uint8(16))))
+    return _only_if(may_move, np.uint8(rank + _only_if(style.keen, np.uint8(bonus))))
 
 
 @inner_kernel
@@ -77,10 +79,10 @@ def _plan(table: Array, style: Style) -> bool:
         a, b, c, d = table[at_a], table[at_b], table[at_c], table[at_d]
         out_a, out_b = _beaten(a, b, c, d), _beaten(b, a, c, d)
         out_c, out_d = _beaten(c, a, b, d), _beaten(d, a, b, c)
-        claim_a = _claim(a, table[at_a + LANES], (b, c, d), style)
-        claim_b = _claim(b, table[at_b + LANES], (a, c, d), style)
-        claim_c = _claim(c, table[at_c + LANES], (a, b, d), style)
-        claim_d = _claim(d, table[at_d + LANES], (a, b, c), style)
+        claim_a = _claim(table, at_a, (b, c, d), style)
+        claim_b = _claim(table, at_b, (a, c, d), style)
+        claim_c = _claim(table, at_c, (a, b, d), style)
+        claim_d = _claim(table, at_d, (a, b, c), style)
         highest = max(max(claim_a, claim_b), max(claim_c, claim_d))
         gap_a, gap_b, gap_c, gap_d = a == _NONE, b == _NONE, c == _NONE, d == _NONE
         discards = out_a | out_b | out_c | out_d

@@ -9,9 +9,11 @@ from patience_ml._errors import SettingError
 from patience_ml._types import Array
 from patience_ml.games.patience.rollouts import careful_turn
 from patience_ml.games.patience.table import Table, name_of
+from patience_ml.games.patience.turn import new_tables
 
 _MOST_MOVES = 2000
-_MOST_CHOICES = 4096
+_EFFORT = 8
+_MOST_CHOICES = 2048
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def play_careful_turn(table: Table, coin: tuple[int, int], effort: int) -> Array
     grid, _, start = visible.layout()
     # Holding a discard back pays only a player who knows what is coming.
     rules = table.rules._replace(compulsory_discards=True)
-    tables, unseen = np.empty((_MOST_CHOICES, 5), np.int64), np.array(sorted(table.stock), np.uint8)
+    tables, unseen = new_tables(_MOST_CHOICES), np.array(sorted(table.stock), np.uint8)
     actions, counts = careful_turn(grid, tables, start, unseen, rules, coin, effort)
     table.follow(actions, discard_all=True)
     return counts
@@ -63,7 +65,7 @@ def play_careful(table: Table, coin: tuple[int, int]) -> None:
     def turn() -> None:
         table.discard_all()
         if table.gaps() and table.movable(lone=True):
-            play_careful_turn(table, coin, effort=1)
+            play_careful_turn(table, coin, effort=_EFFORT)
 
     _play(table, turn)
 

@@ -26,7 +26,7 @@ from patience_ml.games.patience.packed import (
 from patience_ml.games.patience.rules import Rules
 from patience_ml.games.patience.turn import MOVED, PLACES, TOPS, list_turn, trace
 
-_DECAY = 0.6
+_DECAY = 0.45
 """A final score of s is worth `_DECAY ** s`: mostly wins, with near misses to steady the estimate."""
 
 
@@ -66,6 +66,24 @@ def _roll_out(grid: Array, piles: Array, stocks: Array, any_card_moves: bool, ta
 
 
 @kernel
+def _distinct(grid: Array, tables: Array, end: int) -> Array:
+    """Return the tables that differ in more than the order of their piles, which a blind player cannot use."""
+    rows, seen = [], {0}
+    for row in range(end):
+        key = 1
+        for shift in range(0, GRID_SIZE, 16):
+            places, pile = tables[row, PLACES] & PILE_BITS << shift, 0
+            while places:
+                pile = (pile + card_at(grid, tables[row, MOVED], lowest_bit(places))) * 0x1E3779B97F4A7C15
+                pile, places = pile ^ pile >> 29, places & places - 1
+            key += pile
+        if tables[row, TOPS] >= 0 and key not in seen:
+            seen.add(key)
+            rows.append(row)
+    return np.array(rows)
+
+
+@kernel
 def careful_turn(
     grid: Array, tables: Array, start: int, unseen: Array, rules: Rules, coin: tuple[int, int], effort: int
 ) -> tuple[list[int], Array]:
@@ -78,7 +96,7 @@ def careful_turn(
     for place in range(GRID_SIZE):
         places |= (grid[place] != 0) << place
     end, _ = list_turn(grid, tables, rules, True, 0, (places, 0, dealt_tops(grid, 0, start)))
-    choices = np.array([row for row in range(end if end > 0 else len(tables) - 16) if tables[row, TOPS] >= 0])
+    choices = _distinct(grid, tables, end if end > 0 else len(tables) - 16)
     counts, worth = np.zeros((len(choices), 53)), np.zeros(len(choices))
     alive, unseen = np.arange(len(choices)), unseen.copy()
     stocks, table, left = np.empty((len(unseen), LANES), np.uint8), lanes.new_table(), np.empty(LANES, np.uint8)

@@ -19,12 +19,13 @@ from patience_ml.games.patience.packed import (
     up_to,
 )
 from patience_ml.games.patience.rules import Rules
-from patience_ml.games.patience.turn import MAX_TABLES, MOVED, PLACES, TOPS, list_turn, trace
+from patience_ml.games.patience.turn import MOVED, PLACES, TOPS, list_turn, new_tables, trace
 
 # Columns of Workspace.frames and .memory.
 FIRST, END, CURRENT, SEEN, FEWEST, ENTRY_PLACES, ENTRY_MOVED, BUCKET = range(8)
 M_SEEN, M_PLACES, M_MOVED, M_GAIN, M_DEAL, M_NEXT = range(6)
 _MANY = 99
+_MOST_LOOKS = 96  # Past this, looking further back costs more than searching again.
 
 
 class Pruning(NamedTuple):
@@ -49,7 +50,7 @@ def new_workspace(entries: int = 1 << 16) -> Workspace:
     """Return a workspace that remembers at most `entries` positions, a power of two."""
     return Workspace(
         np.zeros(GRID_SIZE, np.int64),
-        np.empty((MAX_TABLES, 5), np.int64),
+        new_tables(1 << 18),
         np.zeros((16, 8), np.int64),
         np.empty((entries, 6), np.int64),
         np.zeros(entries // 8, np.int64),
@@ -65,7 +66,9 @@ def _recall(space: Workspace, bucket: int, deal: int, places: int, moved: int) -
     """
     memory, oldest = space.memory, space.entries[1]
     entry = space.buckets[np.uint64(bucket)]
-    while entry >= oldest:
+    for _ in range(_MOST_LOOKS):
+        if entry < oldest:
+            break
         row = np.uint64(entry - oldest)
         seen = memory[row, M_SEEN]
         same = (places & seen == memory[row, M_PLACES]) & (moved & moved_bits(seen) == memory[row, M_MOVED])
@@ -168,14 +171,17 @@ def fewest_left(
 
 @kernel
 def solve(
-    space: Workspace, dealt: int, start: int, rules: Rules, pruning: Pruning, suits: int, budget: int
+    space: Workspace, dealt: int, start: int, rules: Rules, pruning: Pruning, goal: int, budget: int
 ) -> tuple[int, bool, list[int]]:
-    """Return the fewest cards left that were found, whether that is proven, and the actions."""
+    """Return the fewest cards left that were found, whether that is proven, and the actions.
+
+    No game can leave fewer than `goal`.
+    """
     forget(space)
-    left, nodes = search(space, dealt, start, rules, pruning, suits, budget)
+    left, nodes = search(space, dealt, start, rules, pruning, goal, budget)
     actions = [0][:0]
-    if suits < left < _MANY:  # Go straight back to that game, past all that is remembered as worse.
+    if goal < left < _MANY:  # Go straight back to that game, past all that is remembered as worse.
         search(space, dealt, start, rules, pruning, left, 1 << 62)
     for deal in range(start, deals_in(dealt) + 1 if left < _MANY else 0):
         actions += trace(space.tables, space.frames[deal, CURRENT])
-    return left, nodes <= budget or left == suits, actions
+    return left, nodes <= budget or left == goal, actions

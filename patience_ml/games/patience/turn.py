@@ -8,8 +8,12 @@ from patience_ml.games.patience.cards import ACE, DEALT, DISCARDED, beats, rank_
 from patience_ml.games.patience.packed import CARD_BITS, EACH, FLAGS, beaten_tops, discard_all, empty_piles, take
 from patience_ml.games.patience.rules import Rules
 
-PLACES, MOVED, TOPS, PARENT, ACTION = range(5)
-MAX_TABLES = 1 << 16
+PLACES, MOVED, TOPS, PARENT, ACTION, _HASH, _NEXT, _HEAD = range(8)
+
+
+def new_tables(rows: int) -> Array:
+    """Return room for the tables of some turns. `rows` is a power of two."""
+    return np.zeros((rows, 8), np.int64)
 
 
 @step
@@ -20,6 +24,21 @@ def _top_and_above(places: int) -> int:
     places |= places >> 4 & EACH * 0x0FFF
     places |= places >> 8 & EACH * 0x00FF
     return ~(places >> 1 & EACH * 0x7FFF)
+
+
+@step
+def _is_listed(tables: Array, first: int, end: int, places: int, moved: int) -> bool:
+    """Look a table up by hash, and else link row `end` in. Optional discards make turns too long to scan."""
+    bucket = ((places * 0x1E3779B97F4A7C15 + moved) * 0x3F58476D1CE4E5B9 >> 40) & (len(tables) - 1)
+    head = tables[bucket, _HEAD]
+    # A head left by an earlier turn gives itself away, so nothing needs clearing.
+    head = other = head if first <= head < end and tables[head, _HASH] == bucket else -1
+    while other >= 0:
+        if (tables[other, PLACES] == places) & (tables[other, MOVED] == moved):
+            return True
+        other = tables[other, _NEXT]
+    tables[end, _HASH], tables[end, _NEXT], tables[bucket, _HEAD] = bucket, head, end
+    return False
 
 
 @step
@@ -35,9 +54,12 @@ def _add(
 ) -> int:
     """List a table, after its compulsory discards, unless the turn has reached it already."""
     places, moved, tops = discard_all(grid, *table) if rules.compulsory_discards else table
-    for other in range(np.uint64(first), np.uint64(end)):
-        if (tables[other, PLACES] == places) & (tables[other, MOVED] == moved):
-            return end
+    if rules.compulsory_discards:
+        for other in range(np.uint64(first), np.uint64(end)):
+            if (tables[other, PLACES] == places) & (tables[other, MOVED] == moved):
+                return end
+    elif _is_listed(tables, first, end, places, moved):
+        return end
     row = np.uint64(end)
     tables[row, PLACES], tables[row, MOVED], tables[row, TOPS] = places, moved, tops
     tables[row, PARENT], tables[row, ACTION] = parent, action

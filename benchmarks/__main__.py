@@ -1,0 +1,152 @@
+"""Time each kernel against its plain algorithm: same decks, one core, equal answers.
+
+Run `make bench`, or `python -m benchmarks --peer COMMAND`.
+"""
+
+import os
+import shlex
+import subprocess
+import tempfile
+import time
+
+# A cache of its own makes the compile times real ones.
+_cache = tempfile.TemporaryDirectory()
+os.environ["NUMBA_CACHE_DIR"] = _cache.name
+
+import click
+import numpy as np
+
+import patience_ml as pm
+from benchmarks import plain
+from patience_ml._api.predicting import open_predictor
+from patience_ml.cli.printing import table
+from patience_ml.games.catalogue import game_named
+from patience_ml.games.no_deal import solver, wins
+from patience_ml.games.record import BEST, Wanted
+
+SEED, ROUNDS = 6, 3
+PATIENCE, ACES_UP, NO_DEAL = map(game_named, ("patience", "aces-up", "no-deal"))
+
+
+def timed(job, *arguments):
+    began = time.perf_counter()
+    result = job(*arguments)
+    return result, time.perf_counter() - began
+
+
+def fastest(job, *arguments):
+    return min((timed(job, *arguments) for _ in range(ROUNDS)), key=lambda run: run[1])
+
+
+def aces_up(decks):
+    return ACES_UP.outcomes(decks, BEST, 0, 0, 2**62).values
+
+
+def row(job, baseline, ours, compiling=None):
+    return {
+        "job": job,
+        "baseline /s": baseline,
+        "ours /s": ours,
+        "ratio": round(ours / baseline, 2),
+        "compile s": compiling,
+    }
+
+
+def require_equal(job, expected, found):
+    if len(expected) != len(found) or not np.allclose(expected, found, rtol=0, atol=1e-9):
+        raise click.ClickException(f"{job}: the answers differ")
+
+
+def compare(job, decks, baseline, ours):
+    baseline(decks[:1])
+    _, compiling = timed(ours, decks[:1])
+    (expected, slow), (found, fast) = fastest(baseline, decks), fastest(ours, decks)
+    require_equal(job, expected, found)
+    return row(job, len(decks) / slow, len(decks) / fast, round(compiling, 1))
+
+
+def screening(count=10_000_000, sample=500):
+    """Backtracking would take hours on all the shuffles, so it gets the first few, and checks the wins."""
+    pack = NO_DEAL.pack
+    _, compiling = timed(wins.screen, pack.array, SEED, 0, 1)
+    found, fast = fastest(wins.screen, pack.array, SEED, 0, count)
+    lengths, slow = fastest(lambda: plain.best_lengths(pack.shuffles(SEED, 0, sample)))
+    require_equal("screening", np.flatnonzero(lengths == 52), found[found < sample])
+    require_equal(
+        "screening", [plain.best_lengths(pack.shuffles(SEED, index, 1))[0] for index in found], [52] * len(found)
+    )
+    return row("no-deal winnable, with the shuffle", sample / slow, count / fast, round(compiling, 1))
+
+
+def against_peer(command, game, policy, count):
+    chosen = game_named(game)
+    decks = chosen.pack.shuffles(SEED, 0, count)
+
+    def peer(text):
+        return subprocess.run(shlex.split(command), input=text, capture_output=True, text=True, check=True).stdout
+
+    texts = [line + "\n" for line in chosen.pack.texts(decks)]
+    try:
+        (_, starting), (output, slow) = fastest(peer, texts[0]), fastest(peer, "".join(texts))
+        scores = [int(line) for line in output.split()]
+    except (OSError, ValueError, subprocess.CalledProcessError) as error:
+        raise click.ClickException(f"the peer did not print a score a line: {error}") from None
+    found, fast = fastest(chosen.outcomes, decks, policy, 0, 0, 2**62)
+    require_equal("the peer", scores, found.values)
+    return row(f"{game} {policy}, against the peer", count / max(slow - starting, 1e-9), count / fast)
+
+
+def two_cores(count=60_000):
+    one, two = (fastest(lambda jobs=jobs: pm.simulate("aces-up", count, policy=BEST, jobs=jobs)) for jobs in (1, 2))
+    require_equal("two cores", one[0]["mean"], two[0]["mean"])
+    return row("exact aces-up, two cores against one", count / one[1], count / two[1])
+
+
+def triage(game, name, least, count):
+    """Would it pay to solve first the decks that the model likes? Give the model its best case.
+
+    That is the fastest rate of finds over every share of the decks that it might pass on.
+    """
+    chosen = game_named(game)
+    decks = chosen.pack.shuffles(SEED, 0, count)
+    wanted = Wanted(winnable=True) if least is None else Wanted(low=least)
+    predictor = open_predictor(chosen, None)
+
+    def predict():
+        return predictor.estimates(chosen.facts.features.compute(decks))[name].predicted
+
+    predicted, predicting = fastest(predict)
+    met, solving = fastest(chosen.meets, decks, wanted, 2**62)
+    rates = []
+    for share in (0.02, 0.1, 0.3):
+        some, seconds = fastest(chosen.meets, decks[np.argsort(-predicted)[: int(share * count)]], wanted, 2**62)
+        rates.append(some.sum() / (predicting + seconds))
+    return row(f"{game} finds, with the model first", met.sum() / solving, max(rates))
+
+
+@click.command()
+@click.option("--peer", metavar="COMMAND", help="A program that reads a deck a line and prints a score a line.")
+@click.option("--peer-game", default="aces-up", show_default=True)
+@click.option("--peer-policy", default=BEST, show_default=True)
+@click.option("--peer-count", default=10_000, show_default=True)
+def main(peer, peer_game, peer_policy, peer_count):
+    cards, ranks = ACES_UP.pack.shuffles(SEED, 0, 500_000), NO_DEAL.pack.shuffles(SEED, 0, 1000)
+    rows = [
+        compare("exact aces-up", cards[:5000], plain.aces_up_best_scores, aces_up),
+        compare("no-deal best_length", ranks, plain.best_lengths, lambda d: solver.best_lengths(d, solver.UNLIMITED)),
+        compare(
+            "no-deal expected_length",
+            ranks,
+            plain.expected_lengths,
+            lambda d: solver.mean_lengths(d, 0.5, solver.UNLIMITED),
+        ),
+        screening(),
+        compare("patience score", cards, plain.patience_scores, lambda decks: PATIENCE.walks(decks)[:, -1]),
+        two_cores(),
+        triage("aces-up", "winnable", None, 5000),
+        triage("no-deal", "best_length", 45, 5000),
+    ]
+    table([*rows, against_peer(peer, peer_game, peer_policy, peer_count)] if peer else rows)
+
+
+main()

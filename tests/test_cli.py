@@ -1,0 +1,135 @@
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+import patience_ml as pm
+from patience_ml.cli import commands
+from tests.conftest import DEAL_1, HERE, rows, run
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, patience_ml.cli; sys.exit(bool({'numpy', 'numba', 'pandas', 'rich'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_warm_cache_and_no_cache_give_the_same_answers():
+    script = "import patience_ml as pm; print(pm.read_decks(seed=1)['deck'][0])"
+    refuse = "import numba.core.caching as c; c.CacheImpl._locator_classes = []; "
+    outputs = {subprocess.check_output([sys.executable, "-c", start + script], text=True) for start in ("", "", refuse)}
+    assert outputs == {pm.read_decks(seed=1)["deck"][0] + "\n"}
+
+
+def test_every_public_name_exists_and_is_documented():
+    manual = (HERE.parent / "docs" / "library.md").read_text()
+    for name in set(pm.__all__) - {"__version__"}:
+        assert getattr(pm, name).__doc__
+        assert f"`{name}" in manual
+    assert all(f"`{name}`" in (HERE.parent / "docs" / "commands.md").read_text() for name in commands.commands)
+
+
+@pytest.mark.parametrize(
+    ("command", "game", "fields"),
+    [
+        ("play", "patience", "score walk moves"),
+        ("play", "no-deal", "length moves"),
+        ("solve", "aces-up-app", "best_score winnable proven moves"),
+        ("solve", "no-deal", "best_length shortest_length expected_length winnable cycle proven moves"),
+        (
+            "predict",
+            "aces-up",
+            "score_predicted score_low score_high score best_score_predicted best_score_low best_score_high best_score winnable_predicted winnable cluster unusual models",
+        ),
+    ],
+)
+def test_the_fields_of_each_record(command, game, fields):
+    found = rows(command, "--game", game, "--seed", 3, "--count", 2)
+    assert list(found[0]) == ["game", "deck", *fields.split()]
+    assert found == getattr(pm, command)(game=game, seed=3, count=2).to_dict("records")
+
+
+def test_a_game_can_be_followed():
+    assert run("play", "--deck", DEAL_1).stdout.splitlines()[5:9] == [
+        "Deal  1  JD 2D 9H JC   discard 2D",
+        "         JD / - / 9H / JC   (score -1)",
+        "Deal  2  5D 7H 7C 5H   discard 5H, discard 7C, discard 7H",
+        "         JD 5D / - / 9H / JC   (score 0)",
+    ]
+    text = run("play", "--game", "no-deal", "--ranks", 4, "--suits", 1, "--deck", "1 2 4 3", "--policy", "best").stdout
+    assert "forward 1 to position 1: turn the 2" in text
+
+
+def test_the_coin_depends_on_the_seed_and_the_place():
+    twice = ["play", "--game", "no-deal", "--deck", DEAL_1, "--deck", DEAL_1]
+    first, second = rows(*twice)
+    assert first["moves"] != second["moves"]
+    assert rows(*twice) == [first, second] != rows(*twice, "--policy-seed", 1)
+
+
+def test_numbered_deals_name_the_apps_game():
+    assert "aces-up-app" in run("solve", "--deal", 2).stderr
+    assert run("solve", "--deal", 2, "--game", "aces-up-app").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "shows"),
+    [
+        ("predict --seed 1 --explain", "Lower is better.*80% interval.*for an average deck.*Models: shipped"),
+        ("predict --game no-deal --count 5", r"Higher is better.*\n5 "),
+        ("solve --deal 1-4 --game aces-up --format csv", 'aces-up,4,KS QC.*,0,true,true,"\\[""deal'),
+        ("solve --deal 1 --game aces-up --max-nodes 5", "undecided.*raise --max-nodes"),
+        ("solve --seed 1 --game no-deal --moves FFF", "Move \\d, 'F', threw the best result away"),
+        ("advise --piles 'AS / 9C / - / KD' --seen 2C", "Advice for patience.*chance of"),
+        ("advise --game no-deal --seed 1 --moves FB", "go back"),
+        ("find --game aces-up --difficulty easy --pysol", "deal 49, best_score 0"),
+        ("features --game no-deal", "matching_bound +bounds"),
+        ("dataset --count 1e2", "patience +0 +100.*no-deal"),
+        ("clusters", "continuum.*Cluster 0.*typical"),
+        ("clusters --evidence", "silhouette"),
+        ("evaluate --game no-deal --seed 5 --count 100", "baseline.*0.105"),
+        ("simulate --game no-deal --policy random,best --count 50 --ranks 6", "best minus random.*█"),
+        ("forecast --after-deal 6 --score 9 --count 20000", "on average.*█"),
+        ("winnability --game no-deal --ranks 4 --count 1,000", "screening.*sampling.*apart"),
+        ("paths --examples cycle", "kind: cycle"),
+        ("paths --exact --ranks 3 --suits 2", "other-path"),
+    ],
+)
+def test_readable_views(line, shows):
+    assert re.search(shows, run(*shlex.split(line)).stdout, re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("play", "no decks given"),
+        ("play --deal 1 --seed 1", "more than one way"),
+        ("play --count 0", "count must be at least 1"),
+        ("play --seed -1", "seed must be at least 0"),
+        ("play --seed 1 --game chess", "game must be one of"),
+        ("play --seed 1 --policy random", "a policy of patience must be one of"),
+        ("play --seed 1 --repeats 1", "patience has no rule 'repeats'"),
+        ("play --seed 1 --game no-deal --ranks 40", "at most 128"),
+        ("play --deal 1 --ranks 5", "full pack"),
+        ("play --game no-deal --deck '1 1 1 1 1 2 3 4 5 6 7 8 9'", "1 comes 5 times, not 4"),
+        ("solve --count 2 --moves deal", "takes one deck"),
+        ("predict --seed 1 --models-dir nowhere", "no models in nowhere"),
+        ("dataset --count -5", "count must be at least 1"),
+        ("dataset --jobs 0", "jobs must be at least 1"),
+        ("dataset --game aces-up-app", "no datasets or models"),
+        ("train", "no dataset in data/patience"),
+        ("evaluate", "no dataset in data/patience"),
+        ("clusters --k 1", "k must be at least 2"),
+        ("forecast --game no-deal --after-deal 1 --score 0", "no deals"),
+        ("find --winnable --best 3", "no deal can meet"),
+        ("find --game no-deal --difficulty easy", "no difficulty"),
+        ("paths --exact", "an exact count takes at most"),
+        ("advise --seed 1", "never the deck"),
+    ],
+)
+def test_bad_input_gets_one_message(line, cause):
+    result = run(*shlex.split(line), code=2)
+    assert result.stdout == ""
+    assert len(result.stderr.splitlines()) == 1
+    assert cause in result.stderr

@@ -1,0 +1,156 @@
+import math
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import patience_ml as pm
+from patience_ml._types import silent
+from patience_ml._workers import workers
+from patience_ml.games.catalogue import game_named
+from patience_ml.studies import sources
+from patience_ml.studies.intervals import wilson
+from tests.conftest import reference
+from tests.naive import no_deal as naive
+
+
+@pytest.mark.parametrize(
+    ("game", "policy", "mean", "sd"),
+    [
+        ("patience", "standard", 13.627, 5.672),
+        ("no-deal", "random", 18.746, 6.317),
+        ("no-deal", "forward-biased", 18.780, 6.214),
+        ("no-deal", "less-visited", 19.155, 5.878),
+    ],
+)
+def test_a_million_games_agree_with_independent_figures(game, policy, mean, sd):
+    [row] = pm.simulate(game, 10**6, policy=policy).to_dict("records")
+    assert (row["mean"], row["sd"]) == pytest.approx((mean, sd), abs=0.02)
+    assert game != "patience" or row["win_rate"] == pytest.approx(0.0036, abs=0.0002)
+
+
+def test_a_simulation_sums_up_the_games_that_play_gives():
+    lengths = pm.play(seed=1, count=300, game="no-deal", policy_seed=2, win_at=20)["length"]
+    [row] = pm.simulate("no-deal", 300, seed=1, policy_seed=2, win_at=20, figure="lengths.png").to_dict("records")
+    assert row["distribution"] == Counter(lengths)
+    assert (row["mean"], row["sd"], row["wins"]) == pytest.approx(
+        (lengths.mean(), lengths.std(), (lengths == 20).sum())
+    )
+    assert (row["win_rate_low"], row["win_rate_high"]) == pytest.approx(
+        stats.binomtest(row["wins"], 300).proportion_ci(method="wilson")
+    )
+    assert Path("lengths.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_undecided_decks_widen_the_interval():
+    sure, hurried = (pm.winnability("aces-up", 500, max_nodes=nodes).iloc[0] for nodes in (None, 50))
+    assert sure["undecided"] == 0 < hurried["undecided"]
+    assert hurried["low"] < sure["low"] < 0.23688 < sure["high"] < hurried["high"]
+    assert wilson(0, 10, 10) == (0, 1)
+
+
+def test_reproduce_agrees_except_where_the_paper_errs():
+    claims = pm.reproduce(200_000).set_index("claim")
+    differing = claims.query("verdict != 'agrees'")
+    assert set(differing.index) - {"median best score"} == {"lowest score on the way", "share of scores from 8 to 19"}
+    assert (differing["explanation"].str.len() > 40).all()
+    assert Path("reports/report.html").read_text().count("data:image/png") == 7
+    assert [tuple(map(int, row["deck"].split())) for row in reference("no_deal")[:2]] == [
+        sources.WINNING_DECK,
+        sources.LOSING_DECK,
+    ]
+
+
+def test_a_wrong_rule_makes_reproduce_disagree():
+    no_deal = game_named("no-deal")
+    wrong = sources.Games(
+        game_named("patience", any_card_moves=True),
+        game_named("aces-up", any_card_moves=False),
+        replace(no_deal, rules=no_deal.rules._replace(repeats=1)),
+        no_deal,
+    )
+    with workers() as on:
+        verdicts = {
+            claim["claim"]: claim["verdict"] for claim in sources.reproduce(wrong, 0, 20_000, on, silent).claims
+        }
+    for claim in (
+        "mean score",
+        "strategy 1: mean length",
+        "his losing deck: shortest, if one may concede",
+        "share winnable by best play",
+    ):
+        assert verdicts[claim] == "differs"
+
+
+def test_the_chain_counts_the_walks():
+    walks = np.array(pm.label("patience", 2000)["walk"].tolist())
+    table = pm.transitions(count=2000)
+    assert table.groupby(["deal", "score_before"])["probability"].sum().to_numpy() == pytest.approx(1)
+    counted = {(row.score_before, row.score_after): row.games for row in table.query("deal == 7").itertuples()}
+    assert counted == Counter(map(tuple, walks[:, 5:7].tolist()))
+    finals = Counter(walks[walks[:, 11] == 12, 12].tolist())
+    forecast = pm.forecast(12, 12, count=2000)
+    assert dict(zip(forecast["final_score"], forecast["probability"] * finals.total(), strict=True)) == pytest.approx(
+        finals
+    )
+    with pytest.raises(pm.SettingError, match="had a score of 40 after deal 2"):
+        pm.forecast(2, 40, count=2000)
+
+
+def test_the_chain_holds_on_unseen_games():
+    table = pm.check_forecast(count=50_000)
+    assert table["r2_chain"].is_monotonic_increasing
+    assert (table["r2_chain"] - table["r2_score"]).abs().max() < 0.02
+    assert table["coverage"].between(0.7, 0.9).all()
+
+
+def classified(deck):
+    paths = [naive.hamiltonian_paths(deck, [start]) for start in range(len(deck))]
+    cycles, starts = sum(0 in naive.targets(deck, path[-1]) for path in paths[0]), sum(map(bool, paths))
+    kind = "cycle" if cycles else "top-path" if paths[0] else "other-path" if starts else "none"
+    return {
+        "kind": kind,
+        "winning_paths": len(paths[0]),
+        "cycles": cycles,
+        "starting_cards": starts,
+        "loop_covers": naive.loop_covers(deck),
+    }
+
+
+@pytest.mark.parametrize(("ranks", "suits"), [(3, 2), (4, 2), (3, 3), (6, 1)])
+def test_exact_counts_and_both_estimators(ranks, suits):
+    pack = {"ranks": ranks, "suits": suits}
+    orders = naive.orders(game_named("no-deal", **pack).pack.cards)
+    expected = list(map(classified, orders))
+    assert pm.paths(orders, **pack).drop(columns=["game", "deck"]).to_dict("records") == expected
+    exact = pm.path_shares(exact=True, **pack)
+    assert +Counter(exact.groupby(exact["kind"].str.split(",").str[0])["decks"].sum().to_dict()) == Counter(
+        row["kind"] for row in expected
+    )
+    sampled = pm.path_shares(40_000, **pack)
+    assert ((sampled["share"] - exact["share"]).abs() <= 4 * sampled["standard_error"] + 1e-12).all()
+    share = np.mean([row["winning_paths"] > 0 for row in expected])
+    for row in pm.winnability("no-deal", 100_000, **pack).itertuples():
+        assert abs(row.winnable - share) <= 4 * row.standard_error < 0.02
+
+
+def test_the_estimators_agree_on_a_larger_pack_and_with_solving():
+    screened, sampled = pm.winnability("no-deal", 400_000, ranks=7).itertuples()
+    assert abs(screened.winnable - sampled.winnable) < 4 * math.hypot(screened.standard_error, sampled.standard_error)
+    wins = {
+        pm.winnability("no-deal", 1000, ranks=4, method=method, win_at=at)["wins"][0]
+        for method, at in (("screening", None), ("solving", 16))
+    }
+    assert wins == {pm.solve(seed=0, count=1000, game="no-deal", ranks=4)["winnable"].sum()}
+
+
+@pytest.mark.parametrize("kind", ["cycle", "top-path", "other-path", "none"])
+def test_examples_of_each_kind(kind):
+    table = pm.path_examples(kind, 3, figure="graph.png" if kind == "cycle" else None)
+    assert table["kind"].tolist() == [kind] * 3
+    solved = pm.solve(table, "no-deal")
+    assert solved["winnable"].tolist() == [kind in ("cycle", "top-path")] * 3
+    assert solved["cycle"].tolist() == [kind == "cycle"] * 3
