@@ -2,17 +2,38 @@
 
 import hashlib
 import inspect
+import logging
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.core import event
 from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _stamps: dict[str, str] = {}
+
+
+class _Notice(event.Listener):
+    """Tell a person at a terminal, once, why nothing is happening yet."""
+
+    given = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.given and compiling.data["dispatcher"].__module__ in _stamps and sys.stderr and sys.stderr.isatty():
+            self.given = True
+            logging.getLogger("patience_ml").info("Compiling kernels, on this first use only.")
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 @cache
@@ -64,12 +85,8 @@ def _int64_intrinsic(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
     return cast(Callable[[int], int], intrinsic(typer))
 
 
-def _defined_at_zero() -> Any:
-    from llvmlite import ir
-
-    return ir.Constant(ir.IntType(1), 0)
-
+_DEFINED_AT_ZERO = ir.Constant(ir.IntType(1), 0)
 
 count_bits = _int64_intrinsic(lambda builder, bits: builder.ctpop(bits))
-lowest_bit = _int64_intrinsic(lambda builder, bits: builder.cttz(bits, _defined_at_zero()))
-highest_bit = _int64_intrinsic(lambda builder, bits: builder.sub(bits.type(63), builder.ctlz(bits, _defined_at_zero())))
+lowest_bit = _int64_intrinsic(lambda builder, bits: builder.cttz(bits, _DEFINED_AT_ZERO))
+highest_bit = _int64_intrinsic(lambda builder, bits: builder.sub(bits.type(63), builder.ctlz(bits, _DEFINED_AT_ZERO)))

@@ -193,6 +193,23 @@ def test_a_bad_deck_is_named_and_can_be_skipped(layout, spoil, caplog):
     assert caplog.text.count("Skipped") == 1
 
 
+@pytest.mark.parametrize("junk", ["oops", "not a deck", "AS KD"])
+def test_junk_in_place_of_a_deck_is_never_passed_over_in_silence(junk):
+    for source in (
+        f"{DECKS[0]}\n{junk}\n{DECKS[1]}",
+        [DECKS[0], junk, DECKS[1]],
+        f"who,deck\nx,{junk}\ny,{DECKS[0]}\nz,{DECKS[1]}",
+    ):
+        with pytest.raises(pm.DeckError, match=r"(line|item) 2"):
+            read(source)
+        assert read(source, skip_invalid=True) == DECKS[:2]
+
+
+def test_text_pasted_from_a_page():
+    for text in (DEAL_1, json.dumps({"deck": DEAL_1})):
+        assert read(f"```text\n// mine\n{text}\n```\n") == [DEAL_1]
+
+
 def test_a_broken_line_of_json_lines_can_be_skipped():
     text = f'{{"deck": "{DECKS[0]}"}}\n{{"deck": "AS\n{{"deck": "{DECKS[1]}"}}\n'
     assert "line 2: not valid JSON" in run("play", "-", stdin=text, code=2).stderr

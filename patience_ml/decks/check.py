@@ -71,7 +71,12 @@ class Reading:
             if max(numbers) <= 13:
                 return "these are bare ranks, a deck for no-deal: this game needs suits too, as in AS TD 7H"
             return _NAME_AN_ENCODING
+        if tokens[index].number is not None and self.encoding is None:
+            after = f" (it is followed by {tokens[index + 1].text[:20]!r})" if tokens[index + 1 :] else ""
+            return f"card {index + 1}, {tokens[index].text!r}, has no suit{after}"
         text = tokens[index].text[:20]
+        if not text:
+            return "the deck is empty" if len(tokens) == 1 else f"card {index + 1} is empty"
         if text.upper().startswith(("JOKER", "JK")) or text in "\U0001f0bf\U0001f0cf\U0001f0df":
             return f"card {index + 1} is a joker ({text}), and these games use none"
         hint = f": {self.encoding} codes run from 0 to 51" if self.encoding and text.isdigit() else ""

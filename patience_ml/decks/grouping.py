@@ -38,10 +38,12 @@ def group(rows: Iterable[Row], reading: Reading) -> Iterator[Entry | DeckError]:
     """
     size = len(reading.pack)
     held: list[Row] = []
+    wrapped = False
     count, gap = 0, 0  # The cards held; the rows before a blank line that might have ended a deck.
 
     def flush(rows: int) -> Entry | DeckError:
-        nonlocal held, count, gap
+        nonlocal held, count, gap, wrapped
+        wrapped = rows > 1
         entry = _deck_of(held[:rows], reading)
         held, gap = held[rows:], 0
         count = sum(len(row.tokens) for row in held)
@@ -52,7 +54,7 @@ def group(rows: Iterable[Row], reading: Reading) -> Iterator[Entry | DeckError]:
         if not tokens and not row.whole:
             gap = len(held) if 4 * count >= 3 * size else gap
             continue
-        if _is_caption(row, reading) and (not held or gap == len(held)):
+        if _is_caption(row, reading, wrapped or len(held) > 1) and (not held or gap == len(held)):
             if held:
                 yield flush(gap)
             continue
@@ -84,12 +86,16 @@ def group(rows: Iterable[Row], reading: Reading) -> Iterator[Entry | DeckError]:
         yield flush(len(held))
 
 
-def _is_caption(row: Row, reading: Reading) -> bool:
-    """Tell a heading between decks, or a footer, from cards."""
+def _is_caption(row: Row, reading: Reading, wrapped: bool) -> bool:
+    """Tell a heading between decks, or a footer, from cards.
+
+    Among decks of one line each, any other line but a plain heading stands for a deck, and is a bad one.
+    """
     if row.whole or row.id or len(row.tokens) > min(8, len(reading.pack) // 2):
         return False
     has_words = any(token.card is None and token.number is None and len(token.text) > 2 for token in row.tokens)
-    return has_words and not looks_like_cards(row.tokens, reading.takes_numbers)
+    is_heading = row.tokens[0].text.lower() in ("deck", "game", "deal", "hand", "shuffle", "total")
+    return has_words and (wrapped or is_heading) and not looks_like_cards(row.tokens, reading.takes_numbers)
 
 
 def _new_id(held: list[Row], row: Row) -> bool:

@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import sys
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -129,7 +130,7 @@ def _read_json(text: IO[str], source: str, reading: Reading) -> Iterator[Entry |
 
 def _is_json(start: str) -> bool:
     """Tell JSON from a bracketed list such as [JD, 2D] or ['JD', '2D'], which reads as text."""
-    start = start.lstrip("\ufeff \t\r\n")
+    start = re.sub(r"(?m)^(#|//|```).*", "", start.lstrip("\ufeff")).lstrip()
     inside = start.lstrip("[ \t\r\n")
     return start.startswith("{") or (start.startswith("[") and (inside[:1] in '{"]' or start.count("[", 0, 99) > 16))
 

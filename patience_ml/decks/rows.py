@@ -83,6 +83,14 @@ class Layout:
         rank = next((names.index(name) for name in RANK_NAMES if name in names), None)
         if rank is not None and "suit" in names:
             return [rank, names.index("suit")] if self.reading.pack.suited else [rank]
+        if (
+            not named
+            and rank is None
+            and len(usable) < 4
+            and (column := _deck_column(names)) is not None
+            and not any(tokens[i][0].card is not None for i in usable)
+        ):
+            return [column]  # The first deck is a bad one.
         if named or rank in usable:
             return [next((index for index in named if names[index] != "deck"), named[0] if named else rank or 0)]
         numbered = [index for index in usable if index < len(names) and re.fullmatch(r"\D*\d+", names[index])]
@@ -112,17 +120,23 @@ class Layout:
         return Row(place, tokens, re.sub(r"^'(?='*[-=+@])", "", cell(self.id)) or None, position)
 
 
+def _deck_column(names: Sequence[str]) -> int | None:
+    return next((names.index(name) for name in ("card", "cards", "deck") if name in names), None)
+
+
 def _is_header(cells: Sequence[str]) -> bool:
     names = {plain_name(cell) for cell in cells}
     return bool(names & {*DECK_NAMES, *RANK_NAMES, *ID_NAMES}) or {"card1", "card2"} <= names or {"c1", "c2"} <= names
 
 
-def _holds_cards(cells: Sequence[str], reading: Reading, after_header: bool) -> bool:
-    found = [tokenise(cell) for cell in cells]
+def _holds_cards(cells: Sequence[str], header: Sequence[str]) -> bool:
+    found, after_header = [tokenise(cell) for cell in cells], _is_header(header)
     if _is_header(cells) and not any(len(tokens) > 3 and looks_like_cards(tokens, True) for tokens in found):
         return False
     if looks_like_cards(tokenise(" ".join(cells)), True):
         return True
+    if len(cells) == len(header) and any(found) and _deck_column([plain_name(name) for name in header]) is not None:
+        return True  # Under a header of decks, it is a deck however bad.
     return any(
         looks_like_cards(tokens, after_header) and (tokens[0].card is not None or len(tokens) > 3 or after_header)
         for tokens in found
@@ -138,7 +152,7 @@ def table_rows(lines: Iterable[tuple[str, str | list[str]]], reading: Reading) -
     for place, line in lines:
         label = None
         if isinstance(line, str):
-            if line.lstrip().startswith(("#", "//")) and not line.startswith(("#,", "#;", "#\t")):
+            if line.lstrip().startswith(("#", "//", "```")) and not line.startswith(("#,", "#;", "#\t")):
                 yield Row(place, [])
                 continue
             if layout is None and not _is_header(header):
@@ -154,7 +168,7 @@ def table_rows(lines: Iterable[tuple[str, str | list[str]]], reading: Reading) -
             if not any(cell.strip() for cell in cells):
                 continue
             if (label and len(tokenise(" ".join(cells))) < 4 and not looks_like_cards(tokenise(cells[0]), False)) or (
-                not _holds_cards(cells, reading, _is_header(header))
+                not _holds_cards(cells, header)
             ):
                 first_title, titles = first_title or (place, " ".join(cells)), titles + 1
                 if titles > _MOST_TITLE_LINES:

@@ -13,6 +13,7 @@ MAX_LINE = 1 << 20
 """The most characters in a line, or in one JSON value other than an outermost list."""
 MAX_DEPTH = 16
 
+_REMARKS = ("#", "//", "```")
 _CHUNK = 1 << 16
 _MARKS = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[][{},\n]')
 
@@ -50,8 +51,8 @@ def value_rows(value: Any, place: str, size: int, depth: int = 0, name: str | No
         yield Row(place, tokens, name, whole=4 * len(tokens) > 3 * size)
     elif isinstance(value, Mapping):
         inner, label = _field(value, (*DECK_NAMES, "decks", "data")), _field(value, ID_NAMES)
-        if inner is None:
-            yield Row(place, [Token("{" + ", ".join(map(str, value)) + "}")], whole=True)
+        if inner is None:  # Reported as an empty deck.
+            yield Row(place, [Token("")], None if label is None else str(label), whole=True)
             return
         rows = list(value_rows(inner, place, size, depth + 1, None if label is None else str(label)))
         if not any(row.whole for row in rows) and sum(len(row.tokens) for row in rows) <= size:
@@ -72,6 +73,8 @@ def value_rows(value: Any, place: str, size: int, depth: int = 0, name: str | No
 def json_rows(read: Callable[[int], str], source: str, size: int) -> Iterator[Row | DeckError]:
     """Yield the cards of JSON or JSON Lines, holding one item of an outermost list at a time."""
     for line, number, text in _json_values(read, source):
+        if text.lstrip().startswith(_REMARKS):
+            continue
         place = f"{source}, line {line}" + (f", item {number}" if number else "")
         try:
             # Numbers stay text: ids keep their digits, and a huge one costs nothing.

@@ -153,7 +153,13 @@ def _talk_claims(games: Games, lengths: dict[str, Counter[int]], seed: int) -> l
         )
     )
     claims.append(
-        _rejects(TALK, "strategy 1: lengths are not normal (p below)", 0.005, tests[:, 1].max(), "Anderson-Darling.")
+        _rejects(
+            TALK,
+            "strategy 1: lengths are not normal (p below)",
+            0.005,
+            tests[:, 1].max(),
+            "Anderson-Darling; our p is an upper bound.",
+        )
     )
     budget = games.no_deal.facts.budget
     for claim, game, deck, published in (
