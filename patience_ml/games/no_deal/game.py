@@ -266,7 +266,7 @@ class NoDeal(Game):
             "screening": Estimator(
                 self._tally_screened, 100_000 if small else 1_000_000, 10**7 if small else 5 * 10**8
             ),
-            "sampling": Estimator(self._tally_sampled, 20_000, 10**6 if small else 2 * 10**7, weighted=True),
+            "sampling": Estimator(self._tally_sampled, 20_000, 10**6 if small else 8 * 10**7, weighted=True),
         }
 
     def meets(self, decks: Array, wanted: Wanted, budget: int) -> Array:
