@@ -96,7 +96,7 @@ def against_peer(command, game, policy, count):
     return row(f"{game} {policy}, against the peer", count / max(slow - starting, 1e-9), count / fast)
 
 
-def two_cores(count=60_000):
+def two_cores(count=150_000):
     one, two = (fastest(lambda jobs=jobs: pm.simulate("aces-up", count, policy=BEST, jobs=jobs)) for jobs in (1, 2))
     require_equal("two cores", one[0]["mean"], two[0]["mean"])
     return row("exact aces-up, two cores against one", count / one[1], count / two[1])

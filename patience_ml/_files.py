@@ -89,6 +89,8 @@ def swap_in(new: Path, folder: Path) -> None:
 @contextmanager
 def sole_writer(folder: Path, error: type[PatienceError]) -> Iterator[None]:
     """Hold a folder against other writers. The system frees the lock if the process dies."""
+    if folder.parent.is_file():
+        raise error(f"{folder.parent} is a file, not a folder")
     folder.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(beside(folder, "lock"))
     try:

@@ -40,7 +40,8 @@ def test_every_public_name_exists_and_is_documented():
         (
             "predict",
             "aces-up",
-            "score_predicted score_low score_high score best_score_predicted best_score_low best_score_high best_score winnable_predicted winnable cluster unusual models",
+            "score_predicted score_low score_high score best_score_predicted "
+            "best_score_low best_score_high best_score winnable_predicted winnable cluster unusual models",
         ),
     ],
 )

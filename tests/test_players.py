@@ -1,6 +1,7 @@
 """Careful play, advice, mistakes, users' policies and graded deals."""
 
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -122,6 +123,19 @@ def test_the_first_mistake_is_the_first(game, rules, ranks):
         assert left([*before, review["better_move"]]) == review["best_score"] < left([*before, review["mistake"]])
         mistakes += 1
     assert mistakes > 1
+
+
+def test_a_short_win_by_flipping_is_no_mistake():
+    rules = {"game": "no-deal", "ranks": 5, "suits": 2, "flip_rank": 1}
+    review = pm.solve("4 1 3 5 1 5 3 2 4 2", moves="BFFFFBB", **rules)
+    assert review["mistake_proven"][0]
+    assert review["mistake"].isna().all()
+
+
+def test_solutions_make_no_idle_moves():
+    for moves in pm.solve(deal="1-6", game="aces-up-app", max_nodes=20_000)["moves"]:
+        assert not moves[-1].startswith("move")
+        assert not any(first[:7] == second[:7] != "deal" for first, second in pairwise(moves) if first[0] == "m")
 
 
 def test_a_mistake_in_no_deal():

@@ -137,6 +137,7 @@ def test_cards_without_separators(name):
 )
 def test_integer_codes(encoding, start):
     assert read(np.arange(52), encoding=encoding)[0].startswith(start)
+    assert read(",".join(map(str, range(52))), encoding=encoding)[0].startswith(start)
     assert read(str(list(range(52))), encoding=encoding, from_end=True)[0].split()[::-1][:3] == start.split()[:3]
     with pytest.raises(pm.DeckError, match="codes run from 0 to 51"):
         read(np.arange(1, 53), encoding=encoding)
@@ -158,6 +159,22 @@ def test_python_objects():
     assert read(np.array([ranks_of(deck).split() for deck in DECKS], float), game="no-deal") == list(
         map(ranks_of, DECKS)
     )
+
+
+def test_tables_as_pandas_and_numpy_save_them():
+    cards, ranks = pd.DataFrame([deck.split() for deck in DECKS]), np.array([ranks_of(d).split() for d in DECKS], int)
+    for index in (True, False):
+        assert read(cards.to_csv(index=index)) == DECKS
+        assert read(pd.DataFrame(ranks).to_csv(index=index), game="no-deal") == list(map(ranks_of, DECKS))
+    np.savetxt("ranks.txt", ranks)
+    assert read("ranks.txt", game="no-deal") == list(map(ranks_of, DECKS))
+    with pytest.raises(pm.DeckError, match="a header or a sorted pack"):
+        read(pd.DataFrame([range(51, -1, -1)]).to_csv(index=False), encoding="pysol")
+    assert pm.predict(pd.Series(DECKS, index=[7, 3, 5])).index.tolist() == [7, 3, 5]
+
+
+def test_labels_are_ids():
+    assert pm.read_decks(f"alice: {DECKS[0]}\nbob: {DECKS[1]} # his best")["id"].tolist() == ["alice", "bob"]
 
 
 def test_workbook(tmp_path):
@@ -232,8 +249,14 @@ def test_a_broken_line_of_json_lines_can_be_skipped():
         ("AS " * 400_000, "longer than 1,048,576"),
         ('{"deck": "' + "A" * 2_000_000, "more than 1,048,576"),
         (7, "not int"),
+        (set(DEAL_1.split()), "a set has no order"),
+        ({"a": DEAL_1}, "no deck under the keys a"),
+        (json.dumps([{"position": 52 - n, "code": card} for n, card in enumerate(DEAL_1.split())]), "sort by position"),
+        ({"cards": [{"position": 52 - n, "code": card} for n, card in enumerate(DEAL_1.split())]}, "sort by position"),
+        ("\n".join(f"Pile {n + 1}: {' '.join(DEAL_1.split()[n::4])}" for n in range(4)), "these rows are piles"),
+        ("\n".join(map(",".join, zip(*map(str.split, DECKS[:2]), strict=True))), "transpose"),
     ],
-    ids=lambda value: str(value)[:20],
+    ids=lambda value: value[:20] if isinstance(value, str) else type(value).__name__,
 )
 def test_refusals(source, cause):
     with pytest.raises(pm.DeckError, match=cause):

@@ -52,6 +52,11 @@ def test_undecided_decks_widen_the_interval():
     assert wilson(0, 10, 10) == (0, 1)
 
 
+def test_a_thin_importance_sample_gets_a_warning(caplog):
+    pm.winnability("no-deal", 1000, method="sampling")
+    assert "understated" in caplog.text
+
+
 def test_reproduce_agrees_except_where_the_paper_errs():
     claims = pm.reproduce(200_000).set_index("claim")
     differing = claims.query("verdict != 'agrees'")

@@ -142,12 +142,17 @@ def each_deck(
             yield from done
 
 
-def frame(records: Iterable[Record]) -> "pd.DataFrame":
-    """Return records as a table. A column with gaps keeps its integers and booleans."""
+def frame(records: Iterable[Record], like: Any = None) -> "pd.DataFrame":
+    """Return records as a table. A column with gaps keeps its integers and booleans.
+
+    If `like` is a Series or DataFrame with a row for each record, the table takes its index.
+    """
     import pandas as pd
 
     rows = list(records)
     table = pd.DataFrame(rows)
     for name in table.columns[table.isna().any()]:
         table[name] = pd.array([row.get(name) for row in rows])
+    if isinstance(like, pd.Series | pd.DataFrame) and len(like) == len(table):
+        table.index = like.index
     return table

@@ -29,7 +29,7 @@ def read_decks(decks: Any = None, game: str = "patience", **options: Any) -> pd.
     bad decks. Any other option changes a rule of the game, as in `ranks=7` or `repeats=2`.
     """
     chosen, source = common.game_and_source(game, decks, options)
-    return frame({**item.tags, "deck": chosen.pack.text(item.deck)} for item in source.items(chosen))
+    return frame(({**item.tags, "deck": chosen.pack.text(item.deck)} for item in source.items(chosen)), decks)
 
 
 def play_records(
@@ -63,7 +63,9 @@ def play(
 
     `decks` and `options` are those of `read_decks`.
     """
-    return frame(play_records(*common.game_and_source(game, decks, options), policy, policy_seed, max_nodes, jobs))
+    return frame(
+        play_records(*common.game_and_source(game, decks, options), policy, policy_seed, max_nodes, jobs), decks
+    )
 
 
 def solve_records(
@@ -101,7 +103,7 @@ def solve(
     `policy` is the one whose `expected_length` is wanted. A search that runs past `max_nodes`
     leaves `proven` false. `decks` and `options` are those of `read_decks`.
     """
-    return frame(solve_records(*common.game_and_source(game, decks, options), policy, moves, max_nodes, jobs))
+    return frame(solve_records(*common.game_and_source(game, decks, options), policy, moves, max_nodes, jobs), decks)
 
 
 def history(
@@ -157,7 +159,7 @@ def _wanted(game: Game, best: int | Sequence[int] | None, winnable: bool | None,
             raise SettingError("only winnable deals have a difficulty")
         winnable = True
     if winnable and game.remarks():
-        raise SettingError(game.remarks()[0])
+        raise SettingError("there is no winnable deal to find")
     if best is None:
         return Wanted(winnable=winnable)
     ends = list(best) if isinstance(best, Sequence) else [best, best]

@@ -87,4 +87,4 @@ def predict(
     and `options` are those of `read_decks`.
     """
     chosen, source = common.game_and_source(game, decks, options)
-    return common.frame(predict_records(chosen, source, policy, truth, explain, models_dir, jobs))
+    return common.frame(predict_records(chosen, source, policy, truth, explain, models_dir, jobs), decks)

@@ -51,7 +51,7 @@ def simulate(
     names = [one if isinstance(one, str) else getattr(one, "__name__", "function") for one in policies]
     usual = min(1_000_000, *(10_000 if callable(one) else 100 * chosen.facts.batch[one] for one in policies))
     seeds = common.seed_of(seed), common.seed_of(policy_seed, "policy_seed")
-    count, budget = common.count_of(count, usual), common.budget_of(chosen, max_nodes)
+    count, budget = common.count_of(count, usual, 2), common.budget_of(chosen, max_nodes)
     with workers(1 if any(map(callable, policies)) else jobs, scheduler) as on, shown(progress) as update:
         tallies = simulation.simulate(chosen, policies, seeds, count, budget, on, update)
     if figure is not None:

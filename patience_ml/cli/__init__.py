@@ -35,8 +35,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except PatienceError as error:
             raise _BadInput(str(error)) from None
-        except BrokenPipeError:
-            raise
+        except BrokenPipeError:  # The reader has had enough, as `head` does.
+            os._exit(141)
         except OSError as error:
             raise _BadInput(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
         finally:

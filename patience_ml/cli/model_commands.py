@@ -83,9 +83,8 @@ def _show_metrics(rows: Iterable[Record]) -> None:
         )
         for row in group:
             if row["auc"] is not None:
-                say(
-                    f"{row['target']}, {row['predictor']}: AUC {between(row, 'auc')}, Brier score {between(row, 'brier')}"
-                )
+                scores = f"AUC {between(row, 'auc')}, Brier score {between(row, 'brier')}"
+                say(f"{row['target']}, {row['predictor']}: {scores}")
             if row["ceiling"] is not None:
                 say(
                     f"{row['target']} is the {row['predictor']} against single random games. "

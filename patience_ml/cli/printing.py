@@ -28,6 +28,11 @@ def _csv_cell(name: str, value: Any) -> Any:
     return f"'{value}" if name == "id" and value and value.lstrip("'").startswith(tuple("=+-@\t\r")) else value
 
 
+def _names(rows: list[Record]) -> list[str]:
+    """Return the fields of the fullest row."""
+    return max((list(row) for row in rows), key=len, default=[])
+
+
 def emit(rows: Iterable[Record], form: str, view: Callable[[Iterable[Record]], None]) -> None:
     """Print records as they come, or hand them to `view` for people."""
     if form == "table":
@@ -38,7 +43,7 @@ def emit(rows: Iterable[Record], form: str, view: Callable[[Iterable[Record]], N
     else:
         rest = iter(rows)
         first = list(islice(rest, _ROWS_A_TABLE))  # An id may be missing from the first few.
-        names = list(max(first, key=len)) if first else []
+        names = _names(first)
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerows([names] if names else [])
         writer.writerows([_csv_cell(name, row.get(name)) for name in names] for row in chain(first, rest))
@@ -65,7 +70,7 @@ def table(rows: Iterable[Record], leave_out: Sequence[str] = ()) -> None:
 
     console, rest = Console(width=None if sys.stdout.isatty() else 400, highlight=False), iter(rows)
     while some := list(islice(rest, _ROWS_A_TABLE)):
-        names = [n for n in max(some, key=len) if n not in leave_out and any(row.get(n) is not None for row in some)]
+        names = [n for n in _names(some) if n not in leave_out and any(row.get(n) is not None for row in some)]
         grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for name in names:
             numeric = all(isinstance(row.get(name), int | float | None) for row in some)

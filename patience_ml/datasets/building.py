@@ -107,6 +107,8 @@ def _fill(game: Game, folder: Path, manifest: Manifest, count: int, on: Workers,
     listed = {folder / shard.file for shard in manifest.shards}
     for leftover in {*folder.glob(TEMPORARY), *folder.glob("decks-*.parquet")} - listed:
         leftover.unlink()
+    for stray in sorted(set(folder.glob("*.parquet")) - listed):
+        log.warning("%s is not part of the dataset, but pandas.read_parquet will read it.", stray)
     damaged = [shard for shard in manifest.shards if shard.read(folder) is None]
     for shard in damaged:
         log.warning("%s is damaged or missing: rebuilding it.", folder / shard.file)

@@ -79,7 +79,7 @@ class Dataset:
                 f"no dataset in {folder}: make one with `patience-ml dataset --game {game.name}`"
             ) from None
         if manifest.game != game.name or manifest.rules != game.settings():
-            raise DatasetError(f"{folder} holds decks of {manifest.game} under {manifest.rules}, not of {game.name}")
+            raise DatasetError(f"{folder} holds decks of {manifest.game}, not labelled by the rules of {game.name}")
         dataset = cls(game, folder, manifest)
         if not manifest.count:
             raise DatasetError(f"{folder} holds no decks yet: finish it with {dataset.command}")

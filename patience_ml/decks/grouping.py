@@ -21,13 +21,17 @@ def _deck_of(rows: list[Row], reading: Reading) -> Entry | DeckError:
     place = rows[0].place if rows[0].place == rows[-1].place else f"{rows[0].place} to {rows[-1].place.split(', ')[-1]}"
     if rows[0].id:
         place += f" (id {rows[0].id[:40]})"
+    if rows[0].problem:
+        return DeckError(f"{place}: {rows[0].problem}".removeprefix(": "))
     for before, after in pairwise(rows):
         if before.position is not None and after.position is not None and after.position <= before.position:
             return DeckError(f"{after.place}: position {after.position} follows {before.position}: sort by position")
     try:
         return Entry(reading.deck([token for row in rows for token in row.tokens]), rows[0].id)
     except DeckError as error:
-        return DeckError(f"{place}: {error}" if place else str(error))
+        scrambled = len(rows) > 1 and len(rows[0].tokens) > 1 and str(error).count(" comes ") > 2
+        hint = " (rows are read left to right: transpose a table that has a deck in each column)" if scrambled else ""
+        return DeckError(f"{place}: {error}{hint}".removeprefix(": "))
 
 
 def group(rows: Iterable[Row], reading: Reading) -> Iterator[Entry | DeckError]:

@@ -59,7 +59,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufe0e\ufe0f\ufeff\u200b\u200c\u200d\u200e\
 _SEPARATORS = re.compile(
     r"""[\s,;|/_\[\](){}"'`\u2018\u2019\u201c\u201d\u2022]+|(?<=\S)[-\u2013]|[-\u2013](?!\d)|\.(?!\d)"""
 )
-_NUMBER = re.compile(r"([0-9]{1,9})(?:\.0+)?")
+_NUMBER = re.compile(r"[0-9]{1,9}(?:\.[0-9]+(?:E\+0[0-2])?)?")
 _NEAR_MISS = re.compile(f"JOKERS?|JKR?|[0-9TJQKA][^0-9]|10[^0-9]|[^0-9][{_SUIT_SIGNS}]|[\U0001f0a0-\U0001f0ff]+")
 _PLAIN = {name: Token(name, card) for card, name in enumerate(NAMES)}
 _PLAIN |= {str(number): Token(str(number), number=number) for number in range(129)}
@@ -69,8 +69,8 @@ def _read_word(word: str) -> list[Token]:
     upper = word.upper()
     if upper in _CARDS:
         return [Token(word, _CARDS[upper])]
-    if number := _NUMBER.fullmatch(upper):
-        return [Token(word, number=int(number[1]))]
+    if _NUMBER.fullmatch(upper) and float(upper).is_integer():  # Spreadsheets and NumPy write 5.0 and 5.0e+00.
+        return [Token(word, number=int(float(upper)))]
     for pattern in _RUNS:
         run = pattern.findall(upper)
         if len(run) > 2 or (run and "".join(run) == upper):

@@ -16,8 +16,9 @@ from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading
 from patience_ml.decks.grouping import Entry, group
 from patience_ml.decks.notation import tokenise
-from patience_ml.decks.rows import Row, table_rows
+from patience_ml.decks.rows import Row
 from patience_ml.decks.structured import MAX_LINE, json_rows, value_rows
+from patience_ml.decks.tables import table_rows
 
 _PEEK = 4096
 _MARKS = [

@@ -1,23 +1,16 @@
-"""The rows of a text file or a spreadsheet, reduced to their cards.
+"""A row of cards, and which cells of a table hold them."""
 
-Titles, headers, comments and other columns are told from cards here. `grouping` makes the decks.
-"""
-
-import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading
 from patience_ml.decks.notation import Token, looks_like_cards, tokenise
 
 DECK_NAMES = ("deck", "cards", "stock", "shuffle", "card", "code")
 RANK_NAMES = ("rank", "value", "face")
 ID_NAMES = ("id", "deckid", "gameid", "dealid", "deal", "name", "label")
-_POSITION_NAMES = ("position", "pos", "order")
-_MOST_TITLE_LINES = 50
-_LABEL = re.compile(r"""\s*(?:([^:,;\t"]{1,80}):|[0-9]{1,9}[.)](?=\s))""")
+POSITION_NAMES = ("position", "pos", "order")
 
 
 class Row(NamedTuple):
@@ -28,26 +21,11 @@ class Row(NamedTuple):
     id: str | None = None
     position: int | None = None
     whole: bool = False  # The format itself says that this is one deck.
+    problem: str | None = None
 
 
 def plain_name(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower())
-
-
-def split_cells(line: str, delimiter: str | None) -> list[str]:
-    if delimiter is None or delimiter not in line:
-        return [line.strip().strip('"')]
-    if '"' not in line:
-        return line.split(delimiter)
-    try:
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    except csv.Error:  # Not CSV after all; the cards will say what is wrong with it.
-        return [line]
-
-
-def _delimiter_of(line: str) -> str | None:
-    bare = re.sub(r'"[^"]*"', "", line)
-    return next((mark for mark in "\t;|," if mark in bare), None)
 
 
 class Layout:
@@ -57,7 +35,7 @@ class Layout:
         self.reading = reading
         names = [plain_name(name) for name in header]
         self.id = next((names.index(name) for name in ID_NAMES if name in names), None)
-        self.position = next((names.index(name) for name in _POSITION_NAMES if name in names), None)
+        self.position = next((names.index(name) for name in POSITION_NAMES if name in names), None)
         self.columns = self._card_columns(names, cells)
         if self.id is None and self.columns is not None and len(self._tokens(cells)) > len(reading.pack) // 2:
             self.id = 0 if self.columns[0] > 0 and not header else None
@@ -87,7 +65,7 @@ class Layout:
             not named
             and rank is None
             and len(usable) < 4
-            and (column := _deck_column(names)) is not None
+            and (column := deck_column(names)) is not None
             and not any(tokens[i][0].card is not None for i in usable)
         ):
             return [column]  # The first deck is a bad one.
@@ -120,67 +98,5 @@ class Layout:
         return Row(place, tokens, re.sub(r"^'(?='*[-=+@])", "", cell(self.id)) or None, position)
 
 
-def _deck_column(names: Sequence[str]) -> int | None:
+def deck_column(names: Sequence[str]) -> int | None:
     return next((names.index(name) for name in ("card", "cards", "deck") if name in names), None)
-
-
-def _is_header(cells: Sequence[str]) -> bool:
-    names = {plain_name(cell) for cell in cells}
-    return bool(names & {*DECK_NAMES, *RANK_NAMES, *ID_NAMES}) or {"card1", "card2"} <= names or {"c1", "c2"} <= names
-
-
-def _holds_cards(cells: Sequence[str], header: Sequence[str]) -> bool:
-    found, after_header = [tokenise(cell) for cell in cells], _is_header(header)
-    if _is_header(cells) and not any(len(tokens) > 3 and looks_like_cards(tokens, True) for tokens in found):
-        return False
-    if looks_like_cards(tokenise(" ".join(cells)), True):
-        return True
-    if len(cells) == len(header) and any(found) and _deck_column([plain_name(name) for name in header]) is not None:
-        return True  # Under a header of decks, it is a deck however bad.
-    return any(
-        looks_like_cards(tokens, after_header) and (tokens[0].card is not None or len(tokens) > 3 or after_header)
-        for tokens in found
-        if tokens
-    )
-
-
-def table_rows(lines: Iterable[tuple[str, str | list[str]]], reading: Reading) -> Iterator[Row]:
-    """Yield the cards of each line, given with its place as text or as a spreadsheet's cells."""
-    layout, delimiter, titles = None, None, 0
-    header: list[str] = []
-    first_title = None
-    for place, line in lines:
-        label = None
-        if isinstance(line, str):
-            if line.lstrip().startswith(("#", "//", "```")) and not line.startswith(("#,", "#;", "#\t")):
-                yield Row(place, [])
-                continue
-            if layout is None and not _is_header(header):
-                delimiter = _delimiter_of(line)
-            if (layout is None or layout.columns is None) and not (delimiter and _is_header(header)):
-                line = re.sub(r"\s#.*", "", line)
-                if match := _LABEL.match(line):
-                    label, line = match[1], line[match.end() :]
-            cells = split_cells(line, delimiter)
-        else:
-            cells = line
-        if layout is None:
-            if not any(cell.strip() for cell in cells):
-                continue
-            if (label and len(tokenise(" ".join(cells))) < 4 and not looks_like_cards(tokenise(cells[0]), False)) or (
-                not _holds_cards(cells, header)
-            ):
-                first_title, titles = first_title or (place, " ".join(cells)), titles + 1
-                if titles > _MOST_TITLE_LINES:
-                    break
-                if _is_header(cells) or not _is_header(header) or len(cells) > len(header):
-                    header = cells
-                    delimiter = _delimiter_of(line) if isinstance(line, str) else None
-                continue
-            layout = Layout(reading, header if len(header) > 1 or len(cells) == 1 else [], cells)
-        if header and cells == header:
-            continue
-        row = layout.row(place, cells)
-        yield row._replace(id=label.strip()) if label and len(row.tokens) > len(reading.pack) // 2 else row
-    if layout is None and first_title:
-        raise DeckError(f"{first_title[0]}: no cards found in {first_title[1].strip()[:40]!r} or after it")

@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from typing import Any
 
 from patience_ml._errors import DeckError
 from patience_ml.decks.notation import Token, tokenise
-from patience_ml.decks.rows import DECK_NAMES, ID_NAMES, RANK_NAMES, Row, plain_name
+from patience_ml.decks.rows import DECK_NAMES, ID_NAMES, POSITION_NAMES, RANK_NAMES, Row, plain_name
 
 MAX_LINE = 1 << 20
 """The most characters in a line, or in one JSON value other than an outermost list."""
@@ -42,29 +42,43 @@ def _card_text(value: Any) -> str | None:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
+def _position(value: Any) -> int | None:
+    position = str(_field(value, POSITION_NAMES)) if isinstance(value, Mapping) else ""
+    return int(position) if position.isdecimal() and len(position) < 10 else None
+
+
+def _disorder(cards: list[Any]) -> str | None:
+    positions = [position for position in map(_position, cards) if position is not None]
+    return None if positions == sorted(positions) else "the cards' positions do not rise: sort by position"
+
+
 def value_rows(value: Any, place: str, size: int, depth: int = 0, name: str | None = None) -> Iterator[Row]:
     """Yield the cards in a value: text, a card, a record that holds a deck, or a list of those."""
     if depth > MAX_DEPTH:
         raise DeckError(f"{place}: nested more than {MAX_DEPTH} deep")
     if (text := _card_text(value)) is not None:
         tokens = tokenise(text) or [Token(text)]
-        yield Row(place, tokens, name, whole=4 * len(tokens) > 3 * size)
+        yield Row(place, tokens, name, _position(value), whole=4 * len(tokens) > 3 * size)
     elif isinstance(value, Mapping):
         inner, label = _field(value, (*DECK_NAMES, "decks", "data")), _field(value, ID_NAMES)
-        if inner is None:  # Reported as an empty deck.
-            yield Row(place, [Token("")], None if label is None else str(label), whole=True)
+        if inner is None:
+            problem = f"no deck under the keys {', '.join(map(str, value))[:60]}: name it deck, cards or stock"
+            yield Row(place, [], None if label is None else str(label), whole=True, problem=problem)
             return
         rows = list(value_rows(inner, place, size, depth + 1, None if label is None else str(label)))
         if not any(row.whole for row in rows) and sum(len(row.tokens) for row in rows) <= size:
             tokens = [token for row in rows for token in row.tokens]
-            rows = [Row(place, tokens, None if label is None else str(label), whole=True)]
+            rows = [rows[0]._replace(tokens=tokens, whole=True)] if rows else []
         yield from rows
     else:
+        if isinstance(value, Set):
+            raise DeckError("a set has no order: give the cards as a list")
         items = value.tolist() if hasattr(value, "tolist") else list(value)
         texts = [_card_text(item) for item in items]
         if all(text is not None and len(text) < 24 for text in texts):
             tokens = [token for text in texts for token in tokenise(text or "") or [Token("")]]
-            yield Row(place, tokens, name, whole=3 * size < 4 * len(tokens) < 8 * size or not tokens)
+            whole = 3 * size < 4 * len(tokens) < 8 * size or not tokens
+            yield Row(place, tokens, name, whole=whole, problem=_disorder(items))
             return
         for number, item in enumerate(items, 1):
             yield from value_rows(item, f"{place}, item {number}".removeprefix(", "), size, depth + 1)

@@ -26,7 +26,9 @@ def game_named(name: str, **rules: Any) -> Game:
     changed = {rule: value for rule, value in rules.items() if value is not None}
     for rule in changed:
         if rule not in options:
-            raise SettingError(f"{name} has no rule {rule!r}: its rules are {', '.join(options)}")
+            owners = [other for other, (_, theirs) in GAMES.items() if rule in theirs]
+            hint = f"it is one of {', '.join(owners)}" if owners else f"its rules are {', '.join(options)}"
+            raise SettingError(f"{name} has no rule {rule!r}: {hint}")
     return make(**changed)
 
 

@@ -78,6 +78,10 @@ class Game(ABC):
     name: str
     pack: Pack
 
+    def __getstate__(self) -> Record:
+        """Travel to a worker without the cached facts, whose kernels it would have to compile afresh."""
+        return {name: value for name, value in vars(self).items() if name != "facts"}
+
     @property
     @abstractmethod
     def facts(self) -> "Facts":

@@ -1,5 +1,6 @@
 """Stored models: ONNX graphs and a JSON card in a folder, found, checked and replaced whole."""
 
+import logging
 import shutil
 from dataclasses import dataclass
 from importlib import resources
@@ -42,19 +43,25 @@ def _remedy(game: str, shipped: bool) -> str:
 def find(game: Game, models_dir: Path | None) -> Stored:
     """Open the user's own models of a game if there are any, and otherwise the shipped ones."""
     if variation(game) or not game.facts.targets:
-        raise ModelError(f"no model is trained for {describe(game)}: `solve` and `play` give its exact answers")
+        raise ModelError(f"no model is trained for {describe(game)}: use `solve` or `play`")
     if models_dir is not None and models_dir != Path("models") and not models_dir.is_dir():
         raise ModelError(f"no models in {models_dir}: there is no such folder")
+    if models_dir is not None and (models_dir / CARD).exists():
+        raise ModelError(f"{models_dir} holds one game's models: give the folder above it")
     folder = current((models_dir or Path("models")) / game.name)
     shipped = not (folder.is_dir() and any(folder.iterdir()))
     if shipped:
+        if models_dir not in (None, Path("models")):
+            logging.getLogger("patience_ml").warning(
+                "%s has no models of %s: using the shipped ones.", models_dir, game.name
+            )
         folder = Path(str(resources.files("patience_ml") / "_models" / game.name))
     try:
         card = read_sealed(folder / CARD, FORMAT_VERSION, ModelError, _remedy(game.name, shipped))
     except FileNotFoundError:
         raise ModelError(f"{folder / CARD} is missing: {_remedy(game.name, shipped)}") from None
     if card["game"] != game.name or card["rules"] != game.settings():
-        raise ModelError(f"{folder} was trained for {card['game']} under {card['rules']}, not for {game.name}")
+        raise ModelError(f"{folder} holds models trained for {card['game']}, not for the rules of {game.name}")
     if unknown := set(card["features"]) - set(game.facts.features.names):
         raise ModelError(f"{folder} needs the feature {min(unknown)!r}, which this release lacks: upgrade patience-ml")
     return Stored(folder, card, shipped)

@@ -6,6 +6,7 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from patience_ml._errors import one_of
 from patience_ml._files import write_whole
 
 INK, GREY, PALE = "#1f2933", "#7b8794", "#d9dee4"
@@ -32,9 +33,9 @@ def single(title: str, across: str = "", up: str = "", width: float = 5.2) -> tu
 
 
 def save(figure: Figure, path: Path) -> Path:
-    """Write a figure as SVG or PDF if the name asks for it, and otherwise as PNG."""
+    """Write a figure in the format that its name asks for."""
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=path.suffix[1:] if path.suffix in (".svg", ".pdf") else "png")
+    figure.savefig(buffer, format=one_of(f"the ending of {path}", path.suffix[1:].lower(), ("png", "svg", "pdf")))
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, buffer.getvalue())
     return path

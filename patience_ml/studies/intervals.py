@@ -1,8 +1,18 @@
 """The 95% intervals that the studies share."""
 
+import logging
 import math
 
 Z = 1.959964
+
+
+def warn_if_thin(total: float, squares: float) -> None:
+    """A few large weights carry an importance sample, and too few of them understate its error."""
+    if total**2 <= 200 * squares:
+        effective = total**2 / squares if squares else 0
+        logging.getLogger("patience_ml").warning(
+            "This sample is worth only %.0f equal decks, so its error is understated: raise --count.", effective
+        )
 
 
 def wilson(hits: float, count: int, undecided: float = 0) -> tuple[float, float]:

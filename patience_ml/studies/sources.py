@@ -104,7 +104,7 @@ def _paper_claims(walks: Array) -> list[Claim]:
     for won, games in ((2, 10**3), (34, 10**4)):
         error = math.sqrt(wins[0] * (1 - wins[0]) / games)
         claims.append(_compare(PAPER, f"share of games won, {won} of {games:,}", (won / games, error), wins))
-    middle = _share(np.sum((scores >= 8) & (scores <= 19)), count)
+    middle = _share(int(np.sum((scores >= 8) & (scores <= 19))), count)
     halves = middle[0] - np.mean((scores == 8) | (scores == 19)) / 2
     why = f"Ours includes both ends. Counting half of each, as an area under a curve would, gives {halves:.3f}."
     claims.append(_compare(PAPER, "share of scores from 8 to 19", _share(6700, 10**4), middle, 0.005, why))

@@ -7,7 +7,7 @@ import numpy as np
 from patience_ml._types import Progress, Record
 from patience_ml._workers import Workers, spans
 from patience_ml.games.record import Game
-from patience_ml.studies.intervals import Z, wilson
+from patience_ml.studies.intervals import Z, warn_if_thin, wilson
 
 
 def estimate(
@@ -21,6 +21,8 @@ def estimate(
         sums += part
         progress(method.capitalize(), min(count, batches * estimator.batch), count)
     total, squares, undecided = sums.tolist()
+    if estimator.weighted:
+        warn_if_thin(total, squares)
     share = total / count
     error = math.sqrt(max(squares / count - share**2, 0) / count)
     low, high = (

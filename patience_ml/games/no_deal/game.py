@@ -19,7 +19,7 @@ from patience_ml.games.record import BEST, Estimator, Facts, Game, Line, Outcome
 
 OPTIONS = ("pack", "ranks", "suits", "lose", "win_at", "repeats", "flip_rank")
 _PACKS = {"standard": ranked_pack(), "rook": ROOK, "uno": UNO}
-_NEVER = 1 << 20
+_BEYOND = 1 << 20  # More cards than any game can turn.
 _TARGETS = (
     Target("expected_length", "mean cards turned by the random policy", 1, 52, mean_of="length", ceiling=0.105),
     Target("best_length", "cards turned in the longest game", 1, 52),
@@ -49,7 +49,7 @@ def make(
     if lose is not None:
         one_of("lose", lose, ("stuck", "concede"))
     rules = Rules(
-        _NEVER if win_at is None else whole_number("win_at", win_at, 1, len(cards) if flip_rank is None else _NEVER),
+        _BEYOND if win_at is None else whole_number("win_at", win_at, 1, len(cards) if flip_rank is None else _BEYOND),
         whole_number("repeats", repeats, 0, 1000),
         lose == "concede",
         NO_FLIP if flip_rank is None else whole_number("flip_rank", flip_rank, cards.cards[0], cards.cards[-1]),
@@ -68,7 +68,7 @@ class NoDeal(Game):
 
     @cached_property
     def facts(self) -> Facts:
-        goal = "turning every card" if self.rules.win_at == _NEVER else f"turning {self.rules.win_at} cards"
+        goal = "turning every card" if self.rules.win_at == _BEYOND else f"turning {self.rules.win_at} cards"
         return Facts(
             title="No-Deal",
             outcome="length",
@@ -87,7 +87,7 @@ class NoDeal(Game):
     @property
     def is_plain(self) -> bool:
         """Whether the fast solver applies."""
-        return self.rules == Rules(_NEVER) and not self.lose and len(self.pack) <= solver.MAX_CARDS
+        return self.rules == Rules(_BEYOND) and not self.lose and len(self.pack) <= solver.MAX_CARDS
 
     def settings(self) -> Record:
         cards, (win_at, repeats, _, flip_rank) = self.pack.cards, self.rules
@@ -97,7 +97,7 @@ class NoDeal(Game):
             "ranks": 13 if uno else cards[-1],
             "suits": 4 if uno else cards.count(1),
             "lose": self.lose,
-            "win_at": None if win_at == _NEVER else win_at,
+            "win_at": None if win_at == _BEYOND else win_at,
             "repeats": repeats,
             "flip_rank": None if flip_rank == NO_FLIP else flip_rank,
         }
@@ -128,7 +128,15 @@ class NoDeal(Game):
         return Line(-length, -bound, _ways(line))
 
     def best_line(self, deck: Array, moves: Sequence[str], budget: int) -> Line:
-        return (self._shortest if self.lose else self._longest)(Circle(deck, self.rules, moves), budget)
+        circle = Circle(deck, self.rules, moves)
+        line = (self._shortest if self.lose else self._longest)(circle, budget)
+        if self.lose or self.rules.flip_rank == NO_FLIP:
+            return line
+        # With flips a win need not be the longest game, so it is valued above every length.
+        win = self._explore(circle, search.WIN, budget)
+        if win.value:
+            return Line(_BEYOND, _BEYOND, _ways(win.line))
+        return line._replace(bound=_BEYOND if win.bound else line.bound)
 
     def _win(self, circle: Circle, longest: Line, budget: int) -> search.Found:
         """Seek a win, unless the longest game has settled that there is none."""
@@ -141,15 +149,10 @@ class NoDeal(Game):
 
     def _best_game(self, deck: Array, budget: int) -> tuple[Circle, bool, bool]:
         """Return the best game found, whether a win is still possible, and whether all is proven."""
-        start = Circle(deck, self.rules)
         line = self.best_line(deck, [], budget)
-        game, proven = Circle(deck, self.rules, line.moves), line.value == line.bound
-        if self.lose or game.won:
-            return game, game.won, proven
-        win = self._win(start, line, budget)  # With flips, the longest game need not be the win.
-        if win.value:
-            return Circle(deck, self.rules, _ways(win.line)), True, proven
-        return game, win.bound > search.LOST, proven and win.bound == search.LOST
+        game = Circle(deck, self.rules, line.moves)
+        goal = min(len(deck), self.rules.win_at) if self.rules.flip_rank == NO_FLIP else _BEYOND
+        return game, game.won or (not self.lose and line.bound >= goal), line.value == line.bound
 
     def outcomes(self, decks: Array, policy: Policy, seed: int, start: int, budget: int) -> Outcomes:
         if policy in engine.POLICIES:
@@ -234,7 +237,7 @@ class NoDeal(Game):
             "moves": line.moves,
             "position": game.state.position,
             "length": game.state.length,
-            self.facts.best: line.value,
+            self.facts.best: Circle(deck, self.rules, moves + line.moves).state.length,
             "proven": line.value == line.bound,
         }
 

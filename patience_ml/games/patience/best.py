@@ -56,7 +56,30 @@ def best_line(table: Table, budget: int, *, verdict_only: bool = False, pruning:
         play_standard(plain)
         if plain.score < line.value:
             line = Line(plain.score, line.bound, plain.moves)
-    return line._replace(moves=table.moves + line.moves)
+    return line._replace(moves=table.moves + _tidy(table, line.moves))
+
+
+def _tidy(table: Table, moves: list[str]) -> list[str]:
+    """Cut the moves that lead nowhere: a card moved twice running, a return to a table, and any at the end."""
+    while moves and moves[-1].startswith("move"):
+        moves = moves[:-1]
+    if not table.rules.lone_moves:
+        return moves
+    game, kept = table.copy(), list[str]()
+    tables = [repr(game.piles)]  # One before each kept move, and the present one.
+    for move in moves:
+        game.apply(move)
+        now = repr(game.piles)
+        last_change = max((index for index, made in enumerate(kept, 1) if not made.startswith("move")), default=0)
+        if move.startswith("move") and now in tables[last_change:]:
+            back = tables.index(now, last_change)
+            del kept[back:], tables[back + 1 :]
+        elif move.startswith("move") and kept and kept[-1][:-1] == move[:-1]:
+            kept[-1], tables[-1] = move, now
+        else:
+            kept.append(move)
+            tables.append(now)
+    return kept
 
 
 def _search(table: Table, rules: Rules, bound: int, budget: int, pruning: Pruning) -> Line:

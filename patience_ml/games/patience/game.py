@@ -113,6 +113,8 @@ class Patience(Game):
         return fields | {"proven": line.value == line.bound} if line else fields
 
     def solve(self, deck: Array, policy: str, budget: int) -> Record:
+        if policy not in ("standard", BEST):
+            raise SettingError(f"solving {self.name} takes no policy: `play --policy {policy}` plays one")
         score, bound, moves = self.best_line(deck, [], budget)
         winnable = score == 0 if score == 0 or bound > 0 else None
         return {"best_score": score, "winnable": winnable, "proven": score == bound, "moves": moves}
