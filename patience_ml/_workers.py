@@ -31,7 +31,7 @@ class Workers:
         pending: deque[Any] = deque()
         for task in tasks:
             pending.append(self.submit(function, *task))
-            if len(pending) > 3 * self.slots:
+            if len(pending) > 8 * self.slots:
                 yield self.wait(pending.popleft())
         while pending:
             yield self.wait(pending.popleft())
