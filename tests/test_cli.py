@@ -80,7 +80,7 @@ def test_numbered_deals_name_the_apps_game():
         ("predict --seed 1 --explain", "Lower is better.*80% interval.*for an average deck.*Models: shipped"),
         ("predict --game no-deal --count 5", r"Higher is better.*\n5 "),
         ("solve --deal 1-4 --game aces-up --format csv", 'aces-up,4,KS QC.*,0,true,true,"\\[""deal'),
-        ("solve --deal 1 --game aces-up --max-nodes 5", "undecided.*raise --max-nodes"),
+        ("solve --deal 1 --game aces-up --max-nodes 5", "undecided.*raise\\s--max-nodes"),
         ("solve --seed 1 --game no-deal --moves FFF", "Move \\d, 'F', threw the best result away"),
         ("advise --piles 'AS / 9C / - / KD' --seen 2C", "Advice for patience.*chance of"),
         ("advise --game no-deal --seed 1 --moves FB", "go back"),

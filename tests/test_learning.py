@@ -152,9 +152,8 @@ def test_constructed_decks_get_a_warning(caplog):
     by_rank = [rank + suit for rank in "A23456789TJQK" for suit in "CDHS"]
     packs = [by_rank, sorted(by_rank, key=lambda card: card[1])]
     assert pm.predict(packs)["unusual"].all()
-    assert pm.predict([*map(" ".join, packs), *(row["deck"] for row in reference("no_deal")[:2])], "no-deal")[
-        "unusual"
-    ].all()
+    chathams = [row["deck"] for row in reference("no_deal")[:2]]
+    assert pm.predict([*map(" ".join, packs), *chathams], "no-deal")["unusual"].all()
     assert "unusual" in caplog.text
 
 

@@ -51,7 +51,8 @@ def predict_records(
                 columns[name] = (labels[name].round(9) if labels[name].dtype == float else labels[name]).tolist()
             if explain and estimate.low is not None:
                 columns[f"{name}_reasons"] = predictor.reasons(features, name, estimate.predicted)
-        columns |= {"cluster": predictor.clusters(features).tolist(), "unusual": predictor.unusual(features).tolist()}
+        columns["cluster"] = predictor.clusters(features).tolist()
+        columns["unusual"] = predictor.unusual(decks, features).tolist()
         for values in zip(*columns.values(), strict=True):
             yield dict(zip(columns, values, strict=True)) | {"models": predictor.stored.source}
 

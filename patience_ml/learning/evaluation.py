@@ -109,7 +109,6 @@ def evaluate(predictor: Predictor, rows: Rows, origin: str) -> tuple[Record, dic
         "targets": targets,
         "clusters": card["clusters"]
         | {"variance_between": variance_between(outcome, predictor.clusters(rows.features))},
-        "unusual_share": float(predictor.unusual(rows.features).mean()),
         "microseconds": _costs(predictor, rows),
     }
     return record, estimates

@@ -8,6 +8,7 @@ import onnxruntime
 
 from patience_ml._types import Array, Record
 from patience_ml.games.record import Game
+from patience_ml.learning.patterns import is_patterned
 from patience_ml.learning.scaling import normalise
 from patience_ml.learning.store import Stored
 
@@ -92,10 +93,11 @@ class Predictor:
         clusters = self.card["clusters"]
         return nearest_cluster(self._select(features, clusters), clusters)[0]
 
-    def unusual(self, features: Array) -> Array:
+    def unusual(self, decks: Array, features: Array) -> Array:
         """Flag the decks that are unlike those trained on."""
         usual = self.card["usual"]
-        return distance_from_usual(self._select(features, usual), usual) > usual["limit"]
+        far = distance_from_usual(self._select(features, usual), usual) > usual["limit"]
+        return far | is_patterned(self.game.pack, decks)
 
     def reasons(self, features: Array, name: str, predicted: Array) -> list[list[str]]:
         """Split each prediction's distance from the mean into its main reasons and the rest."""

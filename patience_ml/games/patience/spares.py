@@ -186,7 +186,6 @@ def _expand(sweep: Sweep, mode: Mode, index: int) -> None:
                 continue
             target = top_place(real, shift)
             victim = card_at(grid, moved, target)
-            victim = card_at(grid, moved, target)
             if beats(card, victim) or card == victim:
                 table = _dig(dug, target), real & ~(1 << target) | 1 << place, moved
                 _offer(sweep, mode, table, index, NO_MOVE)
