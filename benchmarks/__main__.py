@@ -21,7 +21,7 @@ from benchmarks import plain
 from patience_ml._api.predicting import open_predictor
 from patience_ml.cli.printing import table
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.no_deal import solver, wins
+from patience_ml.games.no_deal import expectation, solver, wins
 from patience_ml.games.record import BEST, Wanted
 
 SEED, ROUNDS = 6, 3
@@ -138,7 +138,7 @@ def main(peer, peer_game, peer_policy, peer_count):
             "no-deal expected_length",
             ranks,
             plain.expected_lengths,
-            lambda d: solver.mean_lengths(d, 0.5, solver.UNLIMITED),
+            lambda d: expectation.mean_lengths(d, 0.5, solver.UNLIMITED),
         ),
         screening(),
         compare("patience score", cards, plain.patience_scores, lambda decks: PATIENCE.walks(decks)[:, -1]),

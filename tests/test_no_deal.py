@@ -4,7 +4,7 @@ from scipy.optimize import linear_sum_assignment
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.no_deal import search, solver
+from patience_ml.games.no_deal import expectation, search, solver
 from patience_ml.games.no_deal.circle import Circle
 from tests.conftest import reference
 from tests.naive import no_deal as naive
@@ -107,17 +107,19 @@ def test_pruning_changes_no_answer(rules):
             assert len(values) == 1
 
 
-def test_the_fast_solver_matches_the_plain_search():
-    game = game_named("no-deal", ranks=9)
+@pytest.mark.parametrize(("ranks", "suits"), [(9, 4), (1, 1), (1, 2), (4, 5), (14, 1), (21, 2), (3, 8)])
+def test_the_fast_solver_matches_the_plain_search(ranks, suits):
+    game = game_named("no-deal", ranks=ranks, suits=suits)
     decks = game.pack.shuffles(5, 0, 200)
-    lengths, means = solver.best_lengths(decks, 10**9), solver.mean_lengths(decks, 0.5, 10**9)
+    lengths, means = solver.best_lengths(decks, 10**9), expectation.mean_lengths(decks, 0.5, 10**9)
     for deck, length, mean in zip(decks, lengths, means, strict=True):
         start = Circle(deck, game.rules)
         assert (
             length == search.explore(start.state, deck, start.targets, game.rules, search.LONGEST, False, 10**9).value
         )
         assert mean == pytest.approx(search.mean_length(start.state, deck, start.targets, game.rules, 0.5, 10**9))
-    assert (solver.can_reach(decks, 28) == (lengths >= 28)).all()
+    middling = int(np.median(lengths))
+    assert (solver.can_reach(decks, middling) == (lengths >= middling)).all()
 
 
 def test_a_spent_budget_leaves_nulls_and_a_real_game():

@@ -10,10 +10,11 @@ import numpy as np
 from patience_ml._errors import DeckError, SettingError, one_of, whole_number
 from patience_ml._types import Array, Record
 from patience_ml.decks.pack import ROOK, UNO, ranked_pack
-from patience_ml.games.no_deal import engine, search, solver, wins
+from patience_ml.games.no_deal import engine, expectation, search, solver, wins
 from patience_ml.games.no_deal.circle import WAYS, Circle, read_moves
 from patience_ml.games.no_deal.features import FEATURES
 from patience_ml.games.no_deal.graph import targets_of
+from patience_ml.games.no_deal.links import MAX_CARDS, new_links
 from patience_ml.games.no_deal.rules import NO_FLIP, Rules
 from patience_ml.games.record import BEST, Estimator, Facts, Game, Line, Outcomes, Policy, Target, Wanted
 
@@ -87,7 +88,7 @@ class NoDeal(Game):
     @property
     def is_plain(self) -> bool:
         """Whether the fast solver applies."""
-        return self.rules == Rules(_BEYOND) and not self.lose and len(self.pack) <= solver.MAX_CARDS
+        return self.rules == Rules(_BEYOND) and not self.lose and len(self.pack) <= MAX_CARDS
 
     def settings(self) -> Record:
         cards, (win_at, repeats, _, flip_rank) = self.pack.cards, self.rules
@@ -115,9 +116,8 @@ class NoDeal(Game):
 
     def _longest(self, circle: Circle, budget: int) -> Line:
         if self.is_plain and not circle.moves:
-            links = solver.new_links(len(circle.deck))
-            solver.load(links, circle.deck)
-            if length := solver.longest(links, budget):
+            links = new_links(len(circle.deck))
+            if length := solver.longest(links, circle.deck, budget):
                 trail = links.trail[:length]
                 return Line(length, length, _ways((circle.targets[trail[:-1], 0] != trail[1:]).astype(int)))
         length, bound, line = self._explore(circle, search.LONGEST, budget)
@@ -188,7 +188,7 @@ class NoDeal(Game):
             return float(self.play(circle.deck, policy, 0, 0, budget)["length"])
         forward = engine.FORWARD_CHANCE[number]
         if self.is_plain:
-            mean = float(solver.mean_lengths(circle.deck[None], forward, budget)[0])
+            mean = float(expectation.mean_lengths(circle.deck[None], forward, budget)[0])
         else:
             mean = search.mean_length(circle.state, circle.deck, circle.targets, self.rules, forward, budget)
         return None if math.isnan(mean) else round(mean, 9)
@@ -244,7 +244,7 @@ class NoDeal(Game):
     def labels(self, decks: Array, seed: int, start: int) -> dict[str, Array]:
         return {
             "length": engine.play_all(decks, self.rules, engine.RANDOM, seed, start)[0],
-            "expected_length": solver.mean_lengths(decks, 0.5, solver.UNLIMITED),
+            "expected_length": expectation.mean_lengths(decks, 0.5, solver.UNLIMITED),
             "best_length": solver.best_lengths(decks, solver.UNLIMITED),
         }
 

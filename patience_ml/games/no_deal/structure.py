@@ -51,9 +51,9 @@ def cover_bound(targets: Array) -> int:
     queue, queued = np.empty(64, np.int64), np.zeros(size, np.bool_)
     left_out = 0
     for new in range(size):
-        cost[:] = _FAR
-        queue[0], head, tail = new, 0, 1
-        while head < tail:
+        cost[:], queued[:] = _FAR, False
+        queue[0], head, tail, free, least = new, 0, 1, -1, _FAR
+        while head < tail and least:  # No path costs less than nothing.
             card = queue[head & 63]
             head, queued[card] = head + 1, False
             spent = 0 if card == new else cost[taken[card]] - (taken[card] == card and card != 0)
@@ -62,13 +62,11 @@ def cover_bound(targets: Array) -> int:
                 price = spent + (target == card and card != 0)
                 if price < cost[target]:
                     cost[target], source[target] = price, card
-                    if owner[target] >= 0 and not queued[owner[target]]:
+                    if owner[target] < 0:
+                        free, least = (target, price) if price < least else (free, least)
+                    elif not queued[owner[target]]:
                         queue[tail & 63], queued[owner[target]], tail = owner[target], True, tail + 1
-        free = -1
-        for target in range(size):
-            if owner[target] < 0 and (free < 0 or cost[target] < cost[free]):
-                free = target
-        left_out += cost[free]
+        left_out += least
         while free >= 0:
             card = source[free]
             owner[free], taken[card], free = card, free, taken[card]

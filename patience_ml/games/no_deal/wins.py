@@ -5,7 +5,8 @@ import numpy as np
 from patience_ml._jit import inner_kernel, kernel, lowest_bit, step
 from patience_ml._types import Array
 from patience_ml.decks.shuffle import SAMPLES, deal_deck, draw, open_stream
-from patience_ml.games.no_deal.solver import count_wins, has_game_of, load, new_links
+from patience_ml.games.no_deal.links import load, new_links
+from patience_ml.games.no_deal.solver import count_wins, has_game_of
 
 
 @kernel

@@ -1,0 +1,88 @@
+"""The exact mean length of a game in which a coin chooses the way, for decks of up to 63 cards."""
+
+import numpy as np
+
+from patience_ml._jit import count_bits, inner_kernel, kernel, lowest_bit, step
+from patience_ml._types import Array
+from patience_ml.games.no_deal.graph import BACK, FORWARD, link
+
+_LANES = 64
+# Rows of the flat lane arrays of `_mean_length`.
+_FACE_UP, _CARD, _AHEAD, _BEHIND, _FORK_FACE_UP, _FORK_CARD = range(0, 6 * _LANES, _LANES)
+_CHANCE, _FORK_CHANCE, _TOTAL = range(0, 3 * _LANES, _LANES)
+
+
+@step
+def _step_lanes(lanes: Array, chances: Array, forward: float) -> tuple[int, int]:
+    """Turn a card in every lane. Return, a bit a lane, those that forked and those that ended."""
+    forked, ended = 0, 0
+    for lane in range(_LANES):
+        face_up, chance = lanes[_FACE_UP + lane], chances[_CHANCE + lane]
+        both = lanes[_AHEAD + lane]
+        ahead, behind = both & 63, both >> 8 & 63
+        ahead_open, behind_open = face_up >> ahead & 1, face_up >> behind & 1
+        card, fork = ahead if ahead_open else behind, ahead_open & behind_open
+        lanes[_FACE_UP + lane], lanes[_CARD + lane] = face_up & ~(1 << card), card
+        lanes[_FORK_FACE_UP + lane], lanes[_FORK_CARD + lane] = face_up ^ 1 << behind, behind
+        chances[_TOTAL + lane] += chance
+        chances[_CHANCE + lane] = chance * (forward if fork else 1.0)
+        chances[_FORK_CHANCE + lane] = chance
+        forked |= fork << lane
+        ended |= (1 ^ (ahead_open | behind_open)) << lane
+    return forked, ended
+
+
+@inner_kernel
+def _mean_length(
+    ways: Array, forward: float, lanes: Array, chances: Array, forks: Array, shares: Array, budget: int
+) -> float:
+    """Add up the chances of all the nodes of the game tree, following 64 lines of play at once.
+
+    A plain search branches at each node, and the processor guesses half of those branches wrong.
+    Here all lanes step in one vector pass; a fork's other way waits for a lane whose game ends.
+    """
+    for lane in range(_LANES):
+        lanes[_FACE_UP + lane], lanes[_CARD + lane] = 0, 0
+        chances[_CHANCE + lane], chances[_TOTAL + lane] = 0.0, 0.0
+    lanes[_FACE_UP], chances[_CHANCE], waiting = (1 << len(ways)) - 2, 1.0, np.uint64(0)
+    one, ended = np.uint64(1), 0
+    while ended != -1:
+        budget -= _LANES - count_bits(ended)
+        if budget < 0:
+            return np.nan
+        for lane in range(_LANES):
+            lanes[_AHEAD + lane] = ways[np.uint64(lanes[_CARD + lane])]
+        forked, ended = _step_lanes(lanes, chances, forward)
+        while forked:
+            lane, forked = lowest_bit(forked) & 63, forked & forked - 1
+            forks[waiting, 0], forks[waiting, 1] = lanes[_FORK_FACE_UP + lane], lanes[_FORK_CARD + lane]
+            shares[waiting], waiting = chances[_FORK_CHANCE + lane] * (1.0 - forward), waiting + one
+        while ended and waiting:
+            lane, ended, waiting = lowest_bit(ended) & 63, ended & ended - 1, waiting - one
+            lanes[_FACE_UP + lane], lanes[_CARD + lane] = forks[waiting, 0], forks[waiting, 1]
+            chances[_CHANCE + lane] = shares[waiting]
+        idle = ended
+        while idle:
+            lane, idle = lowest_bit(idle) & 63, idle & idle - 1
+            lanes[_FACE_UP + lane], chances[_CHANCE + lane] = 0, 0.0
+    total = 0.0
+    for lane in range(_LANES):
+        total += chances[_TOTAL + lane]
+    return total
+
+
+@kernel
+def mean_lengths(decks: Array, forward: float, budget: int) -> Array:
+    """Return each deck's exact mean length when a choice goes forward with this chance, or NaN past the budget."""
+    size = decks.shape[1]
+    room = (size + 1) * _LANES * _LANES
+    lanes, chances = np.zeros(6 * _LANES, np.int64), np.zeros(3 * _LANES)
+    forks, shares = np.empty((room, 2), np.int64), np.empty(room)
+    targets, ways, means = np.empty((size, 2), np.uint8), np.empty(size, np.int64), np.empty(len(decks))
+    for row in range(len(decks)):
+        link(decks[row], targets)
+        for card in range(size):
+            ahead, behind = int(targets[card, FORWARD]), int(targets[card, BACK])
+            ways[card] = ahead | (0 if behind == ahead else behind) << 8  # The top card is never open.
+        means[row] = _mean_length(ways, forward, lanes, chances, forks, shares, budget)
+    return means
