@@ -70,8 +70,8 @@ def test_solvers_match_their_twin(switches):
 
 
 def unpruned(game, decks):
-    """Search with the rules taken literally: no spares, bounds or peeling."""
-    pruning = solver.Pruning(remember=True, peel=False)
+    """Search with the rules taken literally: no spares, bounds or shortcuts."""
+    pruning = solver.Pruning(remember=True, shortcuts=False, last_turn=False)
     left, proven = solver.fewest_left(
         solver.new_workspace(1 << 20), decks, CODES, game.rules, pruning, game.suits, 10**9
     )
@@ -82,11 +82,24 @@ def unpruned(game, decks):
 @pytest.mark.parametrize(
     ("ranks", "any_card", "count"), [(4, True, 1500), (5, True, 700), (6, True, 100), (7, False, 300)]
 )
-def test_spares_match_the_plain_search(ranks, any_card, count):
+def test_both_searches_of_the_apps_match_the_plain_one(ranks, any_card, count, monkeypatch):
+    monkeypatch.setattr(best, "_WIDTHS", (*best._WIDTHS, 65536))  # Wide enough to finish alone.
     game = game_named("aces-up-app", ranks=ranks, any_card_moves=any_card)
     decks = game.pack.shuffles(5, 0, count)
-    for deck, score in zip(decks, unpruned(game, decks), strict=True):
+    scores = unpruned(game, decks)
+    left, _ = solver.fewest_left(solver.new_workspace(), decks, CODES, game.rules, solver.Pruning(), 4, 10**9)
+    assert (left - 4).tolist() == scores
+    for deck, score in zip(decks, scores, strict=True):
         line = best.best_line(Table.of(deck, game.rules), 10**8, pruning=best.Pruning(depth_first=False))
+        assert line.value == line.bound == score == naive.replay(game.pack.text(deck).split(), line.moves, *game.rules)
+
+
+def test_the_depth_first_search_gives_a_real_game_of_the_apps(monkeypatch):
+    monkeypatch.setattr(best, "_WIDTHS", ())
+    game = game_named("aces-up-app", ranks=5)
+    decks = game.pack.shuffles(13, 0, 200)
+    for deck, score in zip(decks, unpruned(game, decks), strict=True):
+        line = best.best_line(Table.of(deck, game.rules), 10**8)
         assert line.value == line.bound == score == naive.replay(game.pack.text(deck).split(), line.moves, *game.rules)
 
 
@@ -121,12 +134,20 @@ def test_each_rule_of_the_sweep_can_be_switched_off(pruning):
     )
 
 
-@pytest.mark.parametrize("pruning", [solver.Pruning(remember=False), solver.Pruning(peel=False)])
+@pytest.mark.parametrize("rule", solver.Pruning._fields)
 @pytest.mark.parametrize(
-    ("switches", "ranks"), [((True, False, True), 8), ((False, True, True), 8), ((True, True, True), 5)]
+    ("switches", "ranks"),
+    [
+        ((True, False, True), 8),
+        ((False, True, True), 8),
+        ((True, True, True), 5),
+        ((True, True, False), 3),
+        ((True, False, False), 4),
+        ((False, True, False), 5),
+    ],
 )
-def test_each_rule_of_the_search_can_be_switched_off(pruning, switches, ranks):
-    game = game_named("patience", ranks=ranks, **options(switches))
+def test_each_rule_of_the_search_can_be_switched_off(rule, switches, ranks):
+    game, pruning = game_named("patience", ranks=ranks, **options(switches)), solver.Pruning(**{rule: False})
     decks = game.pack.shuffles(8, 0, 300)
     scores = [
         solver.fewest_left(solver.new_workspace(), decks, CODES, game.rules, rules, 4, 10**9)[0].tolist()

@@ -12,8 +12,7 @@ from patience_ml.games.patience.table import Table
 from patience_ml.games.record import Line
 
 _NARROW_BUDGET = 10_000
-_WIDTHS = (16, 64, 256, 1024, 4096, 16384, 65536)
-_WIDTH_AFTER_SEARCH = 4096
+_WIDTHS = (16, 64, 256, 1024, 4096)
 
 _local = threading.local()
 
@@ -30,12 +29,12 @@ class Pruning(NamedTuple):
 ALL_RULES = Pruning()
 
 
-def workspace() -> solver.Workspace:
-    """Return this thread's memory for the depth-first solver."""
-    if not hasattr(_local, "space"):
-        _local.space = solver.new_workspace()
-    space: solver.Workspace = _local.space
-    return space
+def workspace(large: bool = False) -> solver.Workspace:
+    """Return this thread's memory for the depth-first solver. The small one fits in the processor's cache."""
+    spaces: dict[bool, solver.Workspace] = vars(_local).setdefault("spaces", {})
+    if large not in spaces:
+        spaces[large] = solver.new_workspace(1 << 21 if large else 1 << 16)
+    return spaces[large]
 
 
 def needs_sweep(rules: Rules) -> bool:
@@ -83,17 +82,17 @@ def _tidy(table: Table, moves: list[str]) -> list[str]:
 
 
 def _search(table: Table, rules: Rules, bound: int, budget: int, pruning: Pruning) -> Line:
-    space, (grid, dealt, start), game = workspace(), table.layout(), table.copy()
+    space, (grid, dealt, start), game = workspace(not rules.compulsory_discards), table.layout(), table.copy()
     space.grid[:] = grid
     left, proven, actions = solver.solve(space, dealt, start, rules, pruning.search, table.suits + bound, budget)
-    game.follow(actions, rules.compulsory_discards)
+    game.follow(actions, rules.compulsory_discards, in_last_turn=pruning.search.last_turn)
     return Line(left - table.suits, left - table.suits if proven else bound, game.moves)
 
 
 def _close_in(table: Table, budget: int, verdict_only: bool, pruning: Pruning) -> Line:
     """Close in from both sides: ever wider sweeps for a better game, easier games for a bound.
 
-    Sweeps settle open decks. A deck that clogs suits the depth-first search, which has a turn midway.
+    Sweeps settle open decks. What they leave is mostly lost, and goes to the depth-first search.
     """
     best, bound, moves = 99, 0, list[str]()
     if pruning.depth_first:  # A game under narrower rules is a game under these too.
@@ -107,12 +106,6 @@ def _close_in(table: Table, budget: int, verdict_only: bool, pruning: Pruning) -
         return best <= bound or budget <= 0 or (verdict_only and bound > 0)
 
     for width in _WIDTHS:
-        if width == _WIDTH_AFTER_SEARCH and pruning.depth_first and not is_over():
-            budget //= 2
-            line = _search(table, table.rules, bound, budget, pruning)
-            best, bound, moves = (
-                (line.value, line.bound, line.moves) if line.value < best else (best, line.bound, moves)
-            )
         if is_over():
             break
         sweep = spares.new_sweep(grid, width)
@@ -127,6 +120,9 @@ def _close_in(table: Table, budget: int, verdict_only: bool, pruning: Pruning) -
             if skip is not None and (complete or score <= bound):
                 useless = skip
             bound = max(bound, score) if complete else bound
+    if pruning.depth_first and not is_over():
+        line = _search(table, table.rules, bound, budget, pruning)
+        return line if line.value < best else Line(best, line.bound, moves)
     return Line(best, bound, moves)
 
 

@@ -54,7 +54,7 @@ class Patience(Game):
             lower_is_better=True,
             direction="Lower is better: a score of 0 wins.",
             policies=("standard", "careful", BEST),
-            budget=8_000_000 if best.needs_sweep(self.rules) else 20_000_000,
+            budget=32_000_000 if best.needs_sweep(self.rules) else 20_000_000,
             batch={"standard": 100_000, "careful": 15, BEST: 1000 if compulsory else 1},
             features=FEATURES,
             targets=targets,

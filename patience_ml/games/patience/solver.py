@@ -32,7 +32,8 @@ class Pruning(NamedTuple):
     """The pruning rules. Tests switch each off and must get the same answers."""
 
     remember: bool = True
-    peel: bool = True
+    shortcuts: bool = True
+    last_turn: bool = True
 
 
 class Workspace(NamedTuple):
@@ -65,7 +66,7 @@ def _recall(space: Workspace, bucket: int, deal: int, places: int, moved: int) -
     Cards that no line of play uncovered cannot have changed what it did, so its gain holds.
     """
     memory, oldest = space.memory, space.entries[1]
-    entry = space.buckets[np.uint64(bucket)]
+    entry, before = space.buckets[np.uint64(bucket)], -1
     for _ in range(_MOST_LOOKS):
         if entry < oldest:
             break
@@ -73,8 +74,11 @@ def _recall(space: Workspace, bucket: int, deal: int, places: int, moved: int) -
         seen = memory[row, M_SEEN]
         same = (places & seen == memory[row, M_PLACES]) & (moved & moved_bits(seen) == memory[row, M_MOVED])
         if same & (memory[row, M_DEAL] == deal):
+            if before >= 0:  # To the front, as the next table is likely to want it too.
+                memory[before, M_NEXT], memory[row, M_NEXT] = memory[row, M_NEXT], space.buckets[bucket]
+                space.buckets[bucket] = entry
             return int(entry - oldest)
-        entry = memory[row, M_NEXT]
+        entry, before = memory[row, M_NEXT], entry - oldest
     return -1
 
 
@@ -103,6 +107,8 @@ def search(
     """
     grid, tables, frames = space.grid, space.tables, space.frames
     deals, best, nodes, deal = deals_in(dealt), _MANY, 0, start - 1
+    # Once no deal can cover a card, holding one back or moving a lone one gains nothing.
+    last_rules = Rules(rules.any_card_moves, False, True)
     tables[0, PLACES], tables[0, MOVED], tables[0, TOPS] = dealt & up_to(deal), 0, 0
     frames[deal, FIRST], frames[deal, END], frames[deal, CURRENT] = 0, 1, 1
     while True:
@@ -120,7 +126,7 @@ def search(
         frame[CURRENT] -= 1  # Last first: tables with more moves behind them win more often.
         row = np.uint64(frame[CURRENT])
         places, moved, tops = tables[row, PLACES], tables[row, MOVED], tables[row, TOPS]
-        if tops < 0:  # Peeled.
+        if tops < 0:  # A shortcut leads on from it.
             continue
         left = count_bits(places)
         if deal == deals:
@@ -140,7 +146,8 @@ def search(
         deal += 1
         first, frame = frame[END], frames[deal]
         table = places | dealt & EACH << deal, moved, dealt_tops(grid, tops, deal)
-        end, seen = list_turn(grid, tables, rules, pruning.peel, first, table)
+        now = last_rules if deal == deals and pruning.last_turn else rules
+        end, seen = list_turn(grid, tables, now, pruning.shortcuts, first, table)
         if end < 0:
             return best, budget + 1
         nodes += end - first

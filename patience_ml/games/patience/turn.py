@@ -27,6 +27,12 @@ def _top_and_above(places: int) -> int:
 
 
 @step
+def _twos(tops: int) -> int:
+    """Flag the top cards that are 2s."""
+    return empty_piles(tops & 15 * EACH ^ 2 * EACH)
+
+
+@step
 def _is_listed(tables: Array, first: int, end: int, places: int, moved: int) -> bool:
     """Look a table up by hash, and else link row `end` in. Optional discards make turns too long to scan."""
     bucket = ((places * 0x1E3779B97F4A7C15 + moved) * 0x3F58476D1CE4E5B9 >> 40) & (len(tables) - 1)
@@ -68,7 +74,7 @@ def _add(
 
 @step
 def list_turn(
-    grid: Array, tables: Array, rules: Rules, peel: bool, first: int, table: tuple[int, int, int]
+    grid: Array, tables: Array, rules: Rules, shortcuts: bool, first: int, table: tuple[int, int, int]
 ) -> tuple[int, int]:
     """List a turn's tables from row `first` on. Return their end (-1 if too many) and the places seen.
 
@@ -81,7 +87,10 @@ def list_turn(
         row = np.uint64(index)
         places, moved, tops = tables[row, PLACES], tables[row, MOVED], tables[row, TOPS]
         seen |= _top_and_above(places)
-        gaps = empty_piles(tops)
+        gaps, beaten = empty_piles(tops), 0 if rules.compulsory_discards else beaten_tops(tops)
+        twos = beaten & _twos(tops) if shortcuts and rules.lone_moves else 0
+        if twos:  # A 2 has nothing to beat, so holding it back gains nothing.
+            gaps, beaten, tables[row, TOPS] = 0, twos & -twos, -1
         sources, before = gaps ^ FLAGS if gaps else 0, end
         while sources:
             shift = lowest_bit(sources) - 8
@@ -96,7 +105,7 @@ def list_turn(
                 continue
             # A card on a higher one of its suit beats nothing that the higher one would not, and
             # moving it frees the gap again at once. So peel it off, and try nothing else.
-            peeled = peel and rules.compulsory_discards and beats(below, card)
+            peeled = shortcuts and rules.compulsory_discards and beats(below, card)
             targets = gaps & -gaps if peeled else gaps
             if peeled:
                 end, sources, tables[row, TOPS] = before, 0, -1
@@ -105,7 +114,6 @@ def list_turn(
                 targets &= targets - 1
                 after = rest | 1 << to, rest_moved | card << to, rest_tops | card << to
                 end = _add(grid, tables, rules, first, end, after, index, card << 8 | to >> 4)
-        beaten = 0 if rules.compulsory_discards else beaten_tops(tops)
         while beaten:
             shift = lowest_bit(beaten) - 8
             beaten &= beaten - 1
