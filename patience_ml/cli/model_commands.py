@@ -88,7 +88,7 @@ def _show_metrics(rows: Iterable[Record]) -> None:
             if row["ceiling"] is not None:
                 say(
                     f"{row['target']} is the {row['predictor']} against single random games. "
-                    f"No model can pass an R² of {row['ceiling']} there, as the rest is the player's coin."
+                    f"Only luck takes a model past an R² of {row['ceiling']} there, as the rest is the player's coin."
                 )
         say()
 

@@ -84,7 +84,8 @@ def _at_size(moments: Moments, count: int) -> tuple[float, float]:
 
 
 def _rejects(source: str, claim: str, level: float, p_value: float, method: str) -> Claim:
-    return Claim(source, claim, level, None, float(p_value), None, "agrees" if p_value < level else "differs", method)
+    verdict = "agrees" if p_value < level else "differs"
+    return Claim(source, claim, level, None, float(f"{p_value:.2g}"), None, verdict, method)
 
 
 def residuals(walks: Array) -> Array:
