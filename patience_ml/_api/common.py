@@ -64,8 +64,7 @@ class Source:
     def _dealt(self, game: Game) -> Iterator[Item]:
         check_numbered_deals(game)
         for place, number in enumerate(deal_numbers(self.deal)):
-            deck = np.array(pysol_deck(number), np.uint8)
-            yield Item(deck if game.pack.suited else deck // 4 + 1, place, {"deal": str(number)})
+            yield Item(pysol_deck(game.pack, number), place, {"deal": str(number)})
 
     def _read(self, game: Game) -> Iterator[Item]:
         valid, named = 0, False

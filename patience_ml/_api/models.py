@@ -163,7 +163,7 @@ def clusters(
     `attrs["verdict"]` says what the clusters are worth, and `attrs["evidence"]` how they were chosen.
     """
     chosen = trainable(game)
-    fitted = store.find(chosen, None if models_dir is None else Path(models_dir)).card["clusters"]
+    fitted = store.find(chosen, models_dir).card["clusters"]
     if k is not None:
         fitted = _refit(chosen, fitted, whole_number("k", k, 2, 50), Path(data_dir))
     if figure is not None:
@@ -184,7 +184,7 @@ def load_pipeline(game: str = "patience", target: str | None = None, *, models_d
     """
     import joblib
 
-    stored = store.find(trainable(game), Path(models_dir))
+    stored = store.find(trainable(game), models_dir)
     targets = list(stored.card["targets"])
     name = f"{one_of('target', target or targets[0], targets)}.joblib"
     if name not in stored.card["files"]:

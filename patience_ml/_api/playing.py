@@ -197,7 +197,7 @@ def find(
         common.check_numbered_deals(chosen)
         if seed is not None:
             raise SettingError("PySolFC's deals have numbers, not a seed")
-    batch = 1000 if pysol and chosen.match_batch(wanted) > 1000 else chosen.match_batch(wanted)
+    batch = min(1000, chosen.match_batch(wanted)) if pysol else chosen.match_batch(wanted)
     limit = batch * (1000 + 50 * count) if limit is None else whole_number("limit", limit, 1)
     search = finding.Search(
         chosen,

@@ -23,7 +23,7 @@ _BATCH = 512
 
 
 def open_predictor(game: Game, models_dir: str | Path | None) -> Predictor:
-    return Predictor(game, store.find(game, None if models_dir is None else Path(models_dir)))
+    return Predictor(game, store.find(game, models_dir))
 
 
 def predict_records(

@@ -6,7 +6,7 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from itertools import chain, islice
 from typing import Any
 
@@ -61,7 +61,7 @@ def cell(value: Any) -> str:
     return " ".join(map(cell, value)) if isinstance(value, list) else re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(value))
 
 
-def table(rows: Iterable[Record], leave_out: Sequence[str] = ()) -> None:
+def table(rows: Iterable[Record]) -> None:
     """Print the columns that hold anything, a screenful of rows at a time."""
     from rich import box
     from rich.console import Console
@@ -70,7 +70,7 @@ def table(rows: Iterable[Record], leave_out: Sequence[str] = ()) -> None:
 
     console, rest = Console(width=None if sys.stdout.isatty() else 400, highlight=False), iter(rows)
     while some := list(islice(rest, _ROWS_A_TABLE)):
-        names = [n for n in _names(some) if n not in leave_out and any(row.get(n) is not None for row in some)]
+        names = [n for n in _names(some) if any(row.get(n) is not None for row in some)]
         grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for name in names:
             numeric = all(isinstance(row.get(name), int | float | None) for row in some)

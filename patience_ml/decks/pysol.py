@@ -4,15 +4,19 @@ import random
 import re
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from patience_ml._errors import SettingError
+from patience_ml._types import Array
 from patience_ml.decks.notation import ENCODINGS
+from patience_ml.decks.pack import Pack
 
 _FIRST_MERSENNE_DEAL = 32_000
 _LAST_DEAL = 10**20 - 1
 
 
-def pysol_deck(number: int) -> list[int]:
-    """Return a deal's cards, first dealt first. Below 32000 they are KPatience's deals too."""
+def pysol_deck(pack: Pack, number: int) -> Array:
+    """Return a deal as the cards of a full pack, first dealt first. Below 32000 they are KPatience's deals too."""
     if number < _FIRST_MERSENNE_DEAL:
         cards, state = list(ENCODINGS["microsoft"]), number
         for last in range(51, 0, -1):
@@ -24,7 +28,8 @@ def pysol_deck(number: int) -> list[int]:
         for last in range(51, 0, -1):
             other = int(source.random() * (last + 1))
             cards[last], cards[other] = cards[other], cards[last]
-    return cards[::-1]
+    deck = np.array(cards[::-1], np.uint8)
+    return deck if pack.suited else deck // 4 + 1
 
 
 def deal_numbers(deals: int | str | Iterable[int | str]) -> Iterator[int]:

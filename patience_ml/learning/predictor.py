@@ -20,9 +20,9 @@ _MOST_REASONS = 4
 Graph = Callable[[Array], Array]
 
 
-def open_graph(content: bytes, threads: int = 1) -> Graph:
+def open_graph(content: bytes) -> Graph:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = threads, 3
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
     session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
 
     def run(matrix: Array) -> Array:

@@ -14,6 +14,7 @@ from patience_ml.games.record import Game
 
 FORMAT_VERSION = 1
 CARD = "card.json"
+_USUAL_FOLDER = Path("models")
 
 
 @dataclass(frozen=True)
@@ -40,20 +41,21 @@ def _remedy(game: str, shipped: bool) -> str:
     return "install the package again" if shipped else f"run `patience-ml train --game {game}`, or delete the folder"
 
 
-def find(game: Game, models_dir: Path | None) -> Stored:
+def find(game: Game, models_dir: str | Path | None) -> Stored:
     """Open the user's own models of a game if there are any, and otherwise the shipped ones."""
     if variation(game) or not game.facts.targets:
         raise ModelError(f"no model is trained for {describe(game)}: use `solve` or `play`")
-    if models_dir is not None and models_dir != Path("models") and not models_dir.is_dir():
-        raise ModelError(f"no models in {models_dir}: there is no such folder")
-    if models_dir is not None and (models_dir / CARD).exists():
-        raise ModelError(f"{models_dir} holds one game's models: give the folder above it")
-    folder = current((models_dir or Path("models")) / game.name)
+    parent = _USUAL_FOLDER if models_dir is None else Path(models_dir)
+    if parent != _USUAL_FOLDER and not parent.is_dir():
+        raise ModelError(f"no models in {parent}: there is no such folder")
+    if models_dir is not None and (parent / CARD).exists():
+        raise ModelError(f"{parent} holds one game's models: give the folder above it")
+    folder = current(parent / game.name)
     shipped = not (folder.is_dir() and any(folder.iterdir()))
     if shipped:
-        if models_dir not in (None, Path("models")):
+        if parent != _USUAL_FOLDER:
             logging.getLogger("patience_ml").warning(
-                "%s has no models of %s: using the shipped ones.", models_dir, game.name
+                "%s has no models of %s: using the shipped ones.", parent, game.name
             )
         folder = Path(str(resources.files("patience_ml") / "_models" / game.name))
     try:

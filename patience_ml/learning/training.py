@@ -26,6 +26,7 @@ from patience_ml.datasets.loading import Dataset, Rows
 from patience_ml.games.record import Game, Target
 from patience_ml.learning import clusters, store, uncertainty
 from patience_ml.learning.export import estimator_graph, walk_graph
+from patience_ml.learning.metrics import ERRORS
 from patience_ml.learning.predictor import WALK_GRAPH, open_graph, point_estimate
 from patience_ml.learning.transformers import DeckFeatures, Normaliser
 from patience_ml.learning.walk import WalkForecast
@@ -114,7 +115,7 @@ def _choose(
         for kind in recipe.normalisations[:1] if model == "mean" else recipe.normalisations:
             fitted.append(_pipeline(model, kind).fit(*train))
             predicted = np.clip(fitted[-1].predict(check[0]), target.low, target.high)
-            error = float(np.sqrt(np.mean((predicted - check[1]) ** 2)))
+            error = ERRORS["rmse"](check[1], predicted)
             candidates.append(
                 {"model": model, "normalisation": kind, "rmse": error, "r2": r2_score(check[1], predicted)}
             )

@@ -27,8 +27,8 @@ def dress(axes: Axes, title: str, across: str = "", up: str = "") -> Axes:
     return axes
 
 
-def single(title: str, across: str = "", up: str = "", width: float = 5.2) -> tuple[Figure, Axes]:
-    figure = new_figure(width)
+def single(title: str, across: str = "", up: str = "") -> tuple[Figure, Axes]:
+    figure = new_figure()
     return figure, dress(figure.subplots(), title, across, up)
 
 

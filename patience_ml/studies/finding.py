@@ -33,8 +33,7 @@ def _grade(win_rate: float) -> str:
 def _candidates(search: Search, start: int, count: int) -> tuple[Array, Array]:
     game = search.game
     if search.seed is None:
-        decks = np.array([pysol_deck(index + 1) for index in range(start, start + count)], np.uint8)
-        decks = decks if game.pack.suited else decks // 4 + 1
+        decks = np.array([pysol_deck(game.pack, index + 1) for index in range(start, start + count)])
         rows = np.flatnonzero(game.meets(decks, search.wanted, search.budget))
         return start + rows, decks[rows]
     indices = game.matches(search.seed, start, count, search.wanted, search.budget)

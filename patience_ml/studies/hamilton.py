@@ -12,7 +12,7 @@ from patience_ml._workers import Workers, spans
 from patience_ml.decks.pack import Pack
 from patience_ml.games.no_deal import paths, wins
 from patience_ml.games.no_deal.paths import COVERS, CYCLES, KINDS, STARTS, WINS
-from patience_ml.studies.intervals import warn_if_thin
+from patience_ml.studies.intervals import mean_and_error, warn_if_thin
 
 MOST_ORDERS = 100_000_000
 _BATCH = 20_000
@@ -120,7 +120,6 @@ def sampled_shares(pack: Pack, seed: int, count: int, on: Workers, progress: Pro
         sums += part
         progress("Sampling", min(count, batches * _BATCH), count)
     warn_if_thin(*sums[:, 4])
-    shares, squares = sums / count
-    errors = np.sqrt(np.maximum(squares - shares**2, 0) / count)
+    shares, errors = np.array([mean_and_error(total, squares, count) for total, squares in sums.T]).T
     shares[4] = 1 - shares[4]
     return _records(shares, errors, None)

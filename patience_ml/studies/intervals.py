@@ -6,6 +6,12 @@ import math
 Z = 1.959964
 
 
+def mean_and_error(total: float, squares: float, count: int) -> tuple[float, float]:
+    """Return the mean of `count` values and its standard error, from their sum and that of their squares."""
+    mean = total / count
+    return mean, math.sqrt(max(squares / count - mean**2, 0) / count)
+
+
 def warn_if_thin(total: float, squares: float) -> None:
     """A few large weights carry an importance sample, and too few of them understate its error."""
     if total**2 <= 200 * squares:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import stats
 
 from patience_ml._types import Array, Progress, Record
-from patience_ml._workers import Workers
+from patience_ml._workers import Workers, spans
 from patience_ml.games.no_deal.engine import POLICIES
 from patience_ml.games.patience.game import Patience
 from patience_ml.games.record import BEST, Game
@@ -192,12 +192,8 @@ def _solver_claims(scores: Counter[int]) -> list[Claim]:
 
 def reproduce(games: Games, seed: int, count: int, on: Workers, progress: Progress) -> Reproduction:
     """Play `count` games of each kind, and solve a tenth as many."""
-    walks = np.concatenate(
-        [
-            games.patience.walks(games.patience.pack.shuffles(seed, start, min(100_000, count - start)))
-            for start in range(0, count, 100_000)
-        ]
-    )
+    shuffles = (games.patience.pack.shuffles(seed, *span) for span in spans(0, count, 100_000))
+    walks = np.concatenate([games.patience.walks(decks) for decks in shuffles])
     tallies = simulate(games.no_deal, POLICIES, (seed, seed), count, 0, on, progress)
     lengths = {policy: tally.outcomes for policy, tally in zip(POLICIES, tallies, strict=True)}
     [solved] = simulate(games.aces_up, [BEST], (seed, seed), count // 10, games.aces_up.facts.budget, on, progress)

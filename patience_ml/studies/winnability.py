@@ -1,13 +1,11 @@
 """How often a game can be won by a player who knows the deck."""
 
-import math
-
 import numpy as np
 
 from patience_ml._types import Progress, Record
 from patience_ml._workers import Workers, spans
 from patience_ml.games.record import Game
-from patience_ml.studies.intervals import Z, warn_if_thin, wilson
+from patience_ml.studies.intervals import Z, mean_and_error, warn_if_thin, wilson
 
 
 def estimate(
@@ -23,8 +21,7 @@ def estimate(
     total, squares, undecided = sums.tolist()
     if estimator.weighted:
         warn_if_thin(total, squares)
-    share = total / count
-    error = math.sqrt(max(squares / count - share**2, 0) / count)
+    share, error = mean_and_error(total, squares, count)
     low, high = (
         (max(0.0, share - Z * error), share + Z * error) if estimator.weighted else wilson(total, count, undecided)
     )

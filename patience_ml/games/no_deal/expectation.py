@@ -8,7 +8,7 @@ from patience_ml.games.no_deal.graph import BACK, FORWARD, link
 
 _LANES = 64
 # Rows of the flat lane arrays of `_mean_length`.
-_FACE_UP, _CARD, _AHEAD, _BEHIND, _FORK_FACE_UP, _FORK_CARD = range(0, 6 * _LANES, _LANES)
+_FACE_UP, _CARD, _WAYS, _FORK_FACE_UP, _FORK_CARD = range(0, 5 * _LANES, _LANES)
 _CHANCE, _FORK_CHANCE, _TOTAL = range(0, 3 * _LANES, _LANES)
 
 
@@ -18,7 +18,7 @@ def _step_lanes(lanes: Array, chances: Array, forward: float) -> tuple[int, int]
     forked, ended = 0, 0
     for lane in range(_LANES):
         face_up, chance = lanes[_FACE_UP + lane], chances[_CHANCE + lane]
-        both = lanes[_AHEAD + lane]
+        both = lanes[_WAYS + lane]
         ahead, behind = both & 63, both >> 8 & 63
         ahead_open, behind_open = face_up >> ahead & 1, face_up >> behind & 1
         card, fork = ahead if ahead_open else behind, ahead_open & behind_open
@@ -51,7 +51,7 @@ def _mean_length(
         if budget < 0:
             return np.nan
         for lane in range(_LANES):
-            lanes[_AHEAD + lane] = ways[np.uint64(lanes[_CARD + lane])]
+            lanes[_WAYS + lane] = ways[np.uint64(lanes[_CARD + lane])]
         forked, ended = _step_lanes(lanes, chances, forward)
         while forked:
             lane, forked = lowest_bit(forked) & 63, forked & forked - 1
@@ -76,7 +76,7 @@ def mean_lengths(decks: Array, forward: float, budget: int) -> Array:
     """Return each deck's exact mean length when a choice goes forward with this chance, or NaN past the budget."""
     size = decks.shape[1]
     room = (size + 1) * _LANES * _LANES
-    lanes, chances = np.zeros(6 * _LANES, np.int64), np.zeros(3 * _LANES)
+    lanes, chances = np.zeros(5 * _LANES, np.int64), np.zeros(3 * _LANES)
     forks, shares = np.empty((room, 2), np.int64), np.empty(room)
     targets, ways, means = np.empty((size, 2), np.uint8), np.empty(size, np.int64), np.empty(len(decks))
     for row in range(len(decks)):

@@ -18,9 +18,8 @@ _local = threading.local()
 
 
 class Pruning(NamedTuple):
-    """Every pruning rule, for the tests to switch off."""
+    """The sweeps' rules and the stages of `_close_in`, for the tests to switch off."""
 
-    search: solver.Pruning = solver.Pruning()
     sweep: spares.Pruning = spares.Pruning()
     depth_first: bool = True
     bounds: bool = True
@@ -49,7 +48,7 @@ def best_line(table: Table, budget: int, *, verdict_only: bool = False, pruning:
     if needs_sweep(table.rules):
         line = _close_in(table, budget, verdict_only, pruning)
     else:
-        line = _search(table, table.rules, 0, budget, pruning)
+        line = _search(table, table.rules, 0, budget)
     if line.value > line.bound:  # A search cut short must not do worse than plain play.
         plain = table.copy()
         play_standard(plain)
@@ -81,11 +80,11 @@ def _tidy(table: Table, moves: list[str]) -> list[str]:
     return kept
 
 
-def _search(table: Table, rules: Rules, bound: int, budget: int, pruning: Pruning) -> Line:
+def _search(table: Table, rules: Rules, bound: int, budget: int) -> Line:
     space, (grid, dealt, start), game = workspace(not rules.compulsory_discards), table.layout(), table.copy()
     space.grid[:] = grid
-    left, proven, actions = solver.solve(space, dealt, start, rules, pruning.search, table.suits + bound, budget)
-    game.follow(actions, rules.compulsory_discards, in_last_turn=pruning.search.last_turn)
+    left, proven, actions = solver.solve(space, dealt, start, rules, solver.Pruning(), table.suits + bound, budget)
+    game.follow(actions, rules.compulsory_discards)
     return Line(left - table.suits, left - table.suits if proven else bound, game.moves)
 
 
@@ -97,7 +96,7 @@ def _close_in(table: Table, budget: int, verdict_only: bool, pruning: Pruning) -
     best, bound, moves = 99, 0, list[str]()
     if pruning.depth_first:  # A game under narrower rules is a game under these too.
         narrow = table.rules._replace(compulsory_discards=True)
-        best, _, moves = _search(table, narrow, 0, min(budget, _NARROW_BUDGET), pruning)
+        best, _, moves = _search(table, narrow, 0, min(budget, _NARROW_BUDGET))
     grid, dealt, start = table.layout()
     skips = [*range(deals_in(dealt) - 1, start - 1, -1), 0] if pruning.bounds else []
     useless = 99  # Skipping this many deals, or more, gives no higher bound.
@@ -121,7 +120,7 @@ def _close_in(table: Table, budget: int, verdict_only: bool, pruning: Pruning) -
                 useless = skip
             bound = max(bound, score) if complete else bound
     if pruning.depth_first and not is_over():
-        line = _search(table, table.rules, bound, budget, pruning)
+        line = _search(table, table.rules, bound, budget)
         return line if line.value < best else Line(best, line.bound, moves)
     return Line(best, bound, moves)
 

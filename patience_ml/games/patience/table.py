@@ -102,8 +102,8 @@ class Table:
         while cards := self.discardable():
             self.discard(cards[0])
 
-    def follow(self, actions: Sequence[int], discard_all: bool, *, in_last_turn: bool = False) -> None:
-        """Play a kernel's actions, whose first deal is already on the table, and the discards that it left out."""
+    def follow(self, actions: Sequence[int], discard_all: bool) -> None:
+        """Play a kernel's actions, whose first deal is already on the table. They omit the last turn's discards."""
         for index, action in enumerate(actions):
             if action == DEALT:
                 if index:
@@ -112,7 +112,7 @@ class Table:
                 self.discard(action >> 8)
             else:
                 self.move(action >> 8, action & 255)
-            if discard_all or (in_last_turn and not self.stock):
+            if discard_all or not self.stock:
                 self.discard_all()
 
     def apply(self, move: str) -> None:
