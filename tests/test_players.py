@@ -1,6 +1,7 @@
 """Careful play, advice, mistakes, users' policies and graded deals."""
 
 import random
+import threading
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.patience import rollouts
+from patience_ml.games.patience import best, rollouts
 from patience_ml.games.patience.cards import CODES
 from tests.conftest import DEAL_1, reference
 from tests.naive import no_deal
@@ -186,6 +187,20 @@ def test_found_deals_are_the_first_that_qualify():
     for row in pm.find(4, "aces-up-app", winnable=True, pysol=True).itertuples():
         assert row.deck == pm.read_decks(deal=row.deal)["deck"][0]
         assert naive.replay(row.deck.split(), row.moves, True, True, False) == 0
+
+
+@pytest.mark.parametrize("verb", [lambda: pm.find(2, "aces-up"), lambda: pm.history(seed=1, policy="best")])
+def test_searches_leave_the_calling_thread_free_for_ctrl_c(verb, monkeypatch):
+    threads, best_line = [], best.best_line
+
+    def watched(*args, **options):
+        threads.append(threading.current_thread())
+        return best_line(*args, **options)
+
+    monkeypatch.setattr(best, "best_line", watched)
+    verb()
+    assert threads
+    assert threading.current_thread() not in threads
 
 
 def test_finding_in_no_deal(caplog):

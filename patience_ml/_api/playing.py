@@ -120,7 +120,8 @@ def history(
     cards = common.only_deck(chosen, source, "history").deck
     if moves is None:
         coin = common.seed_of(policy_seed, "policy_seed")
-        moves = chosen.play(cards, chosen.policy(policy), coin, 0, chosen.facts.budget)["moves"]
+        with workers(1) as on:
+            moves = on.wait(on.submit(chosen.play, cards, chosen.policy(policy), coin, 0, chosen.facts.budget))["moves"]
     return frame(chosen.history(cards, chosen.read_moves(moves)))
 
 

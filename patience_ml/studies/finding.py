@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from patience_ml._types import Array, Progress, Record
-from patience_ml._workers import Workers, spans
+from patience_ml._workers import Workers, spans, workers
 from patience_ml.decks.pysol import pysol_deck
 from patience_ml.games.record import BEST, Game, Wanted
 
@@ -67,9 +67,11 @@ def find(search: Search, count: int, limit: int, on: Workers, progress: Progress
     batches = on.map(_candidates, ((search, *span) for span in spans(0, limit, search.batch)))
     tasks = ((search, int(index), deck) for batch in batches for index, deck in zip(*batch, strict=True))
     progress("Finding deals", 0, count)
-    # Solutions are traced here, so that a rare match is not kept waiting for later ones.
-    for found, record in enumerate(filter(None, (_solved(*task) for task in tasks)), 1):
-        progress("Finding deals", found, count)
-        yield record
-        if found == count:
-            return
+    # Solutions have a thread of their own: neither a rare match nor Ctrl-C should wait for another search.
+    with workers(1) as alone:
+        records = (alone.wait(alone.submit(_solved, *task)) for task in tasks)
+        for found, record in enumerate(filter(None, records), 1):
+            progress("Finding deals", found, count)
+            yield record
+            if found == count:
+                return
