@@ -26,6 +26,10 @@ class Workers:
     slots: int
     wait: Callable[[Any], Any]
 
+    def run(self, function: Callable[..., T], *task: Any) -> T:
+        """Return `function(*task)`. Unlike a direct call of a kernel, the wait can be interrupted."""
+        return next(self.map(function, [task]))
+
     def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """Yield `function(*task)` for each task. Few are in flight, so memory stays level."""
         pending: deque[Any] = deque()

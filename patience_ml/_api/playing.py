@@ -121,7 +121,7 @@ def history(
     if moves is None:
         coin = common.seed_of(policy_seed, "policy_seed")
         with workers(1) as on:
-            moves = on.wait(on.submit(chosen.play, cards, chosen.policy(policy), coin, 0, chosen.facts.budget))["moves"]
+            moves = on.run(chosen.play, cards, chosen.policy(policy), coin, 0, chosen.facts.budget)["moves"]
     return frame(chosen.history(cards, chosen.read_moves(moves)))
 
 

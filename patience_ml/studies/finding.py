@@ -69,7 +69,7 @@ def find(search: Search, count: int, limit: int, on: Workers, progress: Progress
     progress("Finding deals", 0, count)
     # Solutions have a thread of their own: neither a rare match nor Ctrl-C should wait for another search.
     with workers(1) as alone:
-        records = (alone.wait(alone.submit(_solved, *task)) for task in tasks)
+        records = (alone.run(_solved, *task) for task in tasks)
         for found, record in enumerate(filter(None, records), 1):
             progress("Finding deals", found, count)
             yield record
