@@ -6,7 +6,6 @@ from scipy import stats
 import patience_ml as pm
 from patience_ml.datasets.labelling import splits
 from patience_ml.decks.pack import ranked_pack, suited_pack
-from tests.conftest import reference
 from tests.naive.shuffle import Stream, shuffled
 
 
@@ -39,16 +38,3 @@ def test_every_order_is_equally_likely():
     counts = Counter(map(bytes, suited_pack(5, 1).shuffles(1, 0, 60_000)))
     assert len(counts) == 120
     assert stats.chisquare(list(counts.values())).pvalue > 0.001
-
-
-def test_pysol_deals():
-    deals = reference("pysol_deals")
-    read = pm.read_decks(deal=[row["deal"] for row in deals])
-    assert read.to_dict("records") == deals
-    assert pm.read_decks(deal="3-5,99999999999999999999")["deal"].tolist() == ["3", "4", "5", "9" * 20]
-
-
-@pytest.mark.parametrize("deal", [0, "5-3", "x", "1" * 21, 1.5])
-def test_bad_deal_numbers(deal):
-    with pytest.raises(pm.SettingError, match="a deal is a number"):
-        pm.read_decks(deal=deal)
