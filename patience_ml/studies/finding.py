@@ -7,7 +7,7 @@ import numpy as np
 
 from patience_ml._types import Array, Progress, Record
 from patience_ml._workers import Workers, spans, workers
-from patience_ml.decks.pysol import pysol_deck
+from patience_ml.decks.pysol import nth_deal, pysol_deck
 from patience_ml.games.record import BEST, Game, Wanted
 
 DIFFICULTIES = {"easy": 0.25, "medium": 1e-9, "hard": 0.0}
@@ -33,7 +33,7 @@ def _grade(win_rate: float) -> str:
 def _candidates(search: Search, start: int, count: int) -> tuple[Array, Array]:
     game = search.game
     if search.seed is None:
-        decks = np.array([pysol_deck(game.pack, index + 1) for index in range(start, start + count)])
+        decks = np.array([pysol_deck(game.pack, nth_deal(index + 1, "pysol")) for index in range(start, start + count)])
         rows = np.flatnonzero(game.meets(decks, search.wanted, search.budget))
         return start + rows, decks[rows]
     indices = game.matches(search.seed, start, count, search.wanted, search.budget)
