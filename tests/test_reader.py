@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import random
+import re
 
 import numpy as np
 import openpyxl
@@ -10,71 +11,12 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.decks.check import Reading
-from patience_ml.decks.pack import suited_pack
-from patience_ml.decks.reader import read_decks
+from patience_ml.decks.notation import ENCODINGS
+from patience_ml.decks.pack import NAMES, ranked_pack, suited_pack
+from patience_ml.decks.reader import read_decks, read_text
 from tests.conftest import DEAL_1, HERE, rows, run
+from tests.layouts import LAYOUTS, NOTATIONS, RANKS, REFUSED_LAYOUTS, wrapped
 
-SUITS = {
-    "C": ("♣", "Clubs", 0xD0),
-    "D": ("♦", "Diamonds", 0xC0),
-    "H": ("♥", "Hearts", 0xB0),
-    "S": ("♠", "Spades", 0xA0),
-}
-RANKS = "A23456789TJQK"
-WORDS = dict(
-    zip(
-        RANKS,
-        ["Ace", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine", "Ten", "Jack", "Queen", "King"],
-        strict=True,
-    )
-)
-NOTATIONS = {
-    "plain": lambda r, s: r + s,
-    "lower": lambda r, s: (r + s).lower(),
-    "ten": lambda r, s: r.replace("T", "10") + s,
-    "zero": lambda r, s: r.replace("T", "0") + s.lower(),
-    "suit first": lambda r, s: s + r.replace("T", "10"),
-    "symbol": lambda r, s: r + SUITS[s][0] + "\ufe0f",
-    "symbol first": lambda r, s: SUITS[s][0] + r,
-    "glyph": lambda r, s: chr(0x1F000 + SUITS[s][2] + RANKS.index(r) + 1 + (r in "QK")),
-    "words": lambda r, s: f"{WORDS[r]} of {SUITS[s][1]}",
-    "file names": lambda r, s: f"{r.replace('T', '10')}_of_{SUITS[s][1].lower()}",
-    "hyphen": lambda r, s: f"{r}-{s}",
-}
-
-
-def wrapped(cards, width, between=" "):
-    return "\n".join(between.join(cards[start : start + width]) for start in range(0, len(cards), width))
-
-
-LAYOUTS = {
-    "lines": lambda decks: "\n".join(map(" ".join, decks)),
-    "commas": lambda decks: "\r\n".join(map(", ".join, decks)),
-    "column": lambda decks: "\n".join(card for deck in decks for card in deck),
-    "deals": lambda decks: "\n\n".join(f"Game {n}\n" + wrapped(deck, 4) for n, deck in enumerate(decks)),
-    "labelled deals": lambda decks: "\n".join(
-        f"Deal {n % 13 + 1}: {line}" for n, line in enumerate("\n".join(wrapped(d, 4) for d in decks).splitlines())
-    ),
-    "grid": lambda decks: "\n".join(wrapped(deck, 13, "\t") for deck in decks),
-    "run on": lambda decks: wrapped([card for deck in decks for card in deck], 10),
-    "numbered": lambda decks: "\n".join(f"{n}. {card}" for deck in decks for n, card in enumerate(deck, 1)),
-    "json": json.dumps,
-    "json indented": lambda decks: json.dumps(
-        {"decks": [{"cards": deck} for deck in decks]}, indent=2, ensure_ascii=False
-    ),
-    "json lines": lambda decks: "\n".join(json.dumps({"note": "a } b", "deck": " ".join(deck)}) for deck in decks),
-    "python": lambda decks: "\n".join(map(repr, decks)),
-    "csv": lambda decks: (
-        "My decks;;\n\nwhen;Deck;note\n" + "\n;;\n".join(f'2020-01-02;{" ".join(d)};"a; b\nc"' for d in decks)
-    ),
-    "csv wide": lambda decks: (
-        ",".join(["id", *(f"card{n}" for n in range(1, 53))])
-        + "".join(f"\n{n},{','.join(d)}" for n, d in enumerate(decks))
-    ),
-    "csv long": lambda decks: (
-        "deck,position,card\n" + "\n".join(f"{n},{p},{c}" for n, d in enumerate(decks) for p, c in enumerate(d))
-    ),
-}
 DECKS = pm.read_decks(seed=1, count=3)["deck"].tolist()
 
 
@@ -106,7 +48,6 @@ def test_ordinary_files(path):
 def test_wrong_files(name, words):
     result = run("play", HERE / "decks" / "wrong" / f"{name}.txt", code=2)
     assert result.stdout == ""
-    assert len(result.stderr.splitlines()) == 1
     assert all(word in result.stderr for word in words)
 
 
@@ -118,6 +59,41 @@ def test_every_notation_round_trips(layout):
         text = LAYOUTS[layout]([[spell(*card) for card in deck] for deck in decks])
         charset = generator.choice(["utf-8", "utf-8-sig", "utf-16", "utf-32"])
         assert read(text.encode(charset)) == list(map(" ".join, decks)), name
+
+
+@pytest.mark.parametrize("layout", REFUSED_LAYOUTS)
+def test_piles_are_never_read_as_deals(layout):
+    with pytest.raises(pm.DeckError, match=r"piles|sort by position|48 cards"):
+        read(REFUSED_LAYOUTS[layout]([DEAL_1.split()]))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS | REFUSED_LAYOUTS)
+def test_the_same_decks_or_a_refusal_and_never_others(layout):
+    generator = random.Random(layout)
+    for _ in range(12):
+        decks = [generator.sample(DEAL_1.split(), 52) for _ in range(generator.randint(1, 3))]
+        game = generator.choice(["patience", "no-deal"])
+        spell = generator.choice([*NOTATIONS.values()])
+        if game == "no-deal" and generator.random() < 0.5:
+            written = [ranks_of(" ".join(deck)).split() for deck in decks]
+        else:
+            written = [[spell(*card) for card in deck] for deck in decks]
+        if generator.random() < 0.3:
+            generator.choice(written)[generator.randrange(52)] = generator.choice(["KX", "?", ""])
+        title = generator.choice(["", "", "My decks\n\n", "# Exported: 2015-10-05\n", "Friday, 3 May\n"])
+        text = title + (LAYOUTS | REFUSED_LAYOUTS)[layout](written)
+        expected = [" ".join(deck) if game == "patience" else ranks_of(" ".join(deck)) for deck in decks]
+        pack = suited_pack() if game == "patience" else ranked_pack()
+        # A command prints its answers up to the first refusal.
+        found = []
+        try:
+            for entry in read_text(text, Reading(pack)):
+                if isinstance(entry, pm.DeckError):
+                    raise entry
+                found.append(pack.text(entry.cards))
+        except pm.DeckError:
+            expected = expected[: len(found)]
+        assert found == expected, text
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -189,13 +165,15 @@ def test_workbook(tmp_path):
 
 @pytest.mark.parametrize("form", ["csv", "jsonl"])
 @pytest.mark.parametrize(("command", "game"), [("play", "patience"), ("solve", "no-deal"), ("predict", "patience")])
-def test_our_own_output_and_its_ids(form, command, game):
+def test_our_own_output_and_its_ids(form, command, game, caplog):
     ids = ["007", "=1+1", 'a "b", c']
     given = json.dumps([{"id": name, "deck": deck} for name, deck in zip(ids, DECKS, strict=True)])
     output = run(command, "-", "--game", game, "--format", form, stdin=given).stdout
     if form == "csv":
         assert [row["id"] for row in csv.DictReader(io.StringIO(output))] == ["007", "'=1+1", 'a "b", c']
+    caplog.clear()
     again = pm.read_decks(output, game)
+    assert caplog.messages == []
     assert again["id"].tolist() == ids
     assert again["deck"].tolist() == read(DECKS, game=game)
 
@@ -242,17 +220,24 @@ def test_a_broken_line_of_json_lines_can_be_skipped():
         (b"PK\3\4 nothing", "not a readable xlsx"),
         ("hello there", "no cards found"),
         (
-            "position,card\n" + "\n".join(f"{52 - n},{card}" for n, card in enumerate(DEAL_1.split())),
+            "position,card\n" + "\n".join(f"{n % 50},{card}" for n, card in enumerate(DEAL_1.split())),
             "sort by position",
         ),
+        ("".join(f"title {n}\n" for n in range(51)) + DEAL_1, "no cards found"),
+        (f'[{{"deck": "{DEAL_1}"}}', "never closed"),
+        ('{"deck": ' + "[" * 20 + "]" * 20 + "}", "nested more than 16 deep"),
+        ('id,deck\n"a,' + f"{DEAL_1}\n" * 1000, "is a quote left open"),
+        (pd.DataFrame, "a class"),
+        (object(), "not object"),
+        (np.array(5), "bare ranks"),
+        ([None], "item 1: the deck is empty"),
+        (pd.DataFrame({"deck": [set(DEAL_1.split())]}), "unordered"),
         ("[" * 100_000, "nested more than 16 deep"),
         ("AS " * 400_000, "longer than 1,048,576"),
         ('{"deck": "' + "A" * 2_000_000, "more than 1,048,576"),
         (7, "not int"),
         (set(DEAL_1.split()), "a set has no order"),
         ({"a": DEAL_1}, "no deck under the keys a"),
-        (json.dumps([{"position": 52 - n, "code": card} for n, card in enumerate(DEAL_1.split())]), "sort by position"),
-        ({"cards": [{"position": 52 - n, "code": card} for n, card in enumerate(DEAL_1.split())]}, "sort by position"),
         ("\n".join(f"Pile {n + 1}: {' '.join(DEAL_1.split()[n::4])}" for n in range(4)), "these rows are piles"),
         ("\n".join(map(",".join, zip(*map(str.split, DECKS[:2]), strict=True))), "transpose"),
     ],
@@ -270,3 +255,190 @@ def test_large_files_stream(layout):
     next(entries)
     assert stream.tell() < 150_000
     assert sum(1 for _ in entries) == 4999
+
+
+def test_every_mistake_has_its_own_line():
+    text = wrapped(DEAL_1.split(), 4).replace("KC", "KX").replace("9D", "9").replace("TH", "1oh").replace("6H", "jc")
+    with pytest.raises(pm.DeckError) as caught:
+        read(text)
+    assert str(caught.value).splitlines() == [
+        "input, line 3: card 10, 'KX', is not a card: did you mean KC?",
+        "input, line 5: card 19, '9', has no suit: did you mean 9D?",
+        "input, line 9: card 36, '1oh', is not a card: did you mean TH?",
+        "input, line 1 and line 13: JC comes twice (positions 4 and 52, written JC and jc)",
+        "input, line 1 to line 13: 6H, 9D, TH and KC are missing",
+    ]
+
+
+def test_a_rank_too_many_is_named():
+    with pytest.raises(
+        pm.DeckError, match=r"11 comes 5 times, not 4 \(positions 1, 4, 21, 39 and 52\)\n.*6 is missing"
+    ):
+        read(ranks_of(DEAL_1.replace("6H", "JH")), game="no-deal")
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        (f"# {DECKS[1]}\n{DEAL_1}", "line 1: the cards were not read"),
+        (f"{DEAL_1} # or {DECKS[1]}", "line 1: the cards were not read"),
+        (f"deck,spare\n{DEAL_1},{DECKS[1]}\n", "under 'spare' were not read"),
+        (f'id,deck\n"a,{DECKS[1]}\nb",{DEAL_1}', "under 'id' were not read"),
+        ({"deck": DEAL_1, "other": [{"rank": "A", "suit": "S"}]}, "under 'other' were not read"),
+        (pd.DataFrame({"deck": [DEAL_1], "deck2": [DECKS[1].split()]}), "under 'deck2' were not read"),
+        (f"who,deck\nann,{DEAL_1}\nbob,\n", "line 3 has no cards"),
+        ({"deck": DEAL_1, "order": "bottom to top"}, "--from-end"),
+        ({"stock": DEAL_1.split()}, "--from-end"),
+        (f"deck,note\n{DEAL_1},reversed", "--from-end"),
+        (f"One pile a line\n{wrapped(DEAL_1.split(), 13)}", "row by row"),
+        ("\n".join(map(": ".join, zip("NESW", wrapped(DEAL_1.split(), 13).splitlines(), strict=True))), "row by row"),
+        (",card\n" + "\n".join(f"{n * 7 % 52},{card}" for n, card in enumerate(DEAL_1.split())), "name it position"),
+        ("\n".join(f"{n * 7 % 52},{card}" for n, card in enumerate(DEAL_1.split())), "name it position"),
+        (LAYOUTS["counted down"]([DEAL_1.split()]), "sorted by their numbers"),
+    ],
+    ids=range(15),
+)
+def test_what_is_not_read_is_named(source, words, caplog):
+    assert read(source) == [DEAL_1]
+    assert len(caplog.messages) == 1
+    assert words in caplog.text
+
+
+def test_ordinary_words_get_no_note(caplog):
+    assert read(f"Aces Up as played on 3 May\nid,deck,note\nd1,{DEAL_1},as I said\n") == [DEAL_1]
+    assert caplog.messages == []
+
+
+def test_positions_out_of_order_do_not_mix_with_from_end():
+    with pytest.raises(pm.DeckError, match="two meanings"):
+        read(LAYOUTS["counted down"]([DEAL_1.split()]), from_end=True)
+
+
+def test_joined_files_may_order_their_columns_differently():
+    text = "\n".join(
+        LAYOUTS[layout]([deck.split()])
+        for layout, deck in zip(["columns sorted as text", "columns in order"], DECKS, strict=False)
+    )
+    assert read(text) == DECKS[:2]
+
+
+def test_a_short_deck_does_not_borrow_from_the_next():
+    first = DEAL_1.split()
+    text = LAYOUTS["deals"]([first[:-1], first[::-1]]).replace("Game 1\n", "")
+    assert read(text, skip_invalid=True) == [" ".join(first[::-1])]
+
+
+def test_decks_that_may_be_shifted_by_a_bad_one_get_a_note(caplog):
+    assert read("\n".join([*DEAL_1.replace("KC", "KX").split(), *DECKS[0].split()]), skip_invalid=True) == DECKS[:1]
+    assert "line 53: no blank line parts this deck from a bad one" in caplog.text
+
+
+def test_other_libraries_decks(caplog):
+    class Deck:
+        """As in pydealer and treys, it holds a list of cards, and cannot be iterated itself."""
+
+        def __init__(self, cards):
+            self.cards = cards[::-1]
+
+    words = [NOTATIONS["words"](*card) for card in DEAL_1.split()]
+    assert read(Deck(words), from_end=True) == [DEAL_1]
+    assert caplog.messages == []
+    assert read(Deck(words)) == [" ".join(DEAL_1.split()[::-1])]
+    assert "from_end=True" in caplog.text
+
+    codes = {NAMES[card]: code for code, card in ENCODINGS["treys"].items()}
+    assert [codes["2C"], codes["KD"], codes["AS"]] == [98306, 134236965, 268442665]  # From treys 0.1.8.
+    packed = [codes[card] for card in DEAL_1.split()]
+    assert read(Deck(packed), encoding="treys", from_end=True) == [DEAL_1]
+    assert read("\n".join(map(str, packed)), encoding="treys") == [DEAL_1]
+    with pytest.raises(pm.DeckError, match="--encoding treys"):
+        read(packed)
+
+
+def entries(source):
+    return list(read_decks(source, Reading(suited_pack())))
+
+
+@pytest.mark.parametrize("name", ["id", "ID", "name", "deck_id", "deal", "Label"])
+def test_a_dataframe_keeps_its_ids(name):
+    found = entries(pd.DataFrame({"score": 0.5, name: [None, 7, 8], "deck": DECKS}))
+    assert [(entry.id, entry.may_have_id) for entry in found] == [(None, True), ("7", True), ("8", True)]
+
+
+def test_ids_may_come_only_where_there_is_a_column_of_them():
+    assert entries(f"id,deck\n,{DEAL_1}")[0].may_have_id
+    assert entries(LAYOUTS["csv long"]([DEAL_1.split()]))[0].may_have_id
+    assert not entries(f"who,deck\nann,{DEAL_1}")[0].may_have_id
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA, "", " ", []])
+def test_a_missing_deck_keeps_its_row(gap):
+    decks = pd.Series([gap, DECKS[0], gap, DECKS[1], gap], index=list("edcba"), dtype=object)
+    wide = pd.DataFrame([deck.split() if isinstance(deck, str) and deck.strip() else [None] * 52 for deck in decks])
+    for source in (decks, decks.to_frame("deck"), decks.to_frame("mine"), decks.to_frame("deck").assign(id=1), wide):
+        found = entries(source)
+        assert [entry.row for entry in found[1::2]] == [1, 3]
+        for error, row in zip(found[::2], (1, 3, 5), strict=True):
+            assert re.match(rf"row {row}\b.*empty", str(error))
+
+
+def test_a_dataframe_is_sorted_by_its_positions():
+    deals = pd.DataFrame({"position": range(13), "deck": wrapped(DEAL_1.split(), 4).splitlines()})
+    assert read(deals.sample(frac=1, random_state=0)) == [DEAL_1]
+
+
+def test_a_deck_that_spans_rows_has_no_row():
+    cards = DEAL_1.split()
+    for source in (pd.Series(cards), pd.DataFrame({"card": cards}), [DEAL_1], DEAL_1):
+        assert [entry.row for entry in entries(source)] == [None]
+
+
+def test_a_dataframe_whose_header_is_misplaced():
+    assert read(pd.read_csv(io.StringIO("\n".join(DECKS)))) == DECKS
+    titled = pd.DataFrame([["Friday", None], [None, None], ["id", "deck"], ["a", DEAL_1]])
+    assert [(entry.id, entry.row) for entry in entries(titled)] == [("a", 3)]
+
+
+@pytest.mark.parametrize("mode", ["r", "rb"])
+@pytest.mark.parametrize("take", [next, lambda file: file.readline()])
+def test_a_partly_read_file_loses_nothing(mode, take, tmp_path):
+    (tmp_path / "decks.txt").write_text("\n".join(DECKS * 100))
+    with (tmp_path / "decks.txt").open(mode) as file:
+        take(file)
+        assert read(file) == (DECKS * 100)[1:]
+        assert not file.closed
+
+
+def test_a_text_file_opened_in_the_wrong_encoding(tmp_path):
+    (tmp_path / "decks.txt").write_text(DEAL_1, "utf-16")
+    with (tmp_path / "decks.txt").open(encoding="utf-8") as file:
+        assert read(file) == [DEAL_1]
+
+
+@pytest.mark.parametrize("charset", ["cp1252", "utf-8", "utf-16-le", "utf-16-be"])
+def test_an_accent_far_into_a_file(charset):
+    text = "id,deck\n" + f"a,{DEAL_1}\n" * 500 + f"José,{DEAL_1}\n"
+    assert entries(text.encode(charset))[-1].id == "José"
+
+
+@pytest.mark.parametrize(("cell", "name"), [("a\r=1+1", "a\r=1+1"), ("'\r=1", "\r=1"), ("a\r\nb\r", "a\r\nb\r")])
+def test_line_breaks_in_ids_read_back(cell, name):
+    text = io.StringIO()
+    csv.writer(text).writerows([["id", "deck"], [cell, DEAL_1], ["b", DEAL_1]])
+    assert [entry.id for entry in entries(text.getvalue().encode())] == [name, "b"]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_array_of_results_reads_back(indent, caplog):
+    results = [{"game": "patience", "id": name, "deck": DEAL_1, "moves": ["discard 7H"] * 9} for name in (None, "a")]
+    assert [entry.id for entry in entries(json.dumps(results * 200, indent=indent))] == [None, "a"] * 200
+    assert caplog.messages == []
+
+
+def test_text_is_never_a_path(tmp_path):
+    (tmp_path / "decks.txt").write_text(DEAL_1)
+    reading = Reading(suited_pack())
+    assert reading.pack.text(next(read_text(DEAL_1, reading)).cards) == DEAL_1
+    for text in ("decks.txt", "-"):
+        with pytest.raises(pm.DeckError, match="no cards"):
+            list(read_text(text, reading))

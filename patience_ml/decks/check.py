@@ -1,19 +1,30 @@
-"""From tokens to a deck of one pack, or to a message that says why they are none."""
+"""From tokens to a deck of one pack, or to every mistake that keeps them from being one."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
 from patience_ml._errors import DeckError, one_of
-from patience_ml.decks.notation import ENCODINGS, Token
+from patience_ml.decks.notation import ENCODINGS, Token, plain_cards, plain_ranks, tokenise
 from patience_ml.decks.pack import NAMES, Pack
 
+_MOST_MISTAKES = 20
+_JOKER = re.compile("joker|jk|[\U0001f0bf\U0001f0cf\U0001f0df]", re.IGNORECASE)
 
-def _listed(items: Sequence[object], most: int = 8) -> str:
-    words = [str(item) for item in items]
-    if len(words) > most:
-        words[most:] = [f"{len(words) - most} more"]
+
+class Mistake(NamedTuple):
+    text: str
+    at: Sequence[int] = ()  # The indices of the tokens at fault. None are, if it is the deck as a whole.
+
+
+def listed(items: Sequence[object], most: int = 8) -> str:
+    words = [str(item) for item in items[:most]]
+    if len(items) > most:
+        words.append(f"{len(items) - most} more")
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
@@ -24,6 +35,7 @@ class Reading:
     pack: Pack
     encoding: str | None = None
     from_end: bool = False
+    noted: set[str] = field(default_factory=set, init=False, compare=False)  # What the user has been told of.
 
     def __post_init__(self) -> None:
         if self.encoding is not None:
@@ -34,87 +46,112 @@ class Reading:
         return self.encoding is not None or not self.pack.suited
 
     @cached_property
-    def _sorted(self) -> list[int]:
-        return list(self.pack.cards)
+    def _sorted(self) -> bytes:
+        return bytes(self.pack.cards)
+
+    def plain_deck(self, text: str) -> list[int] | None:
+        """Return the deck if the text is one just as this package writes it. This is the quick way."""
+        if self.encoding:
+            return None
+        if self.pack.suited:
+            cards = plain_cards(text)
+            is_deck = len(cards) == len(self._sorted) and not self._sorted.translate(None, cards)
+        else:
+            cards = plain_ranks(text)
+            is_deck = bytes(sorted(cards)) == self._sorted
+        return list(cards[::-1] if self.from_end else cards) if is_deck else None
 
     def cards(self, tokens: Sequence[Token]) -> list[int]:
         """Return the cards of some tokens, which need not be a whole deck."""
-        if self.encoding is not None:
-            order = ENCODINGS[self.encoding]
-            tokens = [
-                Token(text, order[number] if text[0].isdigit() and number < 52 else None)
-                if number is not None
-                else Token(text, card)
-                for text, card, number in tokens
-            ]
-        if self.pack.suited:
-            cards = [token.card for token in tokens]
-        else:
-            cards = [number if card is None else card // 4 + 1 for _, card, number in tokens]
-            suited = [token.card for token in tokens if token.card is not None]
-            if len(self.pack) <= 52 and len(set(suited)) < len(suited):
-                raise DeckError(_repeats(tokens, [token.card for token in tokens]))
-        if None in cards:
-            raise DeckError(self._unknown(tokens, cards.index(None)))
-        return cards  # type: ignore[return-value]
+        if mistakes := self.mistakes(tokens, whole=False):
+            raise DeckError("\n".join(mistake.text for mistake in mistakes))
+        return [card for card in map(self._card, tokens) if card is not None]
 
     def deck(self, tokens: Sequence[Token]) -> list[int]:
         """Return a whole deck, first dealt card first."""
-        cards = self.cards(tokens)
-        if sorted(cards) != self._sorted:
-            raise DeckError(self._mismatch(tokens, cards))
+        cards = [card for card in map(self._card, tokens) if card is not None]
+        if len(cards) < len(tokens) or self.pack.cards != tuple(sorted(cards)) or self._repeats(tokens):
+            raise DeckError("\n".join(mistake.text for mistake in self.mistakes(tokens)))
         return cards[::-1] if self.from_end else cards
 
-    def _unknown(self, tokens: Sequence[Token], index: int) -> str:
-        numbers = [token.number for token in tokens if token.number is not None]
-        if self.encoding is None and 2 * len(numbers) > len(tokens) and self.pack.suited:
-            if max(numbers) <= 13:
-                return "these are bare ranks, a deck for no-deal: this game needs suits too, as in AS TD 7H"
-            return _NAME_AN_ENCODING
-        if tokens[index].number is not None and self.encoding is None:
-            after = f" (it is followed by {tokens[index + 1].text[:20]!r})" if tokens[index + 1 :] else ""
-            return f"card {index + 1}, {tokens[index].text!r}, has no suit{after}"
-        text = tokens[index].text[:20]
-        if not text:
-            return "the deck is empty" if len(tokens) == 1 else f"card {index + 1} is empty"
-        if text.upper().startswith(("JOKER", "JK")) or text in "\U0001f0bf\U0001f0cf\U0001f0df":
-            return f"card {index + 1} is a joker ({text}), and these games use none"
-        hint = f": {self.encoding} codes run from 0 to 51" if self.encoding and text.isdigit() else ""
-        return f"card {index + 1}, {text!r}, is not a card{hint}"
+    def mistakes(self, tokens: Sequence[Token], whole: bool = True) -> list[Mistake]:
+        """Return what keeps some tokens from being a whole deck, or from being cards."""
+        numbers = {token.number for token in tokens if token.number is not None}
+        if self.encoding is None and 2 * sum(token.number is not None for token in tokens) > len(tokens):
+            if numbers <= ENCODINGS["treys"].keys():
+                return [Mistake("these are the packed integers of treys: read them with --encoding treys")]
+            if self.pack.suited and max(numbers) <= 13:
+                return [Mistake("these are bare ranks, a deck for no-deal: this game needs suits too, as in AS TD 7H")]
+            if self.pack.suited or (len(numbers) > 48 and max(numbers) <= 52 and numbers - set(self.pack.cards)):
+                advice = f"any order is valid in each: name yours with --encoding ({', '.join(ENCODINGS)})"
+                return [Mistake(f"the integers 0-51 have several encodings as cards, and {advice}")]
+        mistakes = list(islice(self._each_mistake(tokens, whole), _MOST_MISTAKES + 1))
+        if len(mistakes) > _MOST_MISTAKES:
+            mistakes[-1] = Mistake(f"there are more mistakes than these {_MOST_MISTAKES}")
+        return mistakes
 
-    def _mismatch(self, tokens: Sequence[Token], cards: list[int]) -> str:
-        pack, problems = self.pack, []
-        strangers = [index for index, card in enumerate(cards) if card not in pack.cards]
-        if not pack.suited and len(set(cards)) > 48 and max(cards) <= 52 and strangers:
-            return _NAME_AN_ENCODING
-        if len(cards) != len(pack):
-            problems.append(f"{len(cards)} card{'s' * (len(cards) != 1)}, where a deck has {len(pack)}")
-        if strangers:
-            problems.append(f"card {strangers[0] + 1}, {tokens[strangers[0]].text!r}, is not in this pack")
-        elif not pack.suited:
-            wanted, given = Counter(pack.cards), Counter(cards)
-            problems += [f"{rank} comes {given[rank]} times, not {wanted[rank]}" for rank in given - wanted][:3]
-        elif len(set(cards)) < len(cards):
-            problems.append(_repeats(tokens, cards))
-        if missing := pack.missing_from(cards):
-            problems.append(
-                f"{_listed([pack.name(card) for card in missing])} {'are' if missing[1:] else 'is'} missing"
-            )
-        return "; ".join(problems)
+    def _suited_card(self, token: Token) -> int | None:
+        if self.encoding and token.number is not None and token.text[0].isdigit():
+            return ENCODINGS[self.encoding].get(token.number)
+        return token.card
 
+    def _card(self, token: Token) -> int | None:
+        card = self._suited_card(token) if self.encoding else token.card
+        if self.pack.suited:
+            return card
+        if card is not None:
+            return card // 4 + 1
+        return None if self.encoding else token.number
 
-_NAME_AN_ENCODING = (
-    "the integers 0-51 have several encodings as cards, and any order is valid in each: "
-    f"name yours with --encoding ({', '.join(ENCODINGS)})"
-)
+    def _repeats(self, tokens: Sequence[Token]) -> dict[int, list[int]]:
+        """Return the indices of each suited card that comes more than once. In a large pack, cards must."""
+        indices = defaultdict(list)
+        for index, card in enumerate(map(self._suited_card, tokens)):
+            if card is not None and len(self.pack.cards) <= 52:
+                indices[card].append(index)
+        return {card: at for card, at in indices.items() if len(at) > 1}
 
+    def _each_mistake(self, tokens: Sequence[Token], whole: bool) -> Iterator[Mistake]:
+        cards = [self._card(token) for token in tokens]
+        known = [card for card in cards if card is not None]
+        missing = self.pack.missing_from(known) if whole else []
+        if whole and len(cards) != len(self.pack):
+            yield Mistake(f"{len(cards)} card{'s' * (len(cards) != 1)}, where a deck has {len(self.pack)}")
+        for index, card in enumerate(cards):
+            if card is None or (whole and card not in self.pack.cards):
+                yield Mistake(f"card {index + 1}{self._fault(tokens[index], missing)}", [index])
+        repeats = self._repeats(tokens)
+        for card, at in repeats.items():
+            times = "twice" if len(at) == 2 else f"{len(at)} times"
+            spellings = list(dict.fromkeys(tokens[index].text for index in at))
+            written = f", written {listed(spellings)}" if len(spellings) > 1 else ""
+            yield Mistake(f"{NAMES[card]} comes {times} (positions {listed([i + 1 for i in at])}{written})", at)
+        wanted = Counter(self.pack.cards)
+        for rank in Counter(known) - wanted:
+            if whole and not repeats and rank in wanted:
+                at = [index for index, card in enumerate(cards) if card == rank]
+                positions = listed([index + 1 for index in at])
+                yield Mistake(f"{rank} comes {len(at)} times, not {wanted[rank]} (positions {positions})", at)
+        if missing:
+            names = [self.pack.name(card) for card in missing]
+            yield Mistake(f"{listed(names)} {'are' if names[1:] else 'is'} missing")
 
-def _repeats(tokens: Sequence[Token], cards: Sequence[int | None]) -> str:
-    counts, problems = Counter(card for card in cards if card is not None), []
-    for card in [card for card, count in counts.items() if count > 1][:3]:
-        places = [index for index, other in enumerate(cards) if other == card]
-        spellings = list(dict.fromkeys(tokens[index].text for index in places))
-        written = f", written {_listed(spellings)}" if len(spellings) > 1 else ""
-        times = "twice" if len(places) == 2 else f"{len(places)} times"
-        problems.append(f"{NAMES[card]} comes {times} (positions {_listed([index + 1 for index in places])}{written})")
-    return "; ".join(problems)
+    def _fault(self, token: Token, missing: list[int]) -> str:
+        """Say what is wrong with a token, and which card may have been meant."""
+        text = token.text[:20]
+        if _JOKER.match(text):
+            return f" is a joker ({text}), and these games use none"
+        if self.encoding and text.isdigit():
+            limits = "" if self.encoding == "treys" else f": {self.encoding} codes run from 0 to 51"
+            return f", {text!r}, is not a card of this pack{limits}"
+        fault = "is not a card" if token.number is None else "has no suit"
+        if self._card(token) is not None:
+            fault = "is not in this pack"
+        # Letters typed for the digits of 10 say which card was meant. Otherwise it is a missing one that looks alike.
+        mended = "".join(re.sub("[1IL][0O]", "10", text.upper()).split())
+        meant = {card for card in map(self._card, tokenise(mended)) if card in self.pack.cards}
+        if len(meant) != 1 or (missing and not meant <= set(missing)):
+            letters = set(mended.replace("10", "T"))
+            meant = {card for card in missing if letters & set(self.pack.name(card))} or set(missing)
+        guesses = " or ".join(self.pack.name(card) for card in sorted(meant))
+        return f", {text!r}, {fault}" + (f": did you mean {guesses}?" if 1 <= len(meant) <= 3 else "")

@@ -1,13 +1,18 @@
 """Gathering rows of cards into decks."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from contextlib import suppress
+from itertools import groupby
 from typing import NamedTuple
 
 from patience_ml._errors import DeckError
-from patience_ml.decks.check import Reading
-from patience_ml.decks.notation import looks_like_cards
-from patience_ml.decks.rows import Row
+from patience_ml.decks.check import Reading, listed
+from patience_ml.decks.notation import Token, looks_like_cards, tokenise
+from patience_ml.decks.notes import note, pass_over
+from patience_ml.decks.ordering import Row, dealing_order
+
+_HEADINGS = ("deck", "game", "deal", "hand", "shuffle", "total")
+_ADRIFT = "no blank line parts this deck from a bad one. If that had a card too few or too many, the rest are shifted."
 
 
 class Entry(NamedTuple):
@@ -15,94 +20,137 @@ class Entry(NamedTuple):
 
     cards: list[int]
     id: str | None = None
+    row: int | None = None  # Its row, counted from 0, in a Series or DataFrame that has a deck a row.
+    may_have_id: bool = False  # Its table has a column of ids, even if this deck has none.
 
 
-def _deck_of(rows: list[Row], reading: Reading) -> Entry | DeckError:
-    place = rows[0].place if rows[0].place == rows[-1].place else f"{rows[0].place} to {rows[-1].place.split(', ')[-1]}"
-    if rows[0].id:
-        place += f" (id {rows[0].id[:40]})"
-    if rows[0].problem:
-        return DeckError(f"{place}: {rows[0].problem}".removeprefix(": "))
-    for before, after in pairwise(rows):
-        if before.position is not None and after.position is not None and after.position <= before.position:
-            return DeckError(f"{after.place}: position {after.position} follows {before.position}: sort by position")
+class _Card(NamedTuple):
+    token: Token
+    row: Row
+
+
+def _deck_of(held: list[_Card], reading: Reading) -> Entry | DeckError:
+    parts = [list(cards) for _, cards in groupby(held, key=lambda card: id(card.row))]
+    rows = [part[0].row for part in parts]
+    first = rows[0]
+    named = f" (id {first.id[:40]!r})" if first.id else ""
+    span = first.place if len(rows) == 1 else f"{first.place} to {rows[-1].place.split(', ')[-1]}"
     try:
-        return Entry(reading.deck([token for row in rows for token in row.tokens]), rows[0].id)
+        order = dealing_order(rows, list(map(len, parts)), reading)
     except DeckError as error:
-        scrambled = len(rows) > 1 and len(rows[0].tokens) > 1 and str(error).count(" comes ") > 2
-        hint = " (rows are read left to right: transpose a table that has a deck in each column)" if scrambled else ""
-        return DeckError(f"{place}: {error}{hint}".removeprefix(": "))
+        return DeckError(f"{span}{named}: {error}")
+    with suppress(DeckError):
+        cards = reading.deck([card.token for index in order for card in parts[index]])
+        return Entry(cards, first.id or None, None, first.id is not None)
+    mistakes = reading.mistakes([card.token for card in held])
+    lines = []
+    for mistake in mistakes:
+        place, *others = list(dict.fromkeys(held[index].row.place for index in mistake.at)) or [span]
+        places = listed([place, *(other.split(", ")[-1] for other in others)])
+        lines.append(f"{places}{named}: {mistake.text}")
+    if 1 < len(rows) < len(held) and sum(len(mistake.at) > 1 for mistake in mistakes) > 2:
+        lines.append(f"{span}: rows are read left to right, so transpose a table that has a deck in each column")
+    return DeckError("\n".join(lines))
 
 
-def group(rows: Iterable[Row], reading: Reading) -> Iterator[Entry | DeckError]:
-    """Yield each deck, or the error in its stead, so that a caller may go on past it.
+class _Decks:
+    """The cards that wait to become a deck.
 
     A deck ends when it is full. One that is short ends at a new id, at a row that cannot belong to
     it, or at a blank line near its end, which keeps one mistake from spoiling the decks after it.
     """
-    size = len(reading.pack)
-    held: list[Row] = []
-    wrapped = False
-    count, gap = 0, 0  # The cards held; the rows before a blank line that might have ended a deck.
 
-    def flush(rows: int) -> Entry | DeckError:
-        nonlocal held, count, gap, wrapped
-        wrapped = rows > 1
-        entry = _deck_of(held[:rows], reading)
-        held, gap = held[rows:], 0
-        count = sum(len(row.tokens) for row in held)
-        return entry
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.size = len(reading.pack)
+        self.held: list[_Card] = []
+        self.gap = 0  # The number of cards before a blank line that may have ended a deck.
+        self.heading: tuple[str, ...] = ()  # A line without cards labels the next row.
+        self.wrapped = False  # The last deck took several rows.
+        self.adrift = False  # A deck was bad, and nothing since has marked where one starts.
 
+    def cut(self, count: int, by_count: bool = False) -> Iterator[Entry | DeckError]:
+        """Make a deck of the first cards. With `by_count`, nothing but their number says that it ends there."""
+        if not count:
+            return
+        deck = self.held[:count]
+        del self.held[:count]
+        self.gap = 0
+        self.wrapped = deck[0].row is not deck[-1].row
+        entry = _deck_of(deck, self.reading)
+        if self.adrift and self.wrapped and isinstance(entry, Entry) and entry.id is None:
+            note(self.reading, "adrift", f"{deck[0].row.place}: {_ADRIFT}")
+        self.adrift = by_count and (self.adrift or isinstance(entry, DeckError))
+        yield entry
+
+    def add(self, row: Row) -> Iterator[Entry | DeckError]:
+        tokens = tokenise(row.text)
+        if not tokens:
+            self.heading = row.labels or self.heading
+            self.adrift = self.adrift and bool(self.held)
+            if 4 * len(self.held) >= 3 * self.size:
+                self.gap = len(self.held)
+            return
+        if self.gap == len(self.held) and self._is_caption(row, tokens):
+            yield from self.cut(self.gap)
+            pass_over(self.reading, row.place, row.text)
+            self.heading = (row.text,)
+            return
+        is_long = 4 * len(tokens) > 3 * self.size
+        if self._starts_an_id(row, is_long) or (is_long and len(self.held) + len(tokens) > self.size):
+            yield from self.cut(len(self.held))
+        row = row._replace(labels=row.labels or self.heading)
+        self.heading = ()
+        self.held += [_Card(token, row) for token in tokens]
+        while len(self.held) >= self.size:
+            end = self._end_of_deck(len(tokens))
+            yield from self.cut(end, by_count=end != self.gap and not is_long)
+
+    def _end_of_deck(self, last_row: int) -> int:
+        """Return how many of the cards held, which are enough for a deck, belong to the first."""
+        count = len(self.held)
+        if last_row >= count:
+            return count if count % self.size else self.size
+        if count == self.size and not self.gap:
+            return count
+        # Rows may run on across the end of a deck, but a deck that is one short does not borrow from the next.
+        borrows = self.gap == self.size - 1 and count > self.size
+        if not borrows and not self.reading.mistakes([card.token for card in self.held[: self.size]]):
+            return self.size
+        return self.gap or (count - last_row if 4 * count > 5 * self.size else count)
+
+    def _is_caption(self, row: Row, tokens: list[Token]) -> bool:
+        """Tell a heading or a footer from cards. Among decks of one line each, most other lines are bad decks."""
+        if row.id or len(tokens) > min(8, self.size // 2) or looks_like_cards(tokens, self.reading.takes_numbers):
+            return False
+        has_words = any(token.card is None and token.number is None and len(token.text) > 2 for token in tokens)
+        is_wrapped = self.wrapped or (bool(self.held) and self.held[0].row is not self.held[-1].row)
+        return has_words and (is_wrapped or tokens[0].text.lower() in _HEADINGS)
+
+    def _starts_an_id(self, row: Row, is_long: bool) -> bool:
+        """Ids that change at every short row only number the rows."""
+        if not row.id or not self.held or row.id == self.held[-1].row.id:
+            return False
+        ids = {card.row.id for card in self.held if card.row.id}
+        return len(ids) == 1 and row.id not in ids and (is_long or self.held[0].row is not self.held[-1].row)
+
+
+def group(rows: Iterable[Row | Entry | DeckError], reading: Reading) -> Iterator[Entry | DeckError]:
+    """Yield each deck, or the error in its stead, so that a caller may go on past it."""
+    decks = _Decks(reading)
     for row in rows:
-        tokens = row.tokens
-        if not tokens and not row.whole:
-            gap = len(held) if 4 * count >= 3 * size else gap
-            continue
-        if _is_caption(row, reading, wrapped or len(held) > 1) and (not held or gap == len(held)):
-            if held:
-                yield flush(gap)
-            continue
-        long_row = row.whole or 4 * len(tokens) > 3 * size
-        overflows = count + len(tokens) > size
-        if held and (row.whole or (overflows and long_row) or ((len(held) > 1 or long_row) and _new_id(held, row))):
-            yield flush(len(held))
-        if not held and long_row and (row.whole or len(tokens) >= size):
-            pieces = 1 if row.whole or len(tokens) % size else len(tokens) // size
-            for piece in range(pieces):
-                part = row._replace(tokens=tokens[piece * size : (piece + 1) * size]) if pieces > 1 else row
-                yield _deck_of([part], reading)
-            continue
-        held.append(row)
-        count += len(tokens)
-        while count >= size:
-            surplus = count - size
-            if surplus:  # Rows may run on across the end of a deck.
-                trial = [*held[:-1], row._replace(tokens=held[-1].tokens[:-surplus])]
-                if isinstance(_deck_of(trial, reading), Entry):
-                    held = [*trial, row._replace(tokens=held[-1].tokens[-surplus:], id=None)]
-                    yield flush(len(trial))
-                    continue
-            if gap and isinstance(_deck_of(held, reading), DeckError):
-                yield flush(gap)
-            else:
-                yield flush(len(held) - 1 if surplus and len(held) > 1 and 4 * surplus > size else len(held))
-    if held:
-        yield flush(len(held))
+        if not isinstance(row, Row):
+            yield from decks.cut(len(decks.held))
+            yield row
+        elif not decks.held and (cards := reading.plain_deck(row.text)):
+            decks.heading = ()
+            decks.wrapped = False
+            yield Entry(cards, row.id or None, None, row.id is not None)
+        else:
+            yield from decks.add(row)
+    yield from decks.cut(len(decks.held))
 
 
-def _is_caption(row: Row, reading: Reading, wrapped: bool) -> bool:
-    """Tell a heading between decks, or a footer, from cards.
-
-    Among decks of one line each, any other line but a plain heading stands for a deck, and is a bad one.
-    """
-    if row.whole or row.id or len(row.tokens) > min(8, len(reading.pack) // 2):
-        return False
-    has_words = any(token.card is None and token.number is None and len(token.text) > 2 for token in row.tokens)
-    is_heading = row.tokens[0].text.lower() in ("deck", "game", "deal", "hand", "shuffle", "total")
-    return has_words and (wrapped or is_heading) and not looks_like_cards(row.tokens, reading.takes_numbers)
-
-
-def _new_id(held: list[Row], row: Row) -> bool:
-    """Tell whether a row starts another id. Ids that change at every row only number the rows."""
-    ids = {earlier.id for earlier in held if earlier.id}
-    return row.id is not None and len(ids) == 1 and row.id not in ids
+def group_apart(rows: Iterable[Row | Entry | DeckError], place: str, reading: Reading) -> list[Entry | DeckError]:
+    """Return the decks of a part of the source that has to hold one."""
+    return list(group(rows, reading)) or [DeckError(f"{place}: the deck is empty: it holds no cards")]

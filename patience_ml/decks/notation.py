@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from functools import lru_cache
+from itertools import repeat
 from typing import NamedTuple
 
-from patience_ml.decks.pack import NAMES, RANKS
+from patience_ml.decks.pack import MAX_CARDS, NAMES, RANKS, SUITS
 
 
 class Token(NamedTuple):
@@ -15,19 +17,26 @@ class Token(NamedTuple):
     number: int | None = None  # A bare rank, or an integer code.
 
 
-def _order(ranks: str, suits: str, *, by_suit: bool) -> tuple[int, ...]:
+def _order(ranks: str, suits: str, *, by_suit: bool) -> dict[int, int]:
     names = [r + s for s in suits for r in ranks] if by_suit else [r + s for r in ranks for s in suits]
-    return tuple(NAMES.index(name) for name in names)
+    return dict(enumerate(map(NAMES.index, names)))
 
 
+# treys packs a card into one integer: a bit for its rank, a bit for its suit, its rank, and its rank's prime.
+_TREYS = {
+    1 << (16 + rank) | 0x8000 >> suit | rank << 8 | prime: 4 * ((rank + 1) % 13) + suit
+    for rank, prime in enumerate((2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41))
+    for suit in range(4)
+}
 ENCODINGS = {
     "microsoft": _order(RANKS, "CDHS", by_suit=False),
     "kpatience": _order(RANKS, "CDHS", by_suit=False),
     "pysol": _order(RANKS, "CSHD", by_suit=True),
     "rlcard": _order(RANKS, "SHDC", by_suit=True),
     "phevaluator": _order(RANKS[1:] + "A", "CDHS", by_suit=False),
+    "treys": _TREYS,
 }
-"""For each program, the card that each integer from 0 to 51 stands for."""
+"""For each program, the card that each integer stands for."""
 
 _WORDS = ["ACE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE", "TEN", "JACK", "QUEEN", "KING"]
 _BARE_RANKS = {name: rank for names in (RANKS, _WORDS) for rank, name in enumerate(names, 1)}
@@ -62,9 +71,29 @@ _SEPARATORS = re.compile(
 _NUMBER = re.compile(r"[0-9]{1,9}(?:\.[0-9]+(?:E\+0[0-2])?)?")
 _NEAR_MISS = re.compile(f"JOKERS?|JKR?|[0-9TJQKA][^0-9]|10[^0-9]|[^0-9][{_SUIT_SIGNS}]|[\U0001f0a0-\U0001f0ff]+")
 _PLAIN = {name: Token(name, card) for card, name in enumerate(NAMES)}
-_PLAIN |= {str(number): Token(str(number), number=number) for number in range(129)}
+_PLAIN |= {str(number): Token(str(number), number=number) for number in range(MAX_CARDS + 1)}
+_PLAIN_RANKS = {str(rank): rank for rank in range(MAX_CARDS + 1)}
+# What a letter adds to a card. Any other adds too much for a card, and too little to carry into the next byte.
+_RANK_BYTES = bytes(4 * RANKS.index(chr(byte)) if chr(byte) in RANKS else 100 for byte in range(256))
+_SUIT_BYTES = bytes(SUITS.index(chr(byte)) if chr(byte) in SUITS else 100 for byte in range(256))
 
 
+def plain_cards(text: str) -> bytes:
+    """Read "JD 2D 9H" without a loop over its cards. Other text gives no bytes, or some that are not cards."""
+    letters = text.strip().encode(errors="replace")
+    if len(letters) % 3 != 2 or letters[2::3].strip(b" ,\t"):
+        return b""
+    ranks = letters[0::3].translate(_RANK_BYTES)
+    suits = letters[1::3].translate(_SUIT_BYTES)
+    return (int.from_bytes(ranks) + int.from_bytes(suits)).to_bytes(len(ranks))
+
+
+def plain_ranks(text: str) -> bytes:
+    """Read "11 2 9". Any other word gives a byte that is not a rank."""
+    return bytes(map(_PLAIN_RANKS.get, text.split(), repeat(255)))
+
+
+@lru_cache(1024)
 def _read_word(word: str) -> list[Token]:
     upper = word.upper()
     if upper in _CARDS:
@@ -88,7 +117,8 @@ def tokenise(text: str) -> list[Token]:
     except KeyError:
         text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
     words = [word for word in _SEPARATORS.split(text) if word and word.upper() != "OF"]
-    tokens, index = [], 0
+    tokens = []
+    index = 0
     while index < len(words):
         pair = words[index : index + 2]
         first, second = pair[0].upper(), pair[-1].upper()
@@ -104,10 +134,12 @@ def tokenise(text: str) -> list[Token]:
 
 def looks_like_cards(tokens: list[Token], numbers_count: bool) -> bool:
     """Tell cards, even mistyped ones, from titles, notes and row numbers."""
-    alike = sum(
-        token.card is not None
-        or (numbers_count if token.number is not None else bool(_NEAR_MISS.fullmatch(token.text.upper())))
-        for token in tokens
-    )
-    # A line of four or more bare numbers is meant as cards, whether or not this game can read them.
-    return 2 * alike > len(tokens) or (len(tokens) > 3 and all(token.number is not None for token in tokens))
+    numbers = [token.number for token in tokens if token.number is not None]
+    if len(numbers) == len(tokens) > 3:
+        return True  # They are meant as cards, whether or not this game can read them.
+    words = [token for token in tokens if token.number is None]
+    alike = sum(token.card is not None or bool(_NEAR_MISS.fullmatch(token.text.upper())) for token in words)
+    if numbers_count:
+        codes = sum(number <= MAX_CARDS or number in _TREYS for number in numbers)
+        alike += codes if codes == len(numbers) or codes > 8 else 0  # A year makes the numbers beside it a date.
+    return 2 * alike > len(tokens)

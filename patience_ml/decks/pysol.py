@@ -51,10 +51,10 @@ def pysol_deck(pack: Pack, deal: DealNumber) -> Array:
     """Return a deal as the cards of a full pack, first dealt first."""
     counts = range(52, 1, -1)
     if deal.ms or deal.number < _FIRST_MERSENNE_DEAL:
-        cards = list(ENCODINGS["microsoft"])
+        cards = list(ENCODINGS["microsoft"].values())
         others = [draw % count for count, draw in zip(counts, _microsoft_draws(deal.number), strict=False)]
     else:
-        cards = list(ENCODINGS["pysol"])
+        cards = list(ENCODINGS["pysol"].values())
         source = random.Random(deal.number)
         others = [int(source.random() * count) for count in counts]
     for count, other in zip(counts, others, strict=True):

@@ -2,131 +2,189 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading
+from patience_ml.decks.columns import Columns, is_header, plain_name
 from patience_ml.decks.notation import looks_like_cards, tokenise
-from patience_ml.decks.rows import DECK_NAMES, ID_NAMES, RANK_NAMES, Layout, Row, deck_column, plain_name
+from patience_ml.decks.notes import note, note_order, pass_over
+from patience_ml.decks.ordering import Row
 
-_MOST_TITLE_LINES = 50
+Line = tuple[str, str | list[str]]
+"""A place, and its text or its cells."""
+
+_MOST_TITLES = 50
 _COMMENT = re.compile(r"\s*(#(?![,;\t])|//|```)")  # A lone # may head a column.
-_LABEL = re.compile(r"""\s*(?:([^:,;\t"]{1,80}):|[0-9]{1,9}[.)](?=\s))""")
+_NOT_A_COMMENT = re.compile(r"#(?:[0-9]+|N/A|[A-Z/0]+[!?])")  # An id, or a spreadsheet's error.
+_LABEL = re.compile(r"""\s*(?:([^:,;\t"]{1,80}+):|([0-9]{1,9})[.)](?=\s))""")
 
 
-def _split_cells(line: str, delimiter: str | None) -> list[str]:
-    if delimiter is None or delimiter not in line:
-        return [line.strip().strip('"')]
-    if '"' not in line:
-        return line.split(delimiter)
-    try:
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    except csv.Error:  # Not CSV after all; the cards will say what is wrong with it.
-        return [line]
+def _text_of(line: str | list[str]) -> str:
+    return line if isinstance(line, str) else "\t".join(line)
 
 
-def _delimiter_of(line: str) -> str | None:
-    bare = re.sub(r'"[^"]*"', "", line)
-    return next((mark for mark in "\t;|," if mark in bare), None)
+def _remark(place: str, text: str, reading: Reading) -> Row:
+    pass_over(reading, place, text)
+    return Row(place, labels=(text.strip(),) if text.strip() else ())
 
 
-def _is_header(cells: Sequence[str]) -> bool:
-    names = {plain_name(cell) for cell in cells}
-    return bool(names & {*DECK_NAMES, *RANK_NAMES, *ID_NAMES}) or {"card1", "card2"} <= names or {"c1", "c2"} <= names
+def _text_row(place: str, text: str, reading: Reading) -> Row:
+    """Read a line that is all cards, but for a label before them and a comment after them."""
+    if _COMMENT.match(text):
+        return _remark(place, text, reading)
+    if "#" in text and (comment := re.search(r"\s#", text)):
+        pass_over(reading, place, text[comment.start() :])
+        text = text[: comment.start()]
+    label = _LABEL.match(text)
+    if label is None:
+        return Row(place, text)
+    text = text[label.end() :]
+    name = (label[1] or "").strip()
+    if name.lower() == "total":
+        return _remark(place, f"{name} {text}", reading)
+    if len(name) > 3:  # A short name such as d1 is not meant as a card.
+        pass_over(reading, place, name)
+    is_id = name and len(tokenise(text)) > len(reading.pack) // 2
+    return Row(place, text, name if is_id else None, (name or label[2] or "",))
 
 
-def _holds_cards(cells: Sequence[str], header: Sequence[str]) -> bool:
-    found, after_header = [tokenise(cell) for cell in cells], _is_header(header)
-    if _is_header(cells) and not any(len(tokens) > 3 and looks_like_cards(tokens, True) for tokens in found):
-        return False
-    if looks_like_cards(tokenise(" ".join(cells)), True):
+def _holds_cards(cells: list[str], header: list[str], reading: Reading) -> bool:
+    """Tell the first row of cards, however bad they are, from a title or a header."""
+    tokens = tokenise(" ".join(cells))
+    in_cells = [tokenise(cell) for cell in cells]
+    if any(len(cell) > 3 and looks_like_cards(cell, True) for cell in in_cells):
         return True
-    if len(cells) == len(header) and any(found) and deck_column([plain_name(name) for name in header]) is not None:
-        return True  # Under a header of decks, it is a deck however bad.
-    return any(
-        looks_like_cards(tokens, after_header) and (tokens[0].card is not None or len(tokens) > 3 or after_header)
-        for tokens in found
-        if tokens
-    )
-
-
-def _rows_are_piles(label: str | None, cells: Sequence[str]) -> bool:
-    names = set(map(plain_name, cells))
-    return "pile2" not in names and (plain_name(label or cells[0]) == "pile1" or {"deal1", "deal13"} <= names)
-
-
-def _numbers_columns(cells: Sequence[str], reading: Reading) -> bool:
-    """Tell a header such as 0,1,2,... from a row of numbers that are cards."""
-    names = [cell.strip() for cell in (cells if cells[0].strip() else cells[1:])]
-    if len(names) < 4 or names not in ([str(first + n) for n in range(len(names))] for first in (0, 1)):
+    if is_header(cells) or not tokens:
         return False
-    if reading.encoding is not None:
-        return len(names) >= len(reading.pack)
-    return reading.pack.suited or not {int(name) for name in names} <= set(reading.pack.cards)
+    if len(cells) <= len(header) and {"card", "cards", "deck"} & set(map(plain_name, header[: len(cells)])):
+        return True
+    numbers_count = is_header(header)
+    if any(looks_like_cards(cell, numbers_count) and (numbers_count or cell[0].card is not None) for cell in in_cells):
+        return True
+    # A line as long as a deck is one, unless it is prose.
+    size = max(len(reading.pack), 24)
+    with_digits = sum(not token.text.isalpha() for token in tokens)
+    is_long = len(tokens) in (size, 2 * size) or 3 * with_digits > size
+    return looks_like_cards(tokens, True) or (is_long and len(cells) == 1)
 
 
-@dataclass
 class _Table:
-    """What is known of a table so far. It has a layout from its first row of cards on."""
+    """What is known of a table so far."""
 
-    reading: Reading
-    layout: Layout | None = None
-    delimiter: str | None = None
-    header: list[str] = field(default_factory=list)
-    titles: list[tuple[str, list[str]]] = field(default_factory=list)
-    numbers: Row | None = None  # A header of column numbers: it is a deck after all if nothing follows.
+    def __init__(self, lines: Iterable[Line], reading: Reading) -> None:
+        self.lines = iter(lines)
+        self.reading = reading
+        self.header: list[str] = []
+        self.header_line: str | list[str] | None = None
+        self.has_names = False  # The header names columns, and is not just the last title.
+        self.delimiter: str | None = None
+        self.started = False  # The first row of cards has been met.
+        self.columns: Columns | None = None  # There are none if whole lines are cards.
 
-    def split(self, line: str) -> tuple[str | None, list[str]]:
-        """Return a line's label, if it has one, and its cells."""
-        label, has_header = None, _is_header(self.header)
-        if self.layout is None and not has_header:
-            self.delimiter = _delimiter_of(line)
-        has_columns = has_header or (self.layout is not None and self.layout.columns is not None)
-        if not (self.delimiter and has_columns):
-            line = re.sub(r"\s#.*", "", line)
-            if match := _LABEL.match(line):
-                label, line = match[1], line[match.end() :]
-        return label, _split_cells(line, self.delimiter)
+    def cells(self, place: str, line: str | list[str]) -> list[str]:
+        if not isinstance(line, str):
+            return line + [""] * (len(self.header) - len(line))  # A sheet's row ends at its last cell.
+        if self.delimiter is None:
+            return [line.strip().strip('"')]
+        # A quoted cell may hold line breaks, and then the csv module takes more lines.
+        lines = chain([line], (_text_of(more) for _, more in self.lines)) if '"' in line else [line]
+        try:
+            return next(csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)) or [""]
+        except csv.Error as error:
+            raise DeckError(f"{place}: not valid CSV ({error}): is a quote left open?") from None
 
-    def look_for_cards(self, place: str, line: str | list[str], label: str | None, cells: list[str]) -> None:
-        """Take a line as a title, as the header, or as the first row of cards."""
-        if _rows_are_piles(label, cells):  # Read left to right, they would be another valid deck.
-            raise DeckError(f"{place}: these rows are piles, and decks are read row by row: write one deal a row")
-        is_metadata = label and len(tokenise(" ".join(cells))) < 4 and not looks_like_cards(tokenise(cells[0]), False)
-        if not _is_header(self.header) and _numbers_columns(cells, self.reading):
-            self.header = [f"card{cell}" if cell.strip() else "" for cell in cells]
-            self.numbers = Row(place, tokenise(" ".join(cells)))
-        elif is_metadata or not _holds_cards(cells, self.header):
-            self.titles.append((place, cells))
-            if _is_header(cells) or not _is_header(self.header) or len(cells) > len(self.header):
-                self.header, self.delimiter = cells, _delimiter_of(line) if isinstance(line, str) else None
-        elif self.numbers and self.reading.encoding and self.header[0] == "card0":
-            raise DeckError(
-                f"{self.numbers.place}: 0 to 51 in order may be a header or a sorted pack: "
-                "remove a header, or put spaces alone between a pack's codes"
-            )
-        else:
-            self.layout = Layout(self.reading, self.header if len(self.header) > 1 or len(cells) == 1 else [], cells)
+    def row(self, place: str, line: str | list[str]) -> Row | DeckError:
+        """Read a line as text, unless the table has columns or this may be the line that shows that it has."""
+        if line == self.header_line:
+            return Row(place)
+        if self.columns or self.has_names:
+            return self.row_of_cells(place, line, self.cells(place, line))
+        row = _text_row(place, _text_of(line), self.reading)
+        if self.started or not row.text.strip():
+            return row
+        unquoted = re.sub(r'"[^"]*"', "", row.text)
+        self.delimiter = next((mark for mark in "\t;|," if mark in unquoted), None)
+        is_labelled = row.labels and (isinstance(line, str) or sum(map(bool, line)) == 1)
+        if is_labelled and not is_header(row.text.split(self.delimiter or "\t")[1:]):  # pandas writes "Unnamed: 0".
+            tokens = tokenise(row.text)
+            is_title = len(tokens) < 4 and not row.labels[0].isdecimal() and not looks_like_cards(tokens, False)
+            self.started = not is_title and _holds_cards([row.text], [], self.reading)  # "Seed: 5" is a title.
+            return row if self.started else _remark(place, _text_of(line), self.reading)
+        cells = self.cells(place, line if row.labels or not isinstance(line, str) else row.text)
+        if self.numbers_columns(place, cells):
+            self.take_header(line, cells, has_names=True)
+            return Row(place)
+        return self.row_of_cells(place, line, cells)
+
+    def row_of_cells(self, place: str, line: str | list[str], cells: list[str]) -> Row | DeckError:
+        """Take cells as a comment, a header, a title or cards."""
+        first = cells[0] if cells else ""
+        if _COMMENT.match(_text_of(line)) and not _NOT_A_COMMENT.fullmatch(first):
+            numbers = self.reading.takes_numbers
+            is_an_id = self.has_names and any(looks_like_cards(tokenise(cell), numbers) for cell in cells[1:])
+            if not is_an_id or (self.columns and 0 in self.columns.cards):
+                return _remark(place, " ".join(cells), self.reading)
+        if first in self.header and set(cells) == set(self.header):  # Joined files may order their columns anew.
+            self.take_header(line, cells, self.has_names)
+            return Row(place)
+        if self.columns:
+            return self.columns.row(place, cells)
+        if not _holds_cards(cells, self.header, self.reading):
+            if is_header(cells) or (any(cells) and (len(cells) > len(self.header) or not self.has_names)):
+                self.take_header(line, cells, has_names=is_header(cells) and len(cells) > 1)
+            if not is_header(cells):
+                return _remark(place, " ".join(cells), self.reading)
+            note_order(self.reading, place, " ".join(cells))  # Names such as c1 are not meant as cards.
+            return Row(place, labels=(" ".join(cells),))
+        self.started = True
+        has_header = len(self.header) > 1 or not isinstance(line, str)
+        columns = Columns(self.header if has_header else [], cells, place, self.reading)
+        if columns.cards and (self.has_names or len(cells) > 1):
+            self.columns = columns
+            return columns.row(place, cells)
+        self.has_names = False
+        return Row(place, " ".join(cells))
+
+    def take_header(self, line: str | list[str], cells: list[str], has_names: bool) -> None:
+        self.header = cells
+        self.header_line = line
+        self.has_names = has_names
+        self.started = False
+        self.columns = None
+
+    def numbers_columns(self, place: str, cells: list[str]) -> bool:
+        """Tell a header such as 1,2,3,4 from cards, by whether the deck that follows needs those numbers."""
+        names = [cell.strip() for cell in cells if cell.strip()]
+        first = 0 if "0" in names else 1
+        counting = [str(first + number) for number in range(len(names))]
+        if len(names) < 4 or names not in (counting, sorted(counting)):
+            return False
+        size = len(self.reading.pack)
+        ahead = list(islice(self.lines, size))
+        self.lines = chain(ahead, self.lines)
+        after = tokenise(" ".join(text for _, line in ahead if not _COMMENT.match(text := _text_of(line))))
+        if self.reading.mistakes((tokenise(" ".join(names)) + after)[:size]):
+            if after and self.reading.takes_numbers and len(names) < size:
+                note(self.reading, "header", f"{place} was taken as a header that numbers the columns, not as cards.")
+            return bool(after)
+        if not self.reading.mistakes(after[:size]) and (len(names) < size or self.reading.encoding):
+            advice = "remove a header, or put spaces alone between cards"
+            raise DeckError(f"{place}: these numbers may be a header or a sorted pack: {advice}")
+        return False
 
 
-def table_rows(lines: Iterable[tuple[str, str | list[str]]], reading: Reading) -> Iterator[Row]:
-    """Yield the cards of each line, given with its place as text or as a spreadsheet's cells."""
-    table = _Table(reading)
-    for place, line in lines:
-        if isinstance(line, str) and _COMMENT.match(line):
-            yield Row(place, [])
-            continue
-        label, cells = table.split(line) if isinstance(line, str) else (None, line)
-        if table.layout is None and any(cell.strip() for cell in cells):
-            table.look_for_cards(place, line, label, cells)
-        if len(table.titles) > _MOST_TITLE_LINES:
-            break
-        if table.layout is not None and cells != table.header:
-            row = table.layout.row(place, cells)
-            yield row._replace(id=label.strip()) if label and len(row.tokens) > len(reading.pack) // 2 else row
-    if table.layout is None and table.numbers:
-        yield table.numbers
-    elif table.layout is None and table.titles:
-        place, cells = table.titles[0]
-        raise DeckError(f"{place}: no cards found in {' '.join(cells).strip()[:40]!r} or after it")
+def table_rows(lines: Iterable[Line], reading: Reading, may_be_notes: bool = False) -> Iterator[Row | DeckError]:
+    """Yield a row for each line. Lines without any cards are an error, unless they may be a sheet of notes."""
+    table = _Table(lines, reading)
+    titles: list[Row] = []
+    while len(titles) <= _MOST_TITLES and (line := next(table.lines, None)):
+        row = table.row(*line)
+        if table.started:
+            titles = []
+        elif isinstance(row, Row) and row.labels and not may_be_notes and not _COMMENT.match(row.labels[0]):
+            titles.append(row)
+        yield row
+    if titles:
+        raise DeckError(f"{titles[0].place}: no cards found in {titles[0].labels[0][:40]!r} or after it")
