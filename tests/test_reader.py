@@ -395,7 +395,7 @@ def test_a_deck_that_spans_rows_has_no_row():
 
 def test_a_dataframe_whose_header_is_misplaced():
     assert read(pd.read_csv(io.StringIO("\n".join(DECKS)))) == DECKS
-    titled = pd.DataFrame([["Friday", None], [None, None], ["id", "deck"], ["a", DEAL_1]])
+    titled = pd.DataFrame([["Friday", None], [None, None], ["id", "deck"], ["a", DEAL_1]], columns=["Name", "Ann"])
     assert [(entry.id, entry.row) for entry in entries(titled)] == [("a", 3)]
 
 

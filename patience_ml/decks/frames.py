@@ -72,6 +72,6 @@ def read_frame(frame: Any, reading: Reading) -> Iterator[Entry | DeckError]:
     # A sheet that had titles above its header has both among its rows.
     first_cards = next(index for index, text in enumerate(texts) if text)
     start = next((index + 1 for index in range(first_cards) if is_header(cells[index])), 0)
-    for index in range(0 if is_header(header) else start, len(rows)):
+    for index in range(start, len(rows)):
         text = "" if is_header(header) else " ".join(cells[index])  # Under a named column, every row is a deck.
         yield from _row_decks([rows[index]], index, text, reading)
