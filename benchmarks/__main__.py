@@ -15,6 +15,7 @@ os.environ["NUMBA_CACHE_DIR"] = _cache.name
 
 import click
 import numpy as np
+from patience_ml.games.record import BEST, Wanted
 
 import patience_ml as pm
 from benchmarks import plain
@@ -22,7 +23,6 @@ from patience_ml._api.predicting import open_predictor
 from patience_ml.cli.printing import table
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.no_deal import expectation, solver, wins
-from patience_ml.games.record import BEST, Wanted
 
 SEED, ROUNDS = 6, 3
 PATIENCE, ACES_UP, NO_DEAL = map(game_named, ("patience", "aces-up", "no-deal"))

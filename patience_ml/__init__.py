@@ -11,7 +11,8 @@ from patience_ml._version import __version__
 
 if TYPE_CHECKING:
     from patience_ml._api.data import dataset, features, label, load_dataset
-    from patience_ml._api.models import clusters, evaluate, load_pipeline, train
+    from patience_ml._api.evaluating import evaluate
+    from patience_ml._api.models import clusters, load_pipeline
     from patience_ml._api.playing import advise, find, history, play, read_decks, solve
     from patience_ml._api.predicting import predict
     from patience_ml._api.studying import (
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
         transitions,
         winnability,
     )
+    from patience_ml._api.training import train
     from patience_ml.learning.transformers import DeckFeatures, Normaliser
 
 __all__ = [
@@ -34,14 +36,16 @@ __all__ = [
     "predict", "read_decks", "reproduce", "simulate", "solve", "train", "transitions", "winnability",
 ]  # fmt: skip
 
-# A name is imported only when it is used, so that `--help` need not wait for numba.
+# A name is imported only when it is used, so that `--help` need not wait for NumPy.
 _HOMES = {
     "_api.data": "dataset features label load_dataset",
-    "_api.models": "clusters evaluate load_pipeline train",
+    "_api.evaluating": "evaluate",
+    "_api.models": "clusters load_pipeline",
     "_api.playing": "advise find history play read_decks solve",
     "_api.predicting": "predict",
     "_api.studying": "check_forecast forecast path_examples path_shares paths reproduce simulate transitions "
     "winnability",
+    "_api.training": "train",
     "learning.transformers": "DeckFeatures Normaliser",
 }
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from numbers import Integral
+from os import PathLike
+from pathlib import Path
 
 
 class PatienceError(Exception):
@@ -45,3 +47,10 @@ def one_of(name: str, value: object, choices: Iterable[str]) -> str:
     if not isinstance(value, str) or value not in known:
         raise SettingError(f"{name} must be one of {', '.join(known)}, not {value!r}")
     return value
+
+
+def path_of(name: str, value: object) -> Path:
+    """Return `value` as a path, if it is one or the text of one."""
+    if not isinstance(value, str | PathLike):
+        raise SettingError(f"{name} must be a path, not {value!r}")
+    return Path(value)

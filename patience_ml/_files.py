@@ -4,14 +4,15 @@ import hashlib
 import json
 import os
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from patience_ml._errors import PatienceError
-from patience_ml._types import Record
+from patience_ml._types import Json
 
 TEMPORARY = ".*.tmp"
 
@@ -35,23 +36,23 @@ def write_whole(path: Path, content: bytes) -> None:
         temporary.unlink(missing_ok=True)
 
 
-def write_json(path: Path, record: Record) -> None:
+def write_json(path: Path, record: Json) -> None:
     write_whole(path, (json.dumps(record, indent=1, allow_nan=False) + "\n").encode())
 
 
-def _seal(record: Record) -> str:
+def _seal(record: Json) -> str:
     return checksum(json.dumps(record, sort_keys=True).encode())
 
 
-def write_sealed(path: Path, record: Record) -> None:
+def write_sealed(path: Path, record: Json) -> None:
     """Write JSON with a checksum of its own content, so that damage which still parses is seen."""
     write_json(path, record | {"checksum": _seal(record)})
 
 
-def read_sealed(path: Path, newest_format: int, error: type[PatienceError], remedy: str) -> Record:
+def read_sealed(path: Path, newest_format: int, error: type[PatienceError], remedy: str) -> Json:
     """Read what `write_sealed` wrote, refusing by name a file that is damaged or of a later format."""
     try:
-        record: Record = json.loads(path.read_bytes())
+        record: Json = json.loads(path.read_bytes())
         if record["format_version"] > newest_format:
             raise error(
                 f"{path} has format version {record['format_version']}, newer than this release "
@@ -76,13 +77,23 @@ def current(folder: Path) -> Path:
     return aside if aside.is_dir() and not folder.exists() else folder
 
 
+def _rename(old: Path, new: Path) -> None:
+    """Windows refuses while a reader has a file of the folder open, which is never for long."""
+    for _ in range(20):
+        with suppress(PermissionError):
+            old.rename(new)
+            return
+        time.sleep(0.1)
+    old.rename(new)
+
+
 def swap_in(new: Path, folder: Path) -> None:
     """Replace a folder by a finished one."""
     aside = beside(folder, "old")
     if folder.exists():
         shutil.rmtree(aside, ignore_errors=True)
-        folder.rename(aside)
-    new.rename(folder)
+        _rename(folder, aside)
+    _rename(new, folder)
     shutil.rmtree(aside, ignore_errors=True)
 
 

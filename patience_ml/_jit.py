@@ -1,92 +1,140 @@
-"""The one way in which kernels are compiled, and the bit tricks that they share."""
+"""Kernels: functions that numba compiles, but only once a job is large enough to repay it.
 
-import hashlib
-import inspect
-import logging
-import sys
+Compiling takes seconds, and a few decks take Python milliseconds. So a small job runs the same
+source in the interpreter, and numba is not even imported. `_compiler` does the compiling.
+"""
+
+import threading
+import time
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+from contextlib import suppress
+from functools import cached_property, update_wrapper
 from typing import Any, TypeVar, cast
 
-import numba
-from llvmlite import ir
-from numba.core import event
-from numba.extending import intrinsic
+import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_stamps: dict[str, str] = {}
+FEW_DECKS = 8
+ALLOWANCE_SECONDS = 1.5
+"""How long, in all, a process interprets one kernel before it compiles it."""
+
+_WORD = (1 << 64) - 1
 
 
-class _Notice(event.Listener):
-    """Tell a person at a terminal, once, why nothing is happening yet."""
-
-    given = False
-
-    def on_start(self, compiling: Any) -> None:
-        if not self.given and compiling.data["dispatcher"].__module__ in _stamps and sys.stderr and sys.stderr.isatty():
-            self.given = True
-            logging.getLogger("patience_ml").info("Compiling kernels, on this first use only.")
-
-    def on_end(self, compiling: Any) -> None:
-        pass
+class _Interpreter(threading.local):
+    deadline: float | None = None  # Set while this thread interprets a kernel.
 
 
-event.register("numba:compile", _Notice())
+class _OutOfTime(Exception):
+    pass
 
 
-@cache
-def _digest(path: str) -> str:
-    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+_interpreter = _Interpreter()
+_large_job = threading.Event()
 
 
-def _stamp(function: Callable[..., Any]) -> str:
-    """Name the source that a kernel is built from: its module and the kernels imported there."""
-    module = function.__module__
-    if module not in _stamps:
-        callees = {value.__module__ for value in function.__globals__.values() if hasattr(value, "py_func")}
-        parts = [_digest(__file__), _digest(inspect.getfile(function))]
-        parts += [_stamps.get(name, "") for name in sorted(callees)]
-        _stamps[module] = hashlib.sha256("".join(parts).encode()).hexdigest()[:12]
-    return _stamps[module]
+def expect_decks(count: int) -> None:
+    """Compile from now on if there are many decks, though a kernel may be handed them one by one."""
+    if count > FEW_DECKS:
+        _large_job.set()
 
 
-def _compile(function: F, **options: Any) -> F:
-    # numba's cache misses edits to a callee in another file, so the stamp is part of its name.
-    function.__qualname__ += f"_{_stamp(function)}"
-    options.update(nogil=True, error_model="numpy")
-    try:
-        return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # No cache folder is writable: compile in every process.
-        return cast(F, numba.njit(**options)(function))
+def check_time() -> None:
+    """Give up interpreting if it has taken too long."""
+    deadline = _interpreter.deadline
+    if deadline is not None and time.perf_counter() > deadline:
+        raise _OutOfTime
+
+
+class Step:
+    """A function that compiled kernels call. From Python, it is always interpreted."""
+
+    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        update_wrapper(self, function)
+        self.function = function
+        self.options = options
+
+    def __reduce__(self) -> str:
+        return self.function.__name__  # A worker of a cluster uses its own.
+
+    @cached_property
+    def dispatcher(self) -> Any:
+        from patience_ml import _compiler
+
+        return _compiler.dispatcher_for(self)
+
+    def __call__(self, *arguments: Any) -> Any:
+        check_time()
+        return self.function(*arguments)
+
+
+class Kernel(Step):
+    """A function that Python calls. It runs compiled, unless it has a `plain` form and the job is small."""
+
+    def __init__(self, function: Callable[..., Any], plain: Callable[..., Any] | None = None) -> None:
+        super().__init__(function)
+        self.plain = plain
+        self.seconds_left = ALLOWANCE_SECONDS
+
+    def __call__(self, *arguments: Any) -> Any:
+        if _interpreter.deadline is not None:
+            return super().__call__(*arguments)
+        if self.plain and self.seconds_left > 0 and not _large_job.is_set():
+            with suppress(_OutOfTime):
+                return self._interpret(self.plain, arguments)
+        return self.dispatcher(*arguments)
+
+    def _interpret(self, plain: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        deadline = _interpreter.deadline = time.perf_counter() + self.seconds_left
+        try:
+            with np.errstate(over="ignore"):  # Words wrap round, as they do when compiled.
+                return plain(*arguments)
+        finally:
+            _interpreter.deadline = None
+            self.seconds_left = deadline - time.perf_counter()
 
 
 def kernel(function: F) -> F:
-    """Compile a serial function that releases the GIL."""
-    return _compile(function)
+    """Mark a serial function that is compiled at its first call, and releases the GIL."""
+    return cast(F, Kernel(function))
+
+
+def lazy_kernel(function: F) -> F:
+    """Mark a kernel that small jobs interpret. A call that takes too long starts again, compiled."""
+    return cast(F, Kernel(function, function))
+
+
+def kernel_or(plain: F) -> Callable[[F], F]:
+    """Mark a kernel that is too slow to interpret, and name the function that small jobs use instead."""
+    return lambda function: cast(F, Kernel(function, plain))
 
 
 def inner_kernel(function: F) -> F:
-    """Compile a kernel that allocates nothing, and so need not count references to its arrays."""
-    return _compile(function, _nrt=False)
+    """Mark a function for kernels to call. It allocates nothing, and so need not count references."""
+    return cast(F, Step(function, _nrt=False))
 
 
 def step(function: F) -> F:
-    """Compile a small `inner_kernel` that is inlined into its callers."""
-    return _compile(function, _nrt=False, forceinline=True)
+    """Mark a small `inner_kernel` that is inlined into its callers."""
+    return cast(F, Step(function, _nrt=False, forceinline=True))
 
 
-def _int64_intrinsic(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
-    def typer(_context: Any, bits: Any) -> Any:
-        signature = numba.int64(numba.int64)
-        return signature, lambda _context, builder, _signature, args: emit(builder, args[0])
-
-    return cast(Callable[[int], int], intrinsic(typer))
+# Compiled, each of these is one instruction or none.
 
 
-_DEFINED_AT_ZERO = ir.Constant(ir.IntType(1), 0)
+def as_word(number: int) -> int:
+    """Wrap a number round to a signed word of 64 bits, as Python's own integers never do."""
+    return (int(number) + (1 << 63) & _WORD) - (1 << 63)
 
-count_bits = _int64_intrinsic(lambda builder, bits: builder.ctpop(bits))
-lowest_bit = _int64_intrinsic(lambda builder, bits: builder.cttz(bits, _DEFINED_AT_ZERO))
-highest_bit = _int64_intrinsic(lambda builder, bits: builder.sub(bits.type(63), builder.ctlz(bits, _DEFINED_AT_ZERO)))
+
+def count_bits(word: int) -> int:
+    return (int(word) & _WORD).bit_count()
+
+
+def lowest_bit(word: int) -> int:
+    return (int(word) & -int(word)).bit_length() - 1 if word else 64
+
+
+def highest_bit(word: int) -> int:
+    return (int(word) & _WORD).bit_length() - 1

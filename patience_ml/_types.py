@@ -1,7 +1,7 @@
 """Type names that every layer uses."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -10,7 +10,23 @@ if TYPE_CHECKING:
 else:
     Array = Any  # `--help` should not wait for NumPy.
 
-Record = dict[str, Any]
+Deck: TypeAlias = Array
+"""Cards as bytes, the first dealt first. `decks.pack` says what a byte means."""
+Decks: TypeAlias = Array
+"""A deck a row."""
+FeatureMatrix: TypeAlias = Array
+"""A deck a row, and a column for each of the game's features, in the order of its `FeatureSet`."""
+Labels: TypeAlias = Mapping[str, Array]
+"""For each label's name, its exact values, a deck a row."""
+
+Settings: TypeAlias = Mapping[str, str | int | None]
+"""A game's rules in full, by the keywords that change them."""
+Value: TypeAlias = str | float | Sequence[str] | Sequence[float] | Mapping[int, int] | None
+Fields: TypeAlias = dict[str, Value]
+"""One flat result on its way out, where the fields' names depend on the game."""
+Json: TypeAlias = dict[str, Any]
+"""An object that has just been read from a file, or is about to be written to one."""
+
 Progress = Callable[[str, int, int], None]
 """Called with a task's name, the amount done and the total."""
 

@@ -4,7 +4,7 @@ import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -49,6 +49,12 @@ def spans(start: int, stop: int, size: int) -> Iterator[tuple[int, int]]:
         start = end
 
 
+def _result(future: futures.Future[T]) -> T:
+    while not future.done():  # On Windows, Ctrl-C cannot interrupt a wait that has no timeout.
+        futures.wait([future], timeout=0.2)
+    return future.result()
+
+
 @contextmanager
 def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
     """Open the cluster at `scheduler`, or else `jobs` threads (default: one a core)."""
@@ -59,9 +65,9 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[W
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     threads = cores if jobs is None else whole_number("jobs", jobs, 1, 4096)
     # Even one job gets a thread: kernels cannot be interrupted, but a caller that waits can.
-    pool = ThreadPoolExecutor(threads)
+    pool = futures.ThreadPoolExecutor(threads)
     try:
-        yield Workers(pool.submit, threads, lambda future: future.result())
+        yield Workers(pool.submit, threads, _result)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

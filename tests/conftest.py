@@ -11,7 +11,10 @@ import pytest
 from click.testing import CliRunner
 
 import patience_ml as pm
+from patience_ml import _jit
 from patience_ml.cli import commands
+
+_jit.expect_decks(10**6)  # Test the compiled kernels. `test_kernels` holds the interpreted ones to them.
 
 HERE = Path(__file__).parent
 
@@ -50,3 +53,25 @@ def trained(tmp_path_factory):
         pm.dataset(game, count, data_dir=folders["data_dir"], load=False)
         pm.train(game, **folders)
     return folders
+
+
+def as_released(old, new):
+    """Hold a record to one of the first release, but for the reasons' words and for passing the cover bound."""
+    if "best_length_high" in old:
+        [[bound]] = pm.DeckFeatures("no-deal", ["cover_bound"]).transform([old["deck"]])
+        passed = old["best_length_predicted"] > bound
+        old |= {
+            name: min(old[name], float(bound))
+            for name in ("best_length_predicted", "best_length_low", "best_length_high")
+        }
+        if passed:  # The rest of the reasons makes up the difference.
+            old["best_length_reasons"] = old["best_length_reasons"][:-1] + new["best_length_reasons"][-1:]
+    for name, value in old.items():
+        if name.endswith("_reasons"):
+            shares = [[float(reason.split()[0]) for reason in reasons] for reasons in (value, new[name])]
+            assert shares[1] == pytest.approx(shares[0], abs=0.11)
+        elif isinstance(value, float):
+            close = 0.01 if "models" in old else 1e-9 * abs(value)
+            assert new[name] == pytest.approx(value, abs=close), name
+        elif name != "models":
+            assert new[name] == value, name

@@ -15,13 +15,6 @@ def test_help_imports_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
-def test_a_warm_cache_and_no_cache_give_the_same_answers():
-    script = "import patience_ml as pm; print(pm.read_decks(seed=1)['deck'][0])"
-    refuse = "import numba.core.caching as c; c.CacheImpl._locator_classes = []; "
-    outputs = {subprocess.check_output([sys.executable, "-c", start + script], text=True) for start in ("", "", refuse)}
-    assert outputs == {pm.read_decks(seed=1)["deck"][0] + "\n"}
-
-
 def test_every_public_name_exists_and_is_documented():
     manual = (HERE.parent / "docs" / "library.md").read_text()
     for name in set(pm.__all__) - {"__version__"}:
@@ -41,7 +34,7 @@ def test_every_public_name_exists_and_is_documented():
             "predict",
             "aces-up",
             "score_predicted score_low score_high score best_score_predicted "
-            "best_score_low best_score_high best_score winnable_predicted winnable cluster unusual models",
+            "best_score_low best_score_high best_score winnable_predicted winnable cluster unusual models model",
         ),
     ],
 )
@@ -62,7 +55,7 @@ def test_a_game_can_be_followed():
     assert "forward 1 to position 1: turn the 2" in text
 
 
-def test_the_coin_depends_on_the_seed_and_the_place():
+def test_random_choices_depend_on_the_seed_and_the_place():
     twice = ["play", "--game", "no-deal", "--deck", DEAL_1, "--deck", DEAL_1]
     first, second = rows(*twice)
     assert first["moves"] != second["moves"]
@@ -77,7 +70,10 @@ def test_numbered_deals_name_the_apps_game():
 @pytest.mark.parametrize(
     ("line", "shows"),
     [
-        ("predict --seed 1 --explain", "Lower is better.*80% interval.*for an average deck.*Models: shipped"),
+        (
+            "predict --seed 1 --explain",
+            "Lower is better.*network +features +true.*pile 4 .*\\[A.*for an average deck.*80% intervals.*shipped",
+        ),
         ("predict --game no-deal --count 5", r"Higher is better.*\n5 "),
         ("solve --deal 1-4 --game aces-up --format csv", 'aces-up,4,KS QC.*,0,true,true,"\\[""deal'),
         ("solve --deal 1 --game aces-up --max-nodes 5", "undecided.*raise\\s--max-nodes"),
@@ -89,7 +85,7 @@ def test_numbered_deals_name_the_apps_game():
         ("dataset --count 1e2", "patience +0 +100.*no-deal"),
         ("clusters", "continuum.*Cluster 0.*typical"),
         ("clusters --evidence", "silhouette"),
-        ("evaluate --game no-deal --seed 5 --count 100", "baseline.*0.105"),
+        ("evaluate --game no-deal --seed 5 --count 100", "network.*baseline: the cover bound.*Only luck.*features"),
         ("simulate --game no-deal --policy random,best --count 50 --ranks 6", "best minus random.*█"),
         ("forecast --after-deal 6 --score 9 --count 20000", "on average.*█"),
         ("winnability --game no-deal --ranks 4 --count 1,000", "screening.*sampling.*apart"),
@@ -118,9 +114,16 @@ def test_readable_views(line, shows):
         ("predict --seed 1 --models-dir nowhere", "no models in nowhere"),
         ("dataset --count -5", "count must be at least 1"),
         ("dataset --jobs 0", "jobs must be at least 1"),
-        ("dataset --game aces-up-app", "no datasets or models"),
+        ("dataset --game aces-up-app", "no datasets or models of features"),
         ("train", "no dataset in data/patience"),
         ("evaluate", "no dataset in data/patience"),
+        ("evaluate --game aces-up-app", "give a --seed"),
+        ("predict --seed 1 --model ridge", "model must be one of network, features"),
+        ("predict --seed 1 --game aces-up-app --model features", "use --model network"),
+        ("train --decks-seen 5", "are for --model network"),
+        ("train --model network --count 5", "--decks-seen sets its budget"),
+        ("play --seed 1 --app kpatience", "--deal"),
+        ("find --app freecell", "app must be one of"),
         ("clusters --k 1", "k must be at least 2"),
         ("forecast --game no-deal --after-deal 1 --score 0", "no deals"),
         ("find --winnable --best 3", "no deal can meet"),

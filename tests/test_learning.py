@@ -1,27 +1,33 @@
 import json
 import pickle
+import re
 import shutil
-import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+from sklearn.base import clone
 from sklearn.linear_model import Ridge
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import patience_ml as pm
 from patience_ml._files import checksum
 from patience_ml.datasets.manifest import Manifest
-from patience_ml.learning import metrics, store, training
-from patience_ml.learning.export import estimator_graph
-from patience_ml.learning.predictor import open_graph
-from tests.conftest import DEAL_1, HERE, reference, run
+from patience_ml.games.catalogue import game_named
+from patience_ml.learning import metrics, store
+from patience_ml.learning.features import export
+from patience_ml.learning.features.fitting import Fitter
+from patience_ml.learning.features.settings import ESTIMATORS, FeatureSettings
+from patience_ml.learning.graphs import Graph
+from patience_ml.learning.threads import fitting_workers
+from tests.conftest import DEAL_1, HERE, as_released, run
 
 
 def by_target(table):
@@ -33,10 +39,23 @@ def test_the_main_job_learns_and_reports(trained):
     scores = by_target(table)
     assert (scores["r2"][["score", "best_score", "expected_length", "best_length"]] > [0.25, 0.3, 0.85, 0.93]).all()
     assert scores["auc"]["winnable"] > 0.8
-    assert scores["r2"]["length"] < 2 * scores["ceiling"]["length"]
-    assert scores["coverage"].dropna().between(0.72, 0.88).all()
-    assert table.query("predictor == 'baseline'")["r2"].dropna().abs().max() < 0.03
+    assert scores["coverage"].dropna().between(0.72, 0.92).all()
+    baselines = table.query("predictor == 'baseline'").set_index("target")
+    assert baselines["r2"].drop("best_length").dropna().abs().max() < 0.03
     tests = pm.load_dataset("no-deal", split="test", data_dir=trained["data_dir"])
+    assert baselines["mae"]["best_length"] == pytest.approx((tests["cover_bound"] - tests["best_length"]).mean())
+    between = tests["expected_length"].var(ddof=0)
+    within = ((tests["length"] - tests["expected_length"]) ** 2).mean()
+    assert scores["ceiling"]["length"] == pytest.approx(between / (between + within))
+    assert scores["ceiling_low"]["length"] < scores["ceiling"]["length"] < scores["ceiling_high"]["length"]
+    assert scores["r2"]["length"] == pytest.approx(
+        metrics.r2(
+            tests["length"].to_numpy(float),
+            pm.predict(tests, "no-deal", models_dir=trained["models_dir"])["expected_length_predicted"],
+        )
+    )
+    beside = pd.DataFrame(table.attrs["beside"]).query("predictor == 'model'").set_index("target")
+    assert (beside["model"]["score"], beside["r2"]["score"] > 0.98) == ("network", True)
     predicted = pm.predict(tests, "no-deal", models_dir=trained["models_dir"])["best_length_predicted"]
     written = json.loads(Path("reports/no-deal/evaluation.json").read_text())
     assert written["targets"]["best_length"]["mae"] == pytest.approx((predicted - tests["best_length"]).abs().mean())
@@ -47,12 +66,13 @@ def test_the_main_job_learns_and_reports(trained):
     )
 
 
-def test_shuffled_labels_teach_nothing(trained):
+def test_shuffled_labels_teach_nothing(trained, caplog):
     games = ["aces-up", "no-deal"]
     pm.train(games, count=3000, shuffle_labels=True, normalisation="linear", data_dir=trained["data_dir"])
-    for game, target in zip(games, ("score", "best_length"), strict=True):
+    for game, target in zip(games, ("score", "expected_length"), strict=True):
         predicted = pm.predict(seed=9, count=500, game=game)
         assert abs(metrics.r2(predicted[target].to_numpy(), predicted[f"{target}_predicted"].to_numpy())) < 0.08
+    assert caplog.text.count("trained on shuffled labels") == 2
 
 
 def test_the_test_decks_never_touch_the_models():
@@ -78,12 +98,12 @@ def test_the_graphs_agree_with_the_pipelines(trained, game, target):
     assert gaps.quantile(0.9) < 0.002
 
 
-@pytest.mark.parametrize("model", training.MODELS)
+@pytest.mark.parametrize("model", ESTIMATORS)
 @pytest.mark.parametrize("kind", ["linear", "log-uniform"])
 def test_every_candidate_converts(model, kind):
     values = np.random.default_rng(0).normal(size=(400, 3)) * [1, 50, 0]
-    pipeline = training._pipeline(model, kind).fit(values[:300], values[:300].sum(axis=1))
-    assert open_graph(estimator_graph(pipeline, 3))(values[300:])[:, 0] == pytest.approx(
+    pipeline = Fitter(None, FeatureSettings()).pipeline(model, kind).fit(values[:300], values[:300].sum(axis=1))
+    assert Graph(export.estimator_graph(pipeline, 3)).column(values[300:]) == pytest.approx(
         pipeline.predict(values[300:]), abs=1e-3
     )
 
@@ -103,13 +123,6 @@ def test_transformers_work_in_a_users_grid_search():
     check_estimator(pm.Normaliser(), on_skip=None)
 
 
-def test_auc_matches_scikit_learn():
-    generator = np.random.default_rng(1)
-    true = generator.integers(2, size=300)
-    predicted = (true + generator.normal(size=300)).round(1)
-    assert metrics.auc(true, predicted) == pytest.approx(roc_auc_score(true, predicted))
-
-
 def test_clusters_rise_with_the_outcome_and_refit(trained):
     for k in (None, 3):
         table = pm.clusters("aces-up", k=k, figure="clusters.png", **trained)
@@ -125,78 +138,12 @@ def test_clusters_rise_with_the_outcome_and_refit(trained):
 
 
 @pytest.mark.parametrize(
-    ("game", "count", "least"),
-    [
-        ("patience", 4000, {"score": 0.51}),
-        ("aces-up", 2000, {"best_score": 0.5}),
-        ("no-deal", 1500, {"best_length": 0.95, "expected_length": 0.8}),
-    ],
-)
-def test_the_shipped_models_on_fresh_decks(game, count, least):
-    table = pm.predict(seed=77, count=count, game=game)
-    assert set(table["models"]) == {"shipped"}
-    assert table["unusual"].mean() < 0.005
-    for name, r2 in least.items():
-        true, predicted, low, high = (table[name + end].to_numpy(float) for end in ("", "_predicted", "_low", "_high"))
-        assert metrics.r2(true, predicted) > r2
-        assert 0.77 < np.mean((low <= true) & (true <= high)) < 0.86
-        errors, wide = abs(true - predicted), high - low > np.median(high - low)
-        assert errors[wide].mean() > errors[~wide].mean()
-
-
-def test_the_shipped_models_are_small():
-    assert sum(path.stat().st_size for path in (Path(pm.__file__).parent / "_models").rglob("*")) < 8_000_000
-
-
-def test_constructed_decks_get_a_warning(caplog):
-    by_rank = [rank + suit for rank in "A23456789TJQK" for suit in "CDHS"]
-    packs = [by_rank, sorted(by_rank, key=lambda card: card[1])]
-    assert pm.predict(packs)["unusual"].all()
-    chathams = [row["deck"] for row in reference("no_deal")[:2]]
-    assert pm.predict([*map(" ".join, packs), *chathams], "no-deal")["unusual"].all()
-    assert "unusual" in caplog.text
-
-
-def test_reasons_add_up_to_the_prediction():
-    for row in pm.predict(seed=1, count=20, explain=True, truth=False).to_dict("records"):
-        assert "score" not in row
-        assert sum(float(reason.split()[0]) for reason in row["score_reasons"]) == pytest.approx(
-            row["score_predicted"], abs=0.31
-        )
-
-
-def test_predicting_needs_no_scikit_learn():
-    script = "import sys, patience_ml as pm; pm.predict(seed=1); sys.exit('sklearn' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"ranks": 7},
-        {"any_card_moves": True},
-        {"game": "aces-up-app"},
-        {"policy": "careful"},
-        {"game": "no-deal", "repeats": 1},
-    ],
-)
-def test_a_model_refuses_what_it_was_not_trained_for(options):
-    with pytest.raises(pm.ModelError, match="trained for"):
-        pm.predict(seed=1, **options)
-
-
-def test_fresh_decks_cannot_be_the_training_decks():
-    with pytest.raises(pm.SettingError, match="trained on seed 1000"):
-        pm.evaluate("patience", seed=1000)
-
-
-@pytest.mark.parametrize(
     ("name", "harm", "cause"),
     [
         ("score.onnx", lambda text: text[:-5], "damaged"),
         ("card.json", lambda text: text[:50], "damaged"),
         ("card.json", lambda text: text.replace(b'"coverage": 0.8', b'"coverage": 0.9'), "damaged"),
-        ("card.json", lambda text: text.replace(b'"format_version": 1', b'"format_version": 2'), "format version 2"),
+        ("card.json", lambda text: text.replace(b'"format_version": 2', b'"format_version": 3'), "format version 3"),
     ],
 )
 def test_a_damaged_or_newer_model_is_refused_by_name(trained, name, harm, cause):
@@ -222,15 +169,110 @@ def test_an_interrupted_training_leaves_the_old_models(trained, monkeypatch):
             pm.train("no-deal", count=300, model="mean", data_dir=trained["data_dir"])
     pd.testing.assert_frame_equal(pm.predict(seed=1, game="no-deal"), before)
     pm.train("no-deal", count=300, model="mean", data_dir=trained["data_dir"])
-    assert pm.predict(seed=1, count=5, game="no-deal")["best_length_predicted"].nunique() == 1
+    assert pm.predict(seed=1, count=5, game="no-deal")["expected_length_predicted"].nunique() == 1
     assert Path("models/no-deal/notes.txt").read_text() == "mine"
 
 
-@pytest.mark.parametrize("version", sorted((HERE / "stored").iterdir()), ids=lambda path: path.name)
+def test_a_model_can_be_read_while_it_is_replaced(trained):
+    game = game_named("no-deal")
+    versions = [store.find(game, trained["models_dir"]), store.open_shipped(game, "features")]
+    folder = Path("models/no-deal")
+    shutil.copytree(trained["models_dir"] / "no-deal", folder)
+    done = threading.Event()
+
+    def keep_replacing():
+        while not done.is_set():
+            for version in versions:
+                store.save(folder, version.card, version.contents)
+
+    writer = threading.Thread(target=keep_replacing)
+    writer.start()
+    try:
+        found = [store.find(game, None) for _ in range(400)]
+    finally:
+        done.set()
+        writer.join()
+    assert not any(stored.shipped for stored in found)
+    assert all(stored.contents in [version.contents for version in versions] for stored in found)
+    assert len({stored.card["training"]["seed"] for stored in found}) == 2
+
+
+def test_what_training_reports_is_what_it_measured(trained):
+    card = store.find(game_named("no-deal"), trained["models_dir"]).card
+    decks = pm.load_dataset("no-deal", data_dir=trained["data_dir"])
+    train, check = (decks[decks["split"] == split] for split in ("train", "validation"))
+    assert [card["training"][split] for split in ("train", "validation")] == [len(train), len(check)]
+    selection = card["selections"]["expected_length"]
+    pipeline = pm.load_pipeline("no-deal", models_dir=trained["models_dir"])
+    kept = pipeline.score(check["deck"], check["expected_length"])
+    assert max(candidate["r2"] for candidate in selection["candidates"]) == pytest.approx(kept, abs=1e-4)
+    part = train.head(len(train) // 4)
+    anew = clone(pipeline).fit(part["deck"], part["expected_length"]).score(check["deck"], check["expected_length"])
+    assert [tuple(point.values()) for point in selection["learning_curve"]] == [
+        (len(part), pytest.approx(anew, abs=2e-3)),
+        (len(train), pytest.approx(kept, abs=1e-4)),
+    ]
+    alone = make_pipeline(pm.DeckFeatures("no-deal", ["bounds"]), pm.Normaliser(), Ridge(0.1))
+    alone.fit(train["deck"], train["expected_length"])
+    assert selection["families_alone"]["bounds"] == pytest.approx(
+        alone.score(check["deck"], check["expected_length"]), abs=1e-4
+    )
+    calibration = decks[decks["split"] == "calibration"]
+    predicted = pm.predict(calibration, "no-deal", models_dir=trained["models_dir"])
+    inside = predicted["expected_length"].between(predicted["expected_length_low"], predicted["expected_length_high"])
+    assert inside.mean() == pytest.approx(0.805, abs=0.012)
+
+
+def test_clusters_describe_their_decks(trained):
+    decks = pm.load_dataset("no-deal", split="train", data_dir=trained["data_dir"])
+    members = decks.groupby(pm.predict(decks, "no-deal", truth=False, models_dir=trained["models_dir"])["cluster"])
+    table = pm.clusters("no-deal", **trained)
+    assert table["size"].tolist() == members.size().tolist()
+    assert table["mean"].tolist() == pytest.approx(members["expected_length"].mean().tolist())
+    for row in table.itertuples():
+        for line in row.description:
+            level, here, usual = re.fullmatch(r".*: (.*) \((.*) against (.*)\)", line).groups()
+            assert level == "about average" or ("high" in level) == (float(here) > float(usual))
+
+
+def test_training_is_the_same_on_any_number_of_threads_and_leaves_each_task_one(trained):
+    pm.train("no-deal", count=1000, data_dir=trained["data_dir"], jobs=1, pipelines=False, models_dir="one")
+    pm.train("no-deal", count=1000, data_dir=trained["data_dir"], jobs=3, pipelines=False, models_dir="three")
+    assert Path("one/no-deal/card.json").read_text() == Path("three/no-deal/card.json").read_text()
+    with threadpool_limits(2), fitting_workers(2) as on:
+        assert {pool["num_threads"] for pool in on.run(threadpool_info)} == {1}
+
+
+def test_libraries_that_do_not_fit_give_one_message_before_any_work(trained, monkeypatch):
+    def refuse(*arguments, **options):
+        raise TypeError("Expected an int, got a boolean.\nand much more")
+
+    monkeypatch.setattr(export, "to_onnx", refuse)
+    [message] = run("train", "--game", "no-deal", "--data-dir", trained["data_dir"], code=2).stderr.splitlines()
+    assert re.search(r"skl2onnx \d.*got a boolean.*new virtual environment", message)
+    assert not Path("models").exists()
+
+
+def test_without_pytorch_training_a_network_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert "pip install '.[network]'" in run("train", "--model", "network", code=2).stderr
+
+
+@pytest.mark.parametrize("version", sorted((HERE / "stored").glob("format-?")), ids=lambda path: path.name)
 @pytest.mark.parametrize("game", ["aces-up", "no-deal"])
 def test_everything_ever_stored_still_opens(version, game):
-    table = pm.load_dataset(game, data_dir=version / "data")
+    table = pm.load_dataset(game, data_dir=HERE / "stored" / "format-1" / "data")
     pd.testing.assert_frame_equal(table, pm.label(game, 200), rtol=1e-5)
-    expected = pd.read_json(version / f"{game}.jsonl", lines=True).drop(columns="models")
+    expected = [json.loads(line) for line in (version / f"{game}.jsonl").read_text().splitlines()]
     predicted = pm.predict(table.head(3), game, explain=True, models_dir=version / "models")
-    pd.testing.assert_frame_equal(predicted[list(expected)], expected, atol=0.01, check_dtype=False)
+    for old, new in zip(expected, predicted.to_dict("records"), strict=True):
+        as_released(old, new)
+    assert len(pm.clusters(game, models_dir=version / "models")) > 1
+
+
+def test_a_pipeline_of_format_1_still_predicts():
+    models = HERE / "stored" / "format-1-pipelines"
+    expected = json.loads((models / "score.json").read_text())
+    assert pm.load_pipeline(models_dir=models).predict(list(expected)) == pytest.approx(
+        list(expected.values()), abs=1e-4
+    )

@@ -5,7 +5,8 @@ from scipy.optimize import linear_sum_assignment
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.no_deal import expectation, search, solver
-from patience_ml.games.no_deal.circle import Circle
+from patience_ml.games.players import Run
+from patience_ml.games.position import texts
 from tests.conftest import reference
 from tests.naive import no_deal as naive
 from tests.naive.shuffle import Stream
@@ -48,20 +49,25 @@ def test_reference_decks():
 
 def check(game, deck, rules, index=0):
     start, array = naive.begin(deck, **rules), np.array(deck, np.uint8)
-    solved, expected = game.solve(array, "forward-biased", 10**8), naive.solve(start)
+    [(solved, moves)] = game.solver.solve(array[None], "forward-biased", 10**8, True)
+    expected = naive.solve(start)
     assert {name: solved[name] for name in expected} == expected
     assert solved["proven"]
     assert solved["expected_length"] == pytest.approx(naive.mean_length(start, 2 / 3))
-    end = naive.replay(start, solved["moves"])
+    end = naive.replay(start, texts(moves))
     if "lose" in rules:
         assert end.length == expected["shortest_length"]
     else:
         assert end.won if expected["winnable"] else end.length == expected["best_length"]
     coin = Stream(1, 5, index)
     for policy, choose in (("random", lambda _: "BF"[coin.below(2)]), ("less-visited", naive.Game.less_visited)):
-        played, end = game.play(array, policy, 5, index, 0), naive.play(start, choose)
-        assert naive.replay(start, played["moves"]) == end
-        assert [value[0] for value in game.outcomes(array[None], policy, 5, index, 0)[:2]] == [end.length, end.won]
+        [played] = game.player(policy).games(array[None], Run(5, index))
+        end = naive.play(start, choose)
+        assert naive.replay(start, texts(played.moves)) == end
+        assert [value[0] for value in game.player(policy).outcomes(array[None], Run(5, index))[:2]] == [
+            end.length,
+            end.won,
+        ]
 
 
 @pytest.mark.parametrize("rules", VARIATIONS, ids=str)
@@ -89,7 +95,8 @@ def test_large_decks(pack):
     flipping = game_named("no-deal", flip_rank=3, repeats=2, **pack)
     for deck in flipping.pack.shuffles(3, 0, 20):
         end = naive.play(naive.begin(deck.tolist(), flip_rank=3, repeats=2), naive.Game.less_visited)
-        assert flipping.play(deck, "less-visited", 0, 0, 0)["length"] == end.length
+        [played] = flipping.player("less-visited").games(deck[None], Run())
+        assert played.outcome == flipping.start(deck).play(played.moves).outcome == end.length
 
 
 @pytest.mark.parametrize(
@@ -98,10 +105,10 @@ def test_large_decks(pack):
 def test_pruning_changes_no_answer(rules):
     game = game_named("no-deal", **rules)
     for deck in game.pack.shuffles(4, 0, 25):
-        start = Circle(deck, game.rules)
+        start = game.start(deck)
         for aim in (search.LONGEST, search.SHORTEST, search.WIN):
             values = {
-                search.explore(start.state, deck, start.targets, game.rules, aim, prune, 10**9).value
+                search.explore(start.state, deck, start.targets, start.rules, aim, prune, 10**9).value
                 for prune in (True, False)
             }
             assert len(values) == 1
@@ -113,11 +120,11 @@ def test_the_fast_solver_matches_the_plain_search(ranks, suits):
     decks = game.pack.shuffles(5, 0, 200)
     lengths, means = solver.best_lengths(decks, 10**9), expectation.mean_lengths(decks, 0.5, 10**9)
     for deck, length, mean in zip(decks, lengths, means, strict=True):
-        start = Circle(deck, game.rules)
+        start = game.start(deck)
         assert (
-            length == search.explore(start.state, deck, start.targets, game.rules, search.LONGEST, False, 10**9).value
+            length == search.explore(start.state, deck, start.targets, start.rules, search.LONGEST, False, 10**9).value
         )
-        assert mean == pytest.approx(search.mean_length(start.state, deck, start.targets, game.rules, 0.5, 10**9))
+        assert mean == pytest.approx(search.mean_length(start.state, deck, start.targets, start.rules, 0.5, 10**9))
     middling = int(np.median(lengths))
     assert (solver.can_reach(decks, middling) == (lengths >= middling)).all()
 
@@ -195,3 +202,29 @@ def test_features_match_their_twin():
             expected, rel=1e-3, abs=1e-6
         )
         assert row["length"] <= row["best_length"] <= row["cover_bound"] <= row["useful_bound"] <= row["matching_bound"]
+
+
+def test_turned_shares_match_their_twin():
+    game = game_named("no-deal")
+    decks = game.pack.shuffles(7, 0, 2)
+    shares = game.subject.lessons(decks, Run(3, 10))["turned"]
+    for index, deck in enumerate(decks.tolist()):
+        turned = np.zeros(52)
+        for number in range(255):
+            stream = Stream(1, 3, (10 + index) * 255 + number)
+            end = naive.play(naive.begin(deck), lambda _, stream=stream: "BF"[stream.below(2)])
+            turned += [down for _, _, down, _ in end.cards]
+        assert shares[index] == pytest.approx(turned / 255, abs=1e-4)
+
+
+def test_the_cards_behind_a_reason_are_those_that_it_counts():
+    game = game_named("no-deal")
+    features = game.subject.features
+    decks = game.pack.shuffles(8, 0, 30)
+    for deck, values in zip(decks, features.compute(decks), strict=True):
+        named = features.counted_cards(deck)
+        fed = {target for card in range(52) for target in naive.targets(deck.tolist(), card)}
+        assert named["orphans"] == [f"the {deck[card]} at {card}" for card in range(52) if card not in fed]
+        assert len(named["dead_ends"]) == values[features.names.index("dead_ends")]
+        pairs = values[features.names.index("mutual_pairs")]
+        assert pairs <= len(named["mutual_pairs"]) <= 2 * pairs

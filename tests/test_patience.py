@@ -7,7 +7,10 @@ import patience_ml as pm
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.patience import best, lanes, solver, spares
 from patience_ml.games.patience.cards import CODES
-from patience_ml.games.patience.table import Table
+from patience_ml.games.patience.moves import count_shifts
+from patience_ml.games.patience.policies import play_standard
+from patience_ml.games.players import Run
+from patience_ml.games.position import texts
 from tests.conftest import reference
 from tests.naive import patience as naive
 
@@ -52,11 +55,11 @@ def test_reference_decks_of_the_apps():
 def test_lanes_match_their_twin(name, ranks, suits):
     game = game_named(name, ranks=ranks, suits=suits)
     decks = game.pack.shuffles(3, 0, 300)
-    heights = lanes.cards_left(decks, CODES, game.rules.any_card_moves, 4)
-    for text, walk, piles in zip(game.pack.texts(decks), game.walks(decks), heights, strict=True):
-        tables = naive.standard_tables(text.split(), game.rules.any_card_moves)
+    heights = lanes.cards_left(decks, CODES, game.solver.rules.any_card_moves, 4)
+    for text, walk, piles in zip(game.pack.texts(decks), game.player(None).walks(decks), heights, strict=True):
+        tables = naive.standard_tables(text.split(), game.solver.rules.any_card_moves)
         assert piles.tolist() == [list(map(len, table)) for table in tables]
-        assert walk.tolist() == naive.walk(text.split(), game.rules.any_card_moves)
+        assert walk.tolist() == naive.walk(text.split(), game.solver.rules.any_card_moves)
 
 
 @pytest.mark.parametrize("switches", SWITCHES)
@@ -71,12 +74,12 @@ def test_solvers_match_their_twin(switches):
 
 def unpruned(game, decks):
     """Search with the rules taken literally: no spares, bounds or shortcuts."""
-    pruning = solver.Pruning(remember=True, shortcuts=False, last_turn=False)
+    pruning = solver.SearchPruning(remember=True, shortcuts=False, last_turn=False)
     left, proven = solver.fewest_left(
-        solver.new_workspace(1 << 20), decks, CODES, game.rules, pruning, game.suits, 10**9
+        solver.new_workspace(1 << 20), decks, CODES, game.solver.rules, pruning, game.solver.suits, 10**9
     )
     assert proven.all()
-    return (left - game.suits).tolist()
+    return (left - game.solver.suits).tolist()
 
 
 @pytest.mark.parametrize(
@@ -87,11 +90,18 @@ def test_both_searches_of_the_apps_match_the_plain_one(ranks, any_card, count, m
     game = game_named("aces-up-app", ranks=ranks, any_card_moves=any_card)
     decks = game.pack.shuffles(5, 0, count)
     scores = unpruned(game, decks)
-    left, _ = solver.fewest_left(solver.new_workspace(), decks, CODES, game.rules, solver.Pruning(), 4, 10**9)
+    left, _ = solver.fewest_left(
+        solver.new_workspace(), decks, CODES, game.solver.rules, solver.SearchPruning(), 4, 10**9
+    )
     assert (left - 4).tolist() == scores
     for deck, score in zip(decks, scores, strict=True):
-        line = best.best_line(Table.of(deck, game.rules), 10**8, pruning=best.Pruning(depth_first=False))
-        assert line.value == line.bound == score == naive.replay(game.pack.text(deck).split(), line.moves, *game.rules)
+        line = best.best_line(game.solver.first_deal(deck), 10**8, stages=best.Stages(depth_first=False))
+        assert (
+            line.value
+            == line.bound
+            == score
+            == naive.replay(game.pack.text(deck).split(), ["deal", *texts(line.moves)], *game.solver.rules)
+        )
 
 
 def test_the_depth_first_search_gives_a_real_game_of_the_apps(monkeypatch):
@@ -99,19 +109,23 @@ def test_the_depth_first_search_gives_a_real_game_of_the_apps(monkeypatch):
     game = game_named("aces-up-app", ranks=5)
     decks = game.pack.shuffles(13, 0, 200)
     for deck, score in zip(decks, unpruned(game, decks), strict=True):
-        line = best.best_line(Table.of(deck, game.rules), 10**8)
-        assert line.value == line.bound == score == naive.replay(game.pack.text(deck).split(), line.moves, *game.rules)
+        line = best.best_line(game.solver.first_deal(deck), 10**8)
+        assert (
+            line.value
+            == line.bound
+            == score
+            == naive.replay(game.pack.text(deck).split(), ["deal", *texts(line.moves)], *game.solver.rules)
+        )
 
 
 def test_easier_games_never_score_above_the_real_one():
     game, tight = game_named("aces-up-app", ranks=8), 0
     for deck in game.pack.shuffles(6, 0, 150):
-        table = Table.of(deck, game.rules)
-        found = best.best_line(table, 100_000, pruning=best.Pruning(bounds=False)).value
-        table.deal()
+        table = game.solver.first_deal(deck)
+        found = best.best_line(table, 100_000, stages=best.Stages(bounds=False)).value
         grid, dealt, start = table.layout()
         for skip in range(8):
-            mode = spares.Mode(True, spares.Pruning(), True, skip)
+            mode = spares.Mode(True, spares.SweepPruning(), True, skip)
             bound, _, complete, _ = spares.run_sweep(spares.new_sweep(grid, 512), dealt, start, mode, 0, 10**6)
             assert not complete or bound <= found
             tight += complete and bound == found > 0
@@ -121,20 +135,20 @@ def test_easier_games_never_score_above_the_real_one():
 @pytest.mark.parametrize(
     "pruning",
     [
-        best.Pruning(depth_first=False, bounds=False),
-        best.Pruning(depth_first=False, bounds=False, sweep=spares.Pruning(drop_idle=False)),
-        best.Pruning(depth_first=False, bounds=False, sweep=spares.Pruning(dominance=False)),
+        best.Stages(depth_first=False, bounds=False),
+        best.Stages(depth_first=False, bounds=False, sweep=spares.SweepPruning(drop_idle=False)),
+        best.Stages(depth_first=False, bounds=False, sweep=spares.SweepPruning(dominance=False)),
     ],
 )
 def test_each_rule_of_the_sweep_can_be_switched_off(pruning):
     game = game_named("aces-up-app", ranks=4)
     decks = game.pack.shuffles(7, 0, 150)
-    assert [best.best_line(Table.of(deck, game.rules), 10**9, pruning=pruning).value for deck in decks] == unpruned(
+    assert [best.best_line(game.solver.first_deal(deck), 10**9, stages=pruning).value for deck in decks] == unpruned(
         game, decks
     )
 
 
-@pytest.mark.parametrize("rule", solver.Pruning._fields)
+@pytest.mark.parametrize("rule", solver.SearchPruning._fields)
 @pytest.mark.parametrize(
     ("switches", "ranks"),
     [
@@ -147,11 +161,11 @@ def test_each_rule_of_the_sweep_can_be_switched_off(pruning):
     ],
 )
 def test_each_rule_of_the_search_can_be_switched_off(rule, switches, ranks):
-    game, pruning = game_named("patience", ranks=ranks, **options(switches)), solver.Pruning(**{rule: False})
+    game, pruning = game_named("patience", ranks=ranks, **options(switches)), solver.SearchPruning(**{rule: False})
     decks = game.pack.shuffles(8, 0, 300)
     scores = [
-        solver.fewest_left(solver.new_workspace(), decks, CODES, game.rules, rules, 4, 10**9)[0].tolist()
-        for rules in (pruning, solver.Pruning())
+        solver.fewest_left(solver.new_workspace(), decks, CODES, game.solver.rules, rules, 4, 10**9)[0].tolist()
+        for rules in (pruning, solver.SearchPruning())
     ]
     assert scores[0] == scores[1]
 
@@ -159,8 +173,10 @@ def test_each_rule_of_the_search_can_be_switched_off(rule, switches, ranks):
 def test_a_full_memory_changes_no_answer():
     game = game_named("aces-up")
     decks = game.pack.shuffles(9, 0, 200)
-    left, _ = solver.fewest_left(solver.new_workspace(64), decks, CODES, game.rules, solver.Pruning(), 4, 10**9)
-    assert (left - 4).tolist() == game.labels(decks, 0, 0)["best_score"].tolist()
+    left, _ = solver.fewest_left(
+        solver.new_workspace(64), decks, CODES, game.solver.rules, solver.SearchPruning(), 4, 10**9
+    )
+    assert (left - 4).tolist() == game.subject.labels(decks, Run())["best_score"].tolist()
 
 
 @pytest.mark.parametrize("name", ["patience", "aces-up"])
@@ -168,10 +184,10 @@ def test_labels_keep_their_invariants(name):
     game = game_named(name)
     decks = game.pack.shuffles(10, 0, 500)
     renamed = (decks // 4 * 4 + np.array([2, 0, 3, 1])[decks % 4]).astype(np.uint8)
-    labels, others = game.labels(decks, 0, 0), game.labels(renamed, 0, 0)
+    labels, others = game.subject.labels(decks, Run()), game.subject.labels(renamed, Run())
     assert all((labels[label] == others[label]).all() for label in labels)
     assert (labels["best_score"] <= labels["score"]).all()
-    assert (game.facts.features.compute(decks) == game.facts.features.compute(renamed)).all()
+    assert (game.subject.features.compute(decks) == game.subject.features.compute(renamed)).all()
 
 
 @pytest.mark.parametrize("game", ["aces-up", "aces-up-app"])
@@ -187,7 +203,7 @@ def test_a_spent_budget_is_never_a_loss(game):
 
 def test_features_match_their_twin():
     game = game_named("patience")
-    decks, features = game.pack.shuffles(12, 0, 30), game.facts.features
+    decks, features = game.pack.shuffles(12, 0, 30), game.subject.features
     for text, values in zip(game.pack.texts(decks), features.compute(decks), strict=True):
         assert dict(zip(features.names, values.tolist(), strict=True)) == naive.features(text.split())
 
@@ -197,3 +213,81 @@ def test_history_gives_the_table_after_every_deal():
     table = pm.history(row["deck"])
     piles = table[[f"pile_{number}" for number in range(1, 5)]].map(lambda text: tuple(text.split()))
     assert list(map(tuple, piles.to_numpy())) == naive.standard_tables(row["deck"].split(), any_card=False)
+
+
+@pytest.mark.parametrize(("name", "ranks", "suits"), [("patience", 13, 4), ("aces-up", 13, 4), ("aces-up", 7, 3)])
+def test_transcripts_match_the_game_played_move_by_move(name, ranks, suits):
+    game = game_named(name, ranks=ranks, suits=suits)
+    decks = game.pack.shuffles(14, 0, 150)
+    for deck, standard, solved in zip(
+        decks, game.player(None).games(decks, Run()), game.solver.games(decks, Run()), strict=True
+    ):
+        position = game.start(deck)
+        play_standard(position)
+        assert (standard.moves, standard.walk) == (position.moves, position.walk)
+        assert solved.moves == game.solver.best_line(game.start(deck), 10**9).moves
+
+
+def test_lessons_match_their_twin():
+    game = game_named("aces-up")
+    decks = game.pack.shuffles(15, 0, 20)
+    lessons = game.subject.lessons(decks, Run())
+    solved = pm.solve(seed=15, count=20, game="aces-up")
+    for row, text in enumerate(game.pack.texts(decks)):
+        deck = text.split()
+        tables = [set().union(*piles) for piles in naive.standard_tables(deck, any_card=True)]
+        stays = [sum(card in table for table in tables) + place // 4 for place, card in enumerate(deck)]
+        assert lessons["standard_discards"][row].tolist() == stays
+        turns = " ".join(solved["moves"][row]).split("deal")[1:]
+        goes = [next((n for n, turn in enumerate(turns) if f"discard {card}" in turn), 13) for card in deck]
+        assert lessons["best_discards"][row].tolist() == goes
+        assert lessons["best_walk"][row, -1] == solved["best_score"][row]
+        for deals in (1, 4):
+            aces = sum(card[0] == "A" for card in deck[: 4 * deals])
+            fewest = naive.best_score(deck[: 4 * deals], *RULES["aces-up"]) + aces
+            assert lessons["best_walk"][row, deals - 1] == fewest - 4
+
+
+@pytest.mark.parametrize("policy", ["standard", "careful", "best"])
+def test_a_win_under_the_apps_rules_ends_with_an_ace_on_each_pile(policy):
+    wins = pm.play(seed=16, count=80, game="aces-up-app", ranks=4, policy=policy).query("score == 0")
+    assert len(wins) > 5
+    for row in wins.itertuples():
+        end = pm.history(row.deck, "aces-up-app", moves=row.moves, ranks=4).iloc[-1]
+        assert sorted(end[f"pile_{n}"] for n in range(1, 5)) == ["AC", "AD", "AH", "AS"]
+
+
+def test_advice_under_the_apps_rules_finishes_a_win():
+    seen = [rank + suit for rank in "23456789TJQK" for suit in "CDHS"]
+    advice = pm.advise(game="aces-up-app", piles="AC AS / - / AD / AH", seen=seen).iloc[0]
+    assert (advice["moves"], advice["piles"]) == (["move AS 2", "stop"], "AC / AS / AD / AH")
+
+
+def test_tidying_keeps_the_score_and_saves_moves():
+    game = game_named("aces-up-app")
+    raw = tidied = 0
+    for deck in game.pack.shuffles(17, 0, 25):
+        found = best.best_line(game.solver.first_deal(deck), 50_000)
+        line = game.solver.best_line(game.start(deck), 50_000)
+        assert naive.replay(game.pack.text(deck).split(), texts(line.moves), True, True, False) == found.value
+        raw += count_shifts(found.moves)
+        tidied += count_shifts(line.moves)
+    assert tidied < 0.8 * raw
+
+
+def test_the_cards_behind_a_reason_are_those_that_it_counts():
+    game = game_named("patience")
+    features = game.subject.features
+    decks = game.pack.shuffles(18, 0, 20)
+    for deck, values in zip(decks, features.compute(decks), strict=True):
+        value = dict(zip(features.names, values.tolist(), strict=True))
+        cards = features.counted_cards(deck)
+        names = game.pack.text(deck).split()
+        for name in ("beaten_early", "beaten_late", "met", "unmet_late", "stranded", "aces_late"):
+            assert len(cards[name]) == value[name]
+        assert cards["beaten_late"] == [
+            card
+            for place, card in enumerate(names)
+            if place >= 40 and value[f"beaten_{place // 4 + 1}_{place % 4 + 1}"]
+        ]
+        assert cards["last_dead_deal"] == names[: 4 * value["last_dead_deal"]][-4:]

@@ -4,8 +4,9 @@ import pytest
 from scipy import stats
 
 import patience_ml as pm
-from patience_ml.datasets.labelling import splits
 from patience_ml.decks.pack import ranked_pack, suited_pack
+from patience_ml.decks.shuffle import splits
+from patience_ml.decks.tracing import indices_of
 from tests.naive.shuffle import Stream, shuffled
 
 
@@ -38,3 +39,12 @@ def test_every_order_is_equally_likely():
     counts = Counter(map(bytes, suited_pack(5, 1).shuffles(1, 0, 60_000)))
     assert len(counts) == 120
     assert stats.chisquare(list(counts.values())).pvalue > 0.001
+
+
+@pytest.mark.parametrize("pack", [suited_pack(), ranked_pack()])
+def test_a_deck_is_traced_to_its_index(pack):
+    decks = pack.shuffles(4, 69_998, 4)
+    decks[0, :2] = decks[0, 1::-1]  # The cards that a shuffle settles last.
+    assert decks[0, 0] != decks[0, 1]
+    assert indices_of(pack, decks, 4, 70_001) == [None, 69_999, 70_000, None]
+    assert indices_of(pack, decks, 5, 70_001) == [None] * 4

@@ -1,6 +1,5 @@
 import math
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -74,13 +73,11 @@ def test_a_wrong_rule_makes_reproduce_disagree():
     wrong = sources.Games(
         game_named("patience", any_card_moves=True),
         game_named("aces-up", any_card_moves=False),
-        replace(no_deal, rules=no_deal.rules._replace(repeats=1)),
+        game_named("no-deal", repeats=1),
         no_deal,
     )
     with workers() as on:
-        verdicts = {
-            claim["claim"]: claim["verdict"] for claim in sources.reproduce(wrong, 0, 20_000, on, silent).claims
-        }
+        verdicts = {claim.claim: claim.verdict for claim in sources.reproduce(wrong, 0, 20_000, on, silent).claims}
     for claim in (
         "mean score",
         "strategy 1: mean length",

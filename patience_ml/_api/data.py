@@ -10,14 +10,15 @@ import pyarrow as pa
 
 from patience_ml._api import common
 from patience_ml._api.progress import shown
-from patience_ml._errors import DatasetError, one_of
+from patience_ml._errors import DatasetError, one_of, path_of
 from patience_ml._types import Progress
 from patience_ml._workers import spans, workers
 from patience_ml.datasets import building, labelling
 from patience_ml.datasets.loading import Dataset
 from patience_ml.datasets.manifest import Manifest
-from patience_ml.games.catalogue import game_named, trainable
-from patience_ml.games.record import Game
+from patience_ml.decks.shuffle import SPLIT_NAMES
+from patience_ml.games.catalogue import game_named
+from patience_ml.games.game import Game
 from patience_ml.learning.scaling import NORMALISATIONS, normalise
 
 if TYPE_CHECKING:
@@ -26,16 +27,21 @@ if TYPE_CHECKING:
 
 def features(game: str = "patience") -> pd.DataFrame:
     """Return the name, family and meaning of each feature."""
-    columns = game_named(game).facts.features.columns
+    columns = game_named(game).subject.features.columns
     return common.frame({"name": name, "family": family, "meaning": meaning} for name, family, meaning, _ in columns)
 
 
+def with_datasets(games: list[Game]) -> list[Game]:
+    """Refuse, before any work is done, a game that has no datasets."""
+    return [game for game in games if game.storage]
+
+
 def fresh_tables(game: Game, seed: int, count: int, jobs: int | None, update: Progress) -> list[pa.Table]:
+    storage = game.subject.storage
+    size = storage.shard_size // 4 if storage else 10 * game.solver.batch
     tables = []
     with workers(jobs) as on:
-        for table in on.map(
-            labelling.label, ((game, seed, *span) for span in spans(0, count, game.facts.shard_size // 4))
-        ):
+        for table in on.map(labelling.label, ((game, seed, *span) for span in spans(0, count, size))):
             tables.append(table)
             update(f"Labelling {game.name}", sum(map(len, tables)), count)
     return tables
@@ -45,8 +51,9 @@ def label(
     game: str = "patience", count: int = 10_000, *, seed: int = 0, jobs: int | None = None, progress: bool = False
 ) -> pd.DataFrame:
     """Shuffle and label decks in memory. The rows are those of a dataset with the same seed."""
+    [chosen] = with_datasets([game_named(game)])
     with shown(progress) as update:
-        tables = fresh_tables(trainable(game), common.seed_of(seed), common.count_of(count, 10_000), jobs, update)
+        tables = fresh_tables(chosen, common.seed_of(seed), common.count_of(count, 10_000), jobs, update)
     return pa.concat_tables(tables).to_pandas()
 
 
@@ -61,9 +68,10 @@ def build_dataset(
     set_aside: bool,
     progress: bool,
 ) -> Manifest:
-    count, seed = common.count_of(count, game.facts.dataset_count), common.seed_of(seed)
+    count = common.count_of(count, game.storage.default_count)
+    seed = common.seed_of(seed)
     with workers(jobs, scheduler) as on, shown(progress) as update:
-        folder = Path(data_dir) / game.name
+        folder = path_of("data_dir", data_dir) / game.name
         return building.build(
             game, folder, seed, count, overwrite=overwrite, set_aside=set_aside, on=on, progress=update
         )
@@ -86,7 +94,7 @@ def dataset(
 
     A dataset of another seed is refused, unless `overwrite` replaces it or `set_aside` moves it.
     """
-    build_dataset(trainable(game), count, seed, jobs, scheduler, data_dir, overwrite, set_aside, progress)
+    build_dataset(game_named(game), count, seed, jobs, scheduler, data_dir, overwrite, set_aside, progress)
     return load_dataset(game, count=count, data_dir=data_dir) if load else None
 
 
@@ -103,25 +111,26 @@ def load_dataset(
     Features are raw unless `normalisation` is "linear" or "log-uniform". Either is fitted on the
     training decks, whichever split is loaded.
     """
-    stored = Dataset.open(trainable(game), Path(data_dir))
+    [chosen] = with_datasets([game_named(game)])
+    stored = Dataset.open(chosen, path_of("data_dir", data_dir))
     count = common.count_of(count, stored.manifest.count)
     kind = normalisation and one_of("normalisation", normalisation, NORMALISATIONS)
-    tables = list(stored.tables(count, split and one_of("split", split, labelling.SPLIT_NAMES)))
+    tables = list(stored.tables(count, split and one_of("split", split, SPLIT_NAMES)))
     if not tables:
         raise DatasetError(f"the first {count} decks of {stored.folder} include no {split} decks")
-    table = pa.concat_tables(tables).to_pandas()
+    decks = pa.concat_tables(tables).to_pandas()
     if not kind:
-        return table
+        return decks
     import pandas as pd
 
-    names = stored.game.facts.features.names
+    names = stored.game.subject.features.names
     ends = [
         part.select(names).to_pandas().agg(["min", "max"]).to_numpy(np.float32)
         for part in stored.tables(count, "train")
     ]
     if not ends:
         raise DatasetError(f"the first {count} decks of {stored.folder} include no training decks to normalise by")
-    values = normalise(
-        table[names].to_numpy(np.float32), np.vstack(ends).min(axis=0), np.vstack(ends).max(axis=0), kind
-    )
-    return pd.concat([table.drop(columns=names), pd.DataFrame(values, columns=names)], axis=1)
+    low = np.vstack(ends).min(axis=0)
+    high = np.vstack(ends).max(axis=0)
+    values = normalise(decks[names].to_numpy(np.float32), low, high, kind)
+    return pd.concat([decks.drop(columns=names), pd.DataFrame(values, columns=names)], axis=1)

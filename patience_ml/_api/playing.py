@@ -5,48 +5,71 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from patience_ml._api import common
-from patience_ml._api.common import Item, Source, frame
+from patience_ml._api import common, sources
+from patience_ml._api.common import Row, frame
 from patience_ml._api.progress import shown
+from patience_ml._api.sources import Batch, Source, each_deck, game_and_source
 from patience_ml._errors import SettingError, one_of, whole_number
-from patience_ml._types import Record
+from patience_ml._jit import expect_decks
+from patience_ml._types import Fields
 from patience_ml._workers import workers
-from patience_ml.games.record import BEST, Game, Policy, Wanted
+from patience_ml.decks.pysol import APPS
+from patience_ml.games.game import Game, Policy, Question
+from patience_ml.games.players import Played
+from patience_ml.games.position import texts
+from patience_ml.games.replay import stages
+from patience_ml.games.solving import Wanted
 from patience_ml.studies import finding, mistakes
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_BATCH = 64
+_BATCH = 500
 
 
 def read_decks(decks: Any = None, game: str = "patience", **options: Any) -> pd.DataFrame:
     """Return decks in the plain notation, with their ids.
 
-    `decks` is text, a path, a list, an array or a DataFrame. In its place, `deal=` takes PySolFC
-    deal numbers, and `seed=` and `count=` shuffle. `encoding=` names integer card codes,
+    `decks` is text, a path, a list, an array or a DataFrame. In its place, `deal=` takes the
+    deal numbers of an `app=`, and `seed=` and `count=` shuffle. `encoding=` names integer card codes,
     `from_end=True` reads lists that are dealt from the end, and `skip_invalid=True` goes on past
     bad decks. Any other option changes a rule of the game, as in `ranks=7` or `repeats=2`.
     """
-    chosen, source = common.game_and_source(game, decks, options)
-    return frame(({**item.tags, "deck": chosen.pack.text(item.deck)} for item in source.items(chosen)), decks)
+    chosen, source = game_and_source(game, decks, **options)
+    headings = (heading for batch in source.batches(chosen, _BATCH) for heading in batch.headings(chosen))
+    return source.frame(headings).drop(columns="game", errors="ignore")
+
+
+def _played_fields(game: Game, played: Played, with_moves: bool) -> Fields:
+    fields: Fields = {game.outcome_name: played.outcome}
+    if played.walk is not None:
+        fields["walk"] = played.walk
+    if with_moves:
+        fields["moves"] = texts(played.moves)
+    if played.proven is not None:
+        fields["proven"] = played.proven
+    return fields
 
 
 def play_records(
-    game: Game, source: Source, policy: Policy | None, policy_seed: int, max_nodes: int | None, jobs: int | None
-) -> Iterator[Record]:
-    chosen, coin, budget = (
-        game.policy(policy),
-        common.seed_of(policy_seed, "policy_seed"),
-        common.budget_of(game, max_nodes),
-    )
+    game: Game,
+    source: Source,
+    policy: Policy | None,
+    policy_seed: int,
+    no_moves: bool,
+    max_nodes: int | None,
+    jobs: int | None,
+) -> Iterator[Row]:
+    player = game.player(policy)
+    run = common.run_of(game, max_nodes, policy_seed)
+    play_batch = player.results if no_moves else player.games
 
-    def fields(items: list[Item]) -> list[Record]:
-        return [game.play(item.deck, chosen, coin, item.place, budget) for item in items]
+    def answers(batch: Batch) -> list[Fields]:
+        games = play_batch(batch.decks, run._replace(first=batch.first))
+        return [_played_fields(game, played, not no_moves) for played in games]
 
-    if callable(chosen):  # A user's function may not expect threads.
-        return common.each_deck(game, source.items(game), fields, _BATCH, 1)
-    return common.each_deck(game, source.items(game), fields, min(_BATCH, game.facts.batch[chosen]), jobs)
+    threads = 1 if callable(policy) else jobs  # A user's function may not expect more.
+    return each_deck(game, answers, source.batches(game, min(_BATCH, player.batch)), threads)
 
 
 def play(
@@ -55,17 +78,17 @@ def play(
     *,
     policy: Policy | None = None,
     policy_seed: int = 0,
+    no_moves: bool = False,
     max_nodes: int | None = None,
     jobs: int | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Play decks by a policy: its name, or a function from a view of the game to one of `view.moves`.
 
-    `decks` and `options` are those of `read_decks`.
+    `no_moves` leaves the moves out, which is faster. `decks` and `options` are those of `read_decks`.
     """
-    return frame(
-        play_records(*common.game_and_source(game, decks, options), policy, policy_seed, max_nodes, jobs), decks
-    )
+    chosen, source = game_and_source(game, decks, **options)
+    return source.frame(play_records(chosen, source, policy, policy_seed, no_moves, max_nodes, jobs))
 
 
 def solve_records(
@@ -73,19 +96,23 @@ def solve_records(
     source: Source,
     policy: str | None,
     moves: str | Sequence[str] | None,
+    no_moves: bool,
     max_nodes: int | None,
     jobs: int | None,
-) -> Iterator[Record]:
-    chosen, budget = str(game.policy(policy)), common.budget_of(game, max_nodes)
-    played = None if moves is None else game.read_moves(moves)
-    items = source.items(game) if played is None else [common.only_deck(game, source, "reviewing moves")]
+) -> Iterator[Row]:
+    solver = game.solver
+    name = game.policy_name(policy)
+    budget = common.run_of(game, max_nodes).budget
+    played = None if moves is None else game.moves_of(moves)
 
-    def fields(some: list[Item]) -> Iterator[Record]:
-        for item in some:
-            review = {} if played is None else mistakes.review(game, item.deck, played, budget)
-            yield game.solve(item.deck, chosen, budget) | review
+    def answers(batch: Batch) -> Iterator[Row]:
+        review: Row = {} if played is None else mistakes.review(game, batch.decks[0], played, budget)
+        for found, line in solver.solve(batch.decks, name, budget, with_moves=not no_moves):
+            yield {**found, **review} if no_moves else {**found, "moves": texts(line), **review}
 
-    return common.each_deck(game, items, fields, min(_BATCH, game.facts.batch[BEST]), jobs)
+    if played is not None:
+        return each_deck(game, answers, [source.only_deck(game, "reviewing moves")], jobs)
+    return each_deck(game, answers, source.batches(game, min(_BATCH, solver.batch)), jobs)
 
 
 def solve(
@@ -94,16 +121,19 @@ def solve(
     *,
     policy: str | None = None,
     moves: str | Sequence[str] | None = None,
+    no_moves: bool = False,
     max_nodes: int | None = None,
     jobs: int | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Find the best play of decks. With the `moves` that someone played, name their first mistake.
 
-    `policy` is the one whose `expected_length` is wanted. A search that runs past `max_nodes`
-    leaves `proven` false. `decks` and `options` are those of `read_decks`.
+    `policy` is the one whose `expected_length` is wanted. `no_moves` leaves the solutions out, which
+    is faster. A search that runs past `max_nodes` leaves `proven` false. `decks` and `options` are
+    those of `read_decks`.
     """
-    return frame(solve_records(*common.game_and_source(game, decks, options), policy, moves, max_nodes, jobs), decks)
+    chosen, source = game_and_source(game, decks, **options)
+    return source.frame(solve_records(chosen, source, policy, moves, no_moves, max_nodes, jobs))
 
 
 def history(
@@ -115,14 +145,28 @@ def history(
     policy_seed: int = 0,
     **options: Any,
 ) -> pd.DataFrame:
-    """Return one game's table after every deal (in No-Deal, every move), by a policy or given moves."""
-    chosen, source = common.game_and_source(game, deck, options)
-    cards = common.only_deck(chosen, source, "history").deck
+    """Return one game's position after every deal (in No-Deal, every move), by a policy or given moves."""
+    chosen, source = game_and_source(game, deck, **options)
+    decks = source.only_deck(chosen, "history").decks
     if moves is None:
-        coin = common.seed_of(policy_seed, "policy_seed")
         with workers(1) as on:
-            moves = on.run(chosen.play, cards, chosen.policy(policy), coin, 0, chosen.facts.budget)["moves"]
-    return frame(chosen.history(cards, chosen.read_moves(moves)))
+            made = on.run(chosen.player(policy).games, decks, common.run_of(chosen, None, policy_seed))[0].moves
+    else:
+        made = chosen.moves_of(moves)
+    return frame(position.snapshot() or {} for position in stages(chosen.start(decks[0]), made))
+
+
+def advice_record(
+    game: Game, source: Source, piles: Any, seen: Any, moves: Any, policy_seed: int, max_nodes: int | None
+) -> Row:
+    question = Question(
+        deck=source.only_deck(game, "advice").decks[0] if source.is_given else None,
+        moves=None if moves is None else game.moves_of(moves),
+        piles=piles,
+        seen=seen,
+    )
+    with workers(1) as on:
+        return {"game": game.name, **on.run(game.adviser, question, common.run_of(game, max_nodes, policy_seed))}
 
 
 def advise(
@@ -141,32 +185,31 @@ def advise(
     Patience games take four `piles`, each from the bottom up, and the cards already `seen`.
     No-Deal takes the `deck` and the `moves` so far.
     """
-    chosen, source = common.game_and_source(game, deck, options)
-    position = {
-        name: value for name, value in {"piles": piles, "seen": seen, "moves": moves}.items() if value is not None
-    }
-    if any(given is not None for given in (source.decks, source.deal, source.seed, source.count)):
-        position["deck"] = common.only_deck(chosen, source, "advice").deck
-    advice = chosen.advise(position, common.seed_of(policy_seed, "policy_seed"), common.budget_of(chosen, max_nodes))
-    return frame([{"game": chosen.name, **advice}])
+    chosen, source = game_and_source(game, deck, **options)
+    return frame([advice_record(chosen, source, piles, seen, moves, policy_seed, max_nodes)])
 
 
 def _wanted(game: Game, best: int | Sequence[int] | None, winnable: bool | None, difficulty: str | None) -> Wanted:
+    if winnable not in (None, True, False):
+        raise SettingError(f"winnable must be True, False or None, not {winnable!r}")
     if difficulty is not None:
         one_of("difficulty", difficulty, finding.DIFFICULTIES)
-        if game.win_rate(game.pack.array) is None:
-            raise SettingError(f"{game.name} is played face up, so it has no difficulty: ask for a range of lengths")
+        if game.parts.win_rate is None:
+            raise SettingError(
+                f"{game.name} has no difficulty, which needs a hidden stock: ask for a range with --best"
+            )
         if winnable is False:
             raise SettingError("only winnable deals have a difficulty")
         winnable = True
-    if winnable and game.remarks():
+    if winnable and game.never_won:
         raise SettingError("there is no winnable deal to find")
     if best is None:
         return Wanted(winnable=winnable)
-    ends = list(best) if isinstance(best, Sequence) else [best, best]
-    low = whole_number(f"the lowest {game.facts.best}", ends[0], 0, Wanted().high)
-    wanted = Wanted(low, whole_number(f"the highest {game.facts.best}", ends[-1], low, Wanted().high), winnable)
-    if reason := game.rules_out(wanted):
+    ends = list(best) if isinstance(best, Sequence) and len(best) else [best]
+    low = whole_number(f"the lowest {game.solver.best_name}", ends[0], 0, Wanted().high)
+    high = whole_number(f"the highest {game.solver.best_name}", ends[-1], low, Wanted().high)
+    wanted = Wanted(low, high, winnable)
+    if reason := game.solver.rules_out(wanted):
         raise SettingError(f"no deal can meet this condition: {reason}")
     return wanted
 
@@ -179,6 +222,7 @@ def find(
     best: int | Sequence[int] | None = None,
     difficulty: str | None = None,
     pysol: bool = False,
+    app: str | None = None,
     seed: int | None = None,
     limit: int | None = None,
     max_nodes: int | None = None,
@@ -189,32 +233,30 @@ def find(
     """Find deals that meet a condition, each with a solution that has been replayed.
 
     `best` is a best score or length, or the two ends of a range. `difficulty` is easy, medium or
-    hard. The search goes through the shuffles of `seed`, or with `pysol` through PySolFC's deals,
-    and gives up with a warning after `limit` decks.
+    hard. The search goes through the shuffles of `seed`, or the numbered deals of an `app`, "pysol"
+    or "kpatience", and gives up with a warning after `limit` decks. `pysol` is short for the first.
     """
-    chosen, count = common.game_of(game, rules), common.count_of(count, 1)
+    chosen = common.game_of(game, **rules)
+    count = common.count_of(count, 1)
     wanted = _wanted(chosen, best, winnable, difficulty)
-    if pysol:
-        common.check_numbered_deals(chosen)
+    batch = chosen.solver.match_batch(wanted)
+    if pysol and app not in (None, "pysol"):
+        raise SettingError(f"give --pysol or --app {app}, not both")
+    app = "pysol" if pysol else app
+    if app is not None:
+        one_of("app", app, APPS)
+        sources.check_numbered_deals(chosen)
         if seed is not None:
-            raise SettingError("PySolFC's deals have numbers, not a seed")
-    batch = min(1000, chosen.match_batch(wanted)) if pysol else chosen.match_batch(wanted)
+            raise SettingError("the apps' deals have numbers, not a seed")
+        batch = min(1000, batch)
     limit = batch * (1000 + 50 * count) if limit is None else whole_number("limit", limit, 1)
-    search = finding.Search(
-        chosen,
-        wanted,
-        difficulty,
-        None if pysol else common.seed_of(seed or 0),
-        common.budget_of(chosen, max_nodes),
-        batch,
-    )
+    budget = common.run_of(chosen, max_nodes).budget
+    search = finding.Search(chosen, wanted, difficulty, app, common.seed_of(seed or 0), budget, batch)
+    expect_decks(limit)
     with workers(jobs) as on, shown(progress) as update:
         found = [{"game": chosen.name, **record} for record in finding.find(search, count, limit, on, update)]
     if len(found) < count:
         common.log.warning(
-            "Only %d of %d deals were found in %s decks: raise --limit to look further.",
-            len(found),
-            count,
-            f"{limit:,}",
+            f"Only {len(found)} of {count} deals were found in {limit:,} decks: raise --limit to look further."
         )
     return frame(found)

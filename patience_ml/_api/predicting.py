@@ -2,72 +2,152 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from patience_ml._api import common
-from patience_ml._api.common import Item, Source
-from patience_ml._errors import ModelError
-from patience_ml._types import Record
-from patience_ml.games.record import Game
+from patience_ml._api.common import log
+from patience_ml._api.sources import Batch, Source, each_batch, game_and_source
+from patience_ml._errors import ModelError, one_of
+from patience_ml._jit import FEW_DECKS
+from patience_ml._types import Array, Fields, Labels, Value
+from patience_ml.games.game import Game
+from patience_ml.games.players import Run
+from patience_ml.games.subject import Target
 from patience_ml.learning import store
+from patience_ml.learning.card import FEATURES, KINDS, Clusters, Kind
+from patience_ml.learning.centres import nearest_cluster
+from patience_ml.learning.model import DECIMALS, Inputs
 from patience_ml.learning.predictor import Predictor
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_BATCH = 512
+
+@dataclass(frozen=True)
+class Choice:
+    """Which model is to answer."""
+
+    models_dir: str | Path | None = None
+    model: str | None = None
+    shipped: bool = False
+
+    def predictor(self, game: Game) -> Predictor:
+        kind = None if self.model is None else cast(Kind, one_of("model", self.model, KINDS))
+        predictor = Predictor(game, store.find(game, self.models_dir, kind, self.shipped))
+        if predictor.card["training"]["labels_shuffled"]:
+            log.warning(
+                f"{predictor.stored.source} was trained on shuffled labels: it is a control, and knows nothing."
+            )
+        return predictor
+
+    def others(self, answering: Predictor) -> list[Predictor]:
+        """Return the other kinds of model, which people are shown beside the one that answers."""
+        game = answering.game
+        kinds = [kind for kind in store.kinds_of(game) if kind != answering.kind]
+        return [Predictor(game, store.find(game, self.models_dir, kind, self.shipped, warn=False)) for kind in kinds]
+
+    def clusters(self, answering: Predictor) -> Clusters | None:
+        """Return the clusters that `patience-ml clusters` describes, which are those of the features model."""
+        game = answering.game
+        if answering.kind == FEATURES or FEATURES not in store.kinds_of(game):
+            return answering.card["clusters"]
+        return store.find(game, self.models_dir, FEATURES, self.shipped, warn=False).card["clusters"]
 
 
-def open_predictor(game: Game, models_dir: str | Path | None) -> Predictor:
-    return Predictor(game, store.find(game, models_dir))
+def _truths(target: Target, values: Array) -> list[Value]:
+    """Return exact labels as they are printed, with None for the undecided."""
+    kind = bool if target.is_chance else int if target.is_whole else float
+    return [None if np.isnan(value) else kind(round(value, 9)) for value in values.astype(float).tolist()]
+
+
+def _answers(
+    predictor: Predictor, inputs: Inputs, labels: Labels, explain: bool, clusters: Clusters | None
+) -> list[Fields]:
+    estimates, cards = predictor.predict(inputs)
+    columns: dict[str, Iterable[Value]] = {}
+    for target in predictor.targets:
+        estimate = estimates[target.name]
+        for part, values in estimate._asdict().items():
+            if values is not None:
+                columns[f"{target.name}_{part}"] = values.tolist()
+        if labels:
+            columns[target.name] = _truths(target, labels[target.name])
+        if explain and (reasons := predictor.reasons(target.name, inputs, estimate.predicted)):
+            columns[f"{target.name}_reasons"] = reasons
+    if explain and cards is not None:
+        columns["cards"] = cards.astype(float).round(DECIMALS).tolist()
+    if clusters:
+        columns["cluster"] = nearest_cluster(predictor.game.subject.features, inputs.features, clusters)[0].tolist()
+    columns["unusual"] = predictor.unusual(inputs).tolist()
+    origin: Fields = {"models": predictor.stored.source, "model": predictor.kind}
+    return [dict(zip(columns, values, strict=True)) | origin for values in zip(*columns.values(), strict=True)]
+
+
+def _noting_training_decks(predictor: Predictor, batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Look among the training decks for the first few of the input."""
+    held = []
+    for batch in batches:
+        held.append(batch)
+        if batch.first + len(batch.decks) >= FEW_DECKS:
+            break
+    if held and (seen := predictor.first_seen(np.concatenate([batch.decks for batch in held])[:FEW_DECKS])):
+        row, seed = seen
+        log.warning(
+            f"Deck {row + 1} is among the shuffles of seed {seed} that this model was trained on, "
+            "so it may do better here than on new decks."
+        )
+    return chain(held, batches)
 
 
 def predict_records(
     game: Game,
     source: Source,
+    choice: Choice,
     policy: str | None,
     truth: bool,
     explain: bool,
-    models_dir: str | Path | None,
     jobs: int | None,
-) -> Iterator[Record]:
-    predictor = open_predictor(game, models_dir)
-    if game.policy(policy) != game.policy(None):
-        raise ModelError(f"the models of {game.name} are trained for the {game.policy(None)} policy, not {policy}")
+    beside: bool = False,
+) -> Iterator[list[Fields]]:
+    """Yield for each deck the record of the model that answers and, if asked, those of the others `beside` it."""
+    answering = choice.predictor(game)
+    if game.policy_name(policy) != game.policy_name(None):
+        raise ModelError(f"the models of {game.name} are trained for the {game.policy_name(None)} policy, not {policy}")
+    predictors = [answering, *choice.others(answering)] if beside else [answering]
+    clusters = choice.clusters(answering)
 
-    def fields(items: list[Item]) -> Iterator[Record]:
-        decks = np.array([item.deck for item in items])
-        features, labels = game.facts.features.compute(decks), game.labels(decks, 0, 0) if truth else {}
-        columns: Record = {}
-        for name, estimate in predictor.estimates(features).items():
-            columns |= {
-                f"{name}_{part}": values.tolist() for part, values in estimate._asdict().items() if values is not None
-            }
-            if truth:
-                columns[name] = (labels[name].round(9) if labels[name].dtype == float else labels[name]).tolist()
-            if explain and estimate.low is not None:
-                columns[f"{name}_reasons"] = predictor.reasons(features, name, estimate.predicted)
-        columns["cluster"] = predictor.clusters(features).tolist()
-        columns["unusual"] = predictor.unusual(decks, features).tolist()
-        for values in zip(*columns.values(), strict=True):
-            yield dict(zip(columns, values, strict=True)) | {"models": predictor.stored.source}
+    def records(batch: Batch) -> list[list[Fields]]:
+        inputs = Inputs.of(game.subject, batch.decks)
+        labels = game.subject.labels(batch.decks, Run()) if truth else {}
+        answers = [_answers(predictor, inputs, labels, explain, clusters) for predictor in predictors]
+        return [
+            [{**heading, **fields} for fields in of_deck]
+            for heading, *of_deck in zip(batch.headings(game), *answers, strict=True)
+        ]
 
-    unusual = []
-    for number, record in enumerate(common.each_deck(game, source.items(game), fields, _BATCH, jobs), 1):
-        if record["unusual"]:
-            unusual.append(number)
-        yield record
+    size = min(predictor.model.batch for predictor in predictors)
+    batches = source.batches(game, min(size, game.solver.batch) if truth else size)
+    unusual = 0
+    first_unusual = 0
+    for number, of_deck in enumerate(each_batch(records, _noting_training_decks(answering, batches), jobs), 1):
+        if of_deck[0]["unusual"]:
+            unusual += 1
+            first_unusual = first_unusual or number
+        yield of_deck
     if unusual:
         which = (
-            f"{len(unusual):,} decks (the first is number {unusual[0]}) are" if unusual[1:] else f"Deck {unusual[0]} is"
+            f"{unusual:,} decks (the first is number {first_unusual}) are"
+            if unusual > 1
+            else f"Deck {first_unusual} is"
         )
-        common.log.warning(
-            "%s unusual: far from the shuffles that the models learned from, so trust neither prediction nor interval.",
-            which,
+        log.warning(
+            f"{which} unusual: far from the shuffles that the models learned from, "
+            "so trust neither prediction nor interval."
         )
 
 
@@ -75,6 +155,8 @@ def predict(
     decks: Any = None,
     game: str = "patience",
     *,
+    model: str | None = None,
+    shipped: bool = False,
     truth: bool = True,
     explain: bool = False,
     policy: str | None = None,
@@ -84,8 +166,10 @@ def predict(
 ) -> pd.DataFrame:
     """Predict each target with an 80% interval, beside its true value, and give each deck's cluster.
 
-    The models are those in `models_dir` (by default `models`), or else the shipped ones. `decks`
-    and `options` are those of `read_decks`.
+    `model` is "network" or "features". Your own in `models_dir` (by default `models`) answers, a
+    network first, unless there is none or `shipped` is true. `explain` adds reasons, and a network's
+    chance for each card. `decks` and `options` are those of `read_decks`.
     """
-    chosen, source = common.game_and_source(game, decks, options)
-    return common.frame(predict_records(chosen, source, policy, truth, explain, models_dir, jobs), decks)
+    chosen, source = game_and_source(game, decks, **options)
+    records = predict_records(chosen, source, Choice(models_dir, model, shipped), policy, truth, explain, jobs)
+    return source.frame(record for [record] in records)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from patience_ml import _waiting
 from patience_ml._types import Progress, silent
 
 _SECONDS_BETWEEN_LINES = 5
@@ -29,6 +30,7 @@ def shown(enabled: bool) -> Iterator[Progress]:
     tasks: dict[str, progress.TaskID] = {}
 
     def update(task: str, done: int, total: int) -> None:
+        _waiting.explained.set()
         if task not in tasks:
             tasks[task] = bars.add_task(task)
         bars.update(tasks[task], completed=done, total=total)
@@ -44,6 +46,7 @@ def _lines() -> Progress:
         nonlocal last
         if not done or time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
             last = time.monotonic()
+            _waiting.explained.set()
             print(f"{task}: {done:,} of {total:,}", file=sys.stderr, flush=True)
 
     return update

@@ -1,17 +1,22 @@
 """Private: the command line. It handles arguments and printing, and imports the rest only when run."""
 
+import errno
 import logging
 import os
 import signal
 import sys
+import threading
 from contextlib import suppress
 from typing import Any
 
 import click
 
+from patience_ml import _waiting
 from patience_ml._errors import PatienceError
 from patience_ml._version import __version__
 from patience_ml.cli import deck_commands, model_commands, study_commands
+
+_SECONDS_OF_SILENCE = 2
 
 
 class _BadInput(click.ClickException):
@@ -23,21 +28,31 @@ class _Notes(logging.Handler):
         print(record.getMessage(), file=sys.stderr)
 
 
+def _is_closed_pipe(error: OSError) -> bool:
+    on_windows = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or on_windows
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
-        log, notes = logging.getLogger("patience_ml"), _Notes()
+        log = logging.getLogger("patience_ml")
+        notes = _Notes()
         log.addHandler(notes)
         log.setLevel(logging.INFO)
         try:
             return super().invoke(ctx)
         except PatienceError as error:
             raise _BadInput(str(error)) from None
-        except BrokenPipeError:  # The reader has had enough, as `head` does.
-            os._exit(141)
+        except ImportError as error:
+            from patience_ml._libraries import REINSTALL
+
+            raise _BadInput(f"a library is missing, or does not fit the others ({error}): {REINSTALL}") from None
         except OSError as error:
+            if _is_closed_pipe(error):  # The reader has had enough, as `head` does.
+                os._exit(141)
             raise _BadInput(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
         finally:
             log.removeHandler(notes)
@@ -62,9 +77,20 @@ def _stop_now(signal_number: int, frame: object) -> None:
     os._exit(130)
 
 
+def _announce_wait() -> None:
+    if not _waiting.explained.is_set():
+        print("Still working; Ctrl-C stops it.", file=sys.stderr)
+
+
 def main() -> None:
+    timer = threading.Timer(_SECONDS_OF_SILENCE, _announce_wait)
+    timer.daemon = True
+    timer.start()
     signal.signal(signal.SIGINT, _stop_now)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
-    commands(prog_name="patience-ml")
+    try:
+        commands(prog_name="patience-ml")
+    finally:
+        timer.cancel()

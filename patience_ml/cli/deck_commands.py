@@ -3,29 +3,43 @@
 import re
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import patience_ml
-from patience_ml._types import Record
 from patience_ml.cli import options, printing
-from patience_ml.cli.printing import say
+from patience_ml.cli.printing import Record, say
+
+if TYPE_CHECKING:
+    from patience_ml._api.sources import Source
+    from patience_ml.games.game import Game
+
+
+def _game_and_source(
+    form: str, game: str, file: str | None, deck: tuple[str, ...], **rest: Any
+) -> "tuple[Game, Source]":
+    from patience_ml._api.sources import game_and_source
+
+    chosen, source = game_and_source(game, options.decks_given(file, deck), **rest)
+    source.look_ahead = form == "csv"
+    return chosen, source
 
 
 @click.command()
-@options.group(options.decks, options.trained_game)
-@click.option("--explain", is_flag=True, help="Say what pushes each prediction up or down.")
+@options.group(options.decks, options.game, options.which_model)
+@click.option("--explain", is_flag=True, help="Mark the cards expected to stay, and give reasons.")
 @click.option("--truth/--no-truth", default=True, help="Also give the exact answers.  [default: truth]")
 @click.option("--policy", hidden=True)
-@options.group(options.models_dir, options.output, options.jobs, options.rules)
+@options.group(options.output, options.jobs, options.rules)
 def predict(
-    game: str,
     form: str,
+    model: str | None,
+    shipped: bool,
+    models_dir: str | None,
     policy: str | None,
     truth: bool,
     explain: bool,
-    models_dir: str | None,
     jobs: int | None,
     **rest: Any,
 ) -> None:
@@ -33,54 +47,67 @@ def predict(
 
     FILE holds decks in any usual notation; - is standard input.
     """
-    from patience_ml._api import common, predicting
-    from patience_ml.cli import deck_views
+    from patience_ml._api.predicting import Choice, predict_records
+    from patience_ml.cli import prediction_views
 
-    chosen, source = common.game_and_source(game, options.take_decks(rest), rest)
-    rows = predicting.predict_records(chosen, source, policy, truth, explain, models_dir, jobs)
-    printing.emit(rows, form, partial(deck_views.predictions, chosen, explain=explain))
+    game, source = _game_and_source(form, **rest)
+    choice = Choice(models_dir, model, shipped)
+    decks = predict_records(game, source, choice, policy, truth, explain, jobs, beside=form == "table")
+    if form == "table":
+        prediction_views.show(game, decks, explain)
+    else:
+        printing.write((record for [record] in decks), form)
 
 
 @click.command()
 @options.group(options.decks, options.game)
 @click.option("--policy", help=options.POLICIES)
-@options.group(options.policy_seed, options.max_nodes, options.output, options.jobs, options.rules)
+@options.group(options.policy_seed, options.no_moves, options.max_nodes, options.output, options.jobs, options.rules)
 def play(
-    game: str, form: str, policy: str | None, policy_seed: int, max_nodes: int | None, jobs: int | None, **rest: Any
+    form: str,
+    policy: str | None,
+    policy_seed: int,
+    no_moves: bool,
+    max_nodes: int | None,
+    jobs: int | None,
+    **rest: Any,
 ) -> None:
     """Play decks by a policy, move by move.
 
     FILE holds decks in any usual notation; - is standard input. Up to three games are shown in full.
     """
-    from patience_ml._api import common, playing
+    from patience_ml._api import playing
     from patience_ml.cli import deck_views
 
-    chosen, source = common.game_and_source(game, options.take_decks(rest), rest)
-    printing.emit(
-        playing.play_records(chosen, source, policy, policy_seed, max_nodes, jobs),
-        form,
-        partial(deck_views.games, chosen),
-    )
+    game, source = _game_and_source(form, **rest)
+    rows = playing.play_records(game, source, policy, policy_seed, no_moves, max_nodes, jobs)
+    printing.emit(rows, form, partial(deck_views.games, game))
 
 
 @click.command()
 @options.group(options.decks, options.game)
 @click.option("--moves", help="Name the first mistake in these moves (or those in @FILE).")
 @click.option("--policy", help="No-Deal: the policy of expected_length.")
-@options.group(options.max_nodes, options.output, options.jobs, options.rules)
+@options.group(options.no_moves, options.max_nodes, options.output, options.jobs, options.rules)
 def solve(
-    game: str, form: str, policy: str | None, moves: str | None, max_nodes: int | None, jobs: int | None, **rest: Any
+    form: str,
+    policy: str | None,
+    moves: str | None,
+    no_moves: bool,
+    max_nodes: int | None,
+    jobs: int | None,
+    **rest: Any,
 ) -> None:
     """Find the best play of decks, exactly.
 
     FILE holds decks in any usual notation; - is standard input. Up to three games are shown in full.
     """
-    from patience_ml._api import common, playing
+    from patience_ml._api import playing
     from patience_ml.cli import deck_views
 
-    chosen, source = common.game_and_source(game, options.take_decks(rest), rest)
-    rows = playing.solve_records(chosen, source, policy, options.moves_text(moves), max_nodes, jobs)
-    printing.emit(rows, form, partial(deck_views.games, chosen))
+    game, source = _game_and_source(form, **rest)
+    rows = playing.solve_records(game, source, policy, options.moves_text(moves), no_moves, max_nodes, jobs)
+    printing.emit(rows, form, partial(deck_views.games, game))
 
 
 def _show_advice(rows: Iterable[Record]) -> None:
@@ -110,13 +137,24 @@ def _show_advice(rows: Iterable[Record]) -> None:
 @click.option("--seen", metavar="CARDS", help="The cards already discarded.")
 @click.option("--moves", help="No-Deal: the moves so far, as in FBBF (or @FILE).")
 @options.group(options.decks, options.policy_seed, options.max_nodes, options.output, options.rules)
-def advise(form: str, moves: str | None, **rest: Any) -> None:
+def advise(
+    form: str,
+    piles: str | None,
+    seen: str | None,
+    moves: str | None,
+    policy_seed: int,
+    max_nodes: int | None,
+    **rest: Any,
+) -> None:
     """Give the best move in a game under way.
 
     Patience games take --piles and --seen, and never the stock. No-Deal takes its deck and --moves.
     """
-    advice = patience_ml.advise(options.take_decks(rest), moves=options.moves_text(moves), **rest)
-    printing.emit(printing.records(advice), form, _show_advice)
+    from patience_ml._api import playing
+
+    game, source = _game_and_source(form, **rest)
+    advice = playing.advice_record(game, source, piles, seen, options.moves_text(moves), policy_seed, max_nodes)
+    printing.emit([advice], form, _show_advice)
 
 
 def _range(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -136,7 +174,7 @@ def _show_found(rows: Iterable[Record]) -> None:
         ]
         say(f"{row['game']}: {', '.join(facts)}")
         say(row["deck"], indent=2)
-    say("--format csv or jsonl adds each solution, and `patience-ml solve` shows one.")
+    say("--format csv, json or jsonl adds each solution, and `patience-ml solve` shows one.")
 
 
 @click.command()
@@ -153,7 +191,8 @@ def _show_found(rows: Iterable[Record]) -> None:
     help="The best score or length, as in 0 or 3-8.",
 )
 @click.option("--difficulty", help="easy, medium or hard: winnable deals, graded by a casual player's wins.")
-@click.option("--pysol", is_flag=True, help="Search PySolFC's numbered deals, from 1 up.")
+@click.option("--app", help="Search the numbered deals of pysol or kpatience, from 1 up.")
+@click.option("--pysol", is_flag=True, help="The same as --app pysol.")
 @click.option("--seed", type=int, help="Search this seed's shuffles.  [default: 0]")
 @click.option("--limit", type=options.COUNT, help="Give up after this many decks.")
 @options.group(options.max_nodes, options.output, options.jobs, options.rules)

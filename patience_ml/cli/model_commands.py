@@ -8,13 +8,12 @@ from typing import Any
 import click
 
 import patience_ml
-from patience_ml._types import Record
 from patience_ml.cli import options, printing
-from patience_ml.cli.printing import between, say, table
+from patience_ml.cli.printing import Record, between, columns, say
 
 
 @click.command()
-@options.trained_games
+@options.games
 @click.option("--count", type=options.COUNT, help="Decks.  [default: 300,000, or 40,000 for no-deal]")
 @options.group(options.seed, options.jobs, options.scheduler, options.data_dir)
 @click.option("--overwrite", is_flag=True, help="Replace a dataset of other settings.")
@@ -28,83 +27,112 @@ def dataset(game: tuple[str, ...], form: str, **rest: Any) -> None:
     from patience_ml._api import common, data
 
     rows = []
-    for chosen in common.games_of(game):
+    for chosen in data.with_datasets(common.games_of(game)):
         manifest = data.build_dataset(chosen, progress=True, **rest)
         folder = str(Path(rest["data_dir"]) / chosen.name)
         rows.append({"game": chosen.name, "seed": manifest.seed, "decks": manifest.count, "folder": folder})
-    printing.emit(rows, form, table)
+    printing.emit(rows, form, columns)
 
 
 @click.command()
-@options.group(options.trained_game, options.output)
+@options.group(options.dataset_game, options.output)
 def features(game: str, form: str) -> None:
     """List the features and their meanings."""
-    printing.emit(printing.records(patience_ml.features(game)), form, table)
+    printing.emit(printing.records(patience_ml.features(game)), form, columns)
 
 
 def _show_candidates(rows: Iterable[Record]) -> None:
     say("Candidates, on the validation decks:")
-    table(
-        row | {"r2": f"{row['r2']:6.3f}", "rmse": f"{row['rmse']:.3f}", "chosen": row["chosen"] or None} for row in rows
+    columns(
+        {**row, "r2": f"{row['r2']:6.3f}", "rmse": f"{row['rmse']:.3f}", "chosen": row["chosen"] or None}
+        for row in rows
     )
 
 
 @click.command()
-@options.trained_games
+@options.games
 @click.option("--count", type=options.COUNT, help="Use the dataset's first decks.  [default: up to 1,000,000]")
-@click.option("--model", multiple=True, help="mean, ridge or boosting.  [default: compare all]")
+@click.option(
+    "--model",
+    multiple=True,
+    help="features or network; or, to narrow features, mean, ridge or boosting.  [default: features]",
+)
 @click.option("--normalisation", multiple=True, help="linear or log-uniform.  [default: compare both]")
 @click.option("--shuffle-labels", is_flag=True, help="A control: these models should learn nothing.")
 @click.option(
     "--pipelines/--no-pipelines", default=True, help="Also save the scikit-learn objects.  [default: pipelines]"
 )
-@options.data_dir
+@click.option(
+    "--decks-seen", type=options.COUNT, help="Network: decks to learn from.  [default: some 10 minutes' worth]"
+)
+@click.option("--start-from", metavar="FOLDER", help="Network: go on from the one in this folder, or from `shipped`.")
+@click.option("--device", help="Network: cpu, cuda or another PyTorch device.  [default: a GPU if there is one]")
+@options.group(options.jobs, options.data_dir)
 @click.option("--models-dir", default="models", show_default=True, metavar="FOLDER")
 @options.output
 def train(form: str, **rest: Any) -> None:
-    """Train models and clusters on a dataset."""
+    """Train features models and clusters on a dataset, or a network.
+
+    A network labels its own decks, and the same command resumes it after a stop.
+    """
     printing.emit(printing.records(patience_ml.train(progress=True, **rest)), form, _show_candidates)
 
 
-def _show_metrics(rows: Iterable[Record]) -> None:
-    for (game, models, decks), some in groupby(rows, lambda row: (row["game"], row["models"], row["decks"])):
-        group = list(some)
-        say(f"{game}: models {models}, on {decks:,} unseen decks, with 95% intervals")
-        table(
-            {
-                "target": row["target"] if row["predictor"] != "baseline" else "  baseline",
-                "R²": between(row, "r2"),
-                "MAE": between(row, "mae", 2),
-                "RMSE": between(row, "rmse", 2),
-                "80% holds": row["coverage"] and f"{row['coverage']:.1%}",
-            }
-            for row in group
-            if row["r2"] is not None
-        )
-        for row in group:
-            if row["auc"] is not None:
-                scores = f"AUC {between(row, 'auc')}, Brier score {between(row, 'brier')}"
-                say(f"{row['target']}, {row['predictor']}: {scores}")
-            if row["ceiling"] is not None:
-                say(
-                    f"{row['target']} is the {row['predictor']} against single random games. "
-                    f"Only luck takes a model past an R² of {row['ceiling']} there, as the rest is the player's coin."
-                )
-        say()
+def _percent(share: float | None) -> str | None:
+    return None if share is None else f"{share:.1%}"
+
+
+def _show_model(rows: list[Record]) -> None:
+    game, kind, models, decks = (rows[0][name] for name in ("game", "model", "models", "decks"))
+    say(f"{game}, {kind} ({models}), on {decks:,} unseen decks, with 95% intervals")
+    columns(
+        {
+            "target": f"  baseline: {row['baseline']}" if row["baseline"] else row["target"],
+            "R²": between(row, "r2"),
+            "MAE": between(row, "mae", 2),
+            "exact": _percent(row["exact"]),
+            "80% holds": _percent(row["coverage"]),
+        }
+        for row in rows
+        if row["r2"] is not None
+    )
+    for row in rows:
+        if row["auc"] is not None:
+            say(f"{row['target']}, {row['predictor']}: AUC {between(row, 'auc')}, Brier score {between(row, 'brier')}")
+        if row["undecided"] and row["predictor"] == "model":
+            say(
+                f"The solver left {row['target']} undecided on {row['undecided']:.1%} of the decks, which are left out."
+            )
+        if row["ceiling"] is not None:
+            say(
+                f"{row['target']} is the {row['predictor']} against single random games. Only luck takes a model past "
+                f"an R² of {between(row, 'ceiling')} there, as the rest is the player's random choices."
+            )
+    say()
 
 
 @click.command()
-@options.trained_games
+@options.games
 @click.option("--seed", type=int, help="Test on fresh decks of this seed, and not on the dataset.")
-@click.option("--count", type=options.COUNT, help="How many fresh decks (20,000), or of the dataset's first decks.")
-@options.group(options.data_dir, options.models_dir, options.reports_dir, options.output)
+@click.option(
+    "--count", type=options.COUNT, help="How many fresh decks (20,000; aces-up-app: 500), or of the dataset's first."
+)
+@options.group(options.which_model, options.data_dir, options.reports_dir, options.output, options.jobs)
 def evaluate(form: str, **rest: Any) -> None:
     """Judge the models, and write report.html."""
-    printing.emit(printing.records(patience_ml.evaluate(progress=True, **rest)), form, _show_metrics)
+    found = patience_ml.evaluate(progress=True, **rest)
+
+    def show(rows: Iterable[Record]) -> None:
+        games = list(found["game"])
+        both = sorted([*rows, *found.attrs["beside"]], key=lambda row: games.index(row["game"]))
+        for _, some in groupby(both, lambda row: (row["game"], row["model"])):
+            _show_model(list(some))
+
+    printing.emit(printing.records(found), form, show)
 
 
 @click.command()
-@options.trained_game
+@options.dataset_game
 @click.option("--k", type=int, help="Fit this many clusters anew. The stored ones stay as they are.")
 @click.option("--evidence", is_flag=True, help="Show how the features and k were chosen.")
 @click.option("--figure", metavar="FILE", help="[default: reports/GAME/clusters-K.png]")
@@ -125,7 +153,7 @@ def clusters(form: str, evidence: bool, figure: str | None, **rest: Any) -> None
             for line in (*row["description"], f"typical: {row['typical_deck']}"):
                 say(line, indent=2)
 
-    printing.emit(found.attrs["evidence"] if evidence else printing.records(found), form, table if evidence else show)
+    printing.emit(found.attrs["evidence"] if evidence else printing.records(found), form, columns if evidence else show)
 
 
 COMMANDS = [dataset, features, train, evaluate, clusters]

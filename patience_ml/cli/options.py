@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from patience_ml._types import Record
+from patience_ml.cli.printing import FORMATS
 
 Decorator = Callable[[Any], Any]
 
@@ -40,20 +40,26 @@ COUNT = _Count()
 _ALL_GAMES = "patience, aces-up, aces-up-app or no-deal."
 
 game = click.option("--game", default="patience", show_default=True, help=_ALL_GAMES)
-trained_game = click.option("--game", default="patience", show_default=True, help="patience, aces-up or no-deal.")
-trained_games = click.option(
-    "--game", multiple=True, help="patience, aces-up or no-deal; may be repeated.  [default: patience and no-deal]"
-)
-output = click.option(
-    "--format", "form", type=click.Choice(["table", "csv", "jsonl"]), default="table", show_default=True
-)
+dataset_game = click.option("--game", default="patience", show_default=True, help="patience, aces-up or no-deal.")
+games = click.option("--game", multiple=True, help="May be repeated.  [default: patience and no-deal]")
+output = click.option("--format", "form", type=click.Choice(FORMATS), default="table", show_default=True)
 seed = click.option("--seed", type=int, default=0, show_default=True, help="Seed of the shuffles.")
-policy_seed = click.option("--policy-seed", type=int, default=0, show_default=True, help="Seed of a policy's coin.")
+policy_seed = click.option(
+    "--policy-seed", type=int, default=0, show_default=True, help="Seed of a policy's random choices."
+)
 max_nodes = click.option("--max-nodes", type=COUNT, help="Node budget of each search.")
 jobs = click.option("--jobs", type=int, help="Threads to use.  [default: one a core]")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 data_dir = click.option("--data-dir", default="data", show_default=True, metavar="FOLDER")
 models_dir = click.option("--models-dir", metavar="FOLDER", help="[default: models, or else the shipped ones]")
+which_model = group(
+    click.option(
+        "--model", help="network or features.  [default: your own, a network first; else the shipped network]"
+    ),
+    click.option("--shipped", is_flag=True, help="Pass over your own models."),
+    models_dir,
+)
+no_moves = click.option("--no-moves", is_flag=True, help="Leave the moves out, which is faster.")
 reports_dir = click.option("--reports-dir", default="reports", show_default=True, metavar="FOLDER")
 POLICIES = "standard, careful or best; in no-deal, random, forward-biased, less-visited or best."
 
@@ -72,18 +78,18 @@ rules = group(
 decks = group(
     click.argument("file", required=False),
     click.option("--deck", metavar="CARDS", multiple=True, help='A deck, first dealt card first: "JD 2D 9H ...".'),
-    click.option("--deal", metavar="NUMBERS", help="PySolFC deal numbers, such as 7 or 1-1000."),
+    click.option("--deal", metavar="NUMBERS", help="An app's deal numbers, such as 7, ms617 or 1-1000."),
+    click.option("--app", help="Whose numbers --deal gives: pysol or kpatience.  [default: pysol]"),
     click.option("--seed", type=int, help="Shuffle decks from this seed."),
     click.option("--count", type=COUNT, help="How many to shuffle.  [default: 1]"),
-    click.option("--encoding", help="Integer card codes: microsoft, kpatience, pysol, rlcard or phevaluator."),
+    click.option("--encoding", help="Integer card codes: microsoft, kpatience, pysol, rlcard, phevaluator or treys."),
     click.option("--from-end", is_flag=True, help="The lists are dealt from the end."),
     click.option("--skip-invalid", is_flag=True, help="Name each bad deck, and go on."),
 )
 
 
-def take_decks(options: Record) -> Any:
-    """Remove FILE and --deck from a command's options, and return the one that was given."""
-    file, texts = options.pop("file"), options.pop("deck")
+def decks_given(file: str | None, texts: tuple[str, ...]) -> Any:
+    """Return whichever of FILE and --deck was given."""
     if file is not None and texts:
         raise click.UsageError("give a file or --deck, not both")
     if texts:

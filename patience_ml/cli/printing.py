@@ -1,52 +1,81 @@
-"""Results on standard output: CSV, JSON Lines, or tables for people."""
+"""Results on standard output: CSV, JSON, JSON Lines, or columns for people."""
 
 import csv
+import io
 import json
 import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
-from patience_ml._types import Record
+Record = Mapping[str, Any]
+"""A result as it is written in JSON. The views for people read the same."""
 
-_ROWS_A_TABLE = 500
+FORMATS = ("table", "csv", "jsonl", "json")
+_ROWS_AT_A_TIME = 500
 
 
-def records(table: Any) -> list[Record]:
+def records(frame: Any) -> list[Record]:
     """Return a DataFrame's rows, with None for what is missing."""
-    rows: list[Record] = table.astype(object).where(table.notna(), None).to_dict("records")
+    rows: list[Record] = frame.astype(object).where(frame.notna(), None).to_dict("records")
     return rows
 
 
 def _csv_cell(name: str, value: Any) -> Any:
-    if isinstance(value, bool | list | dict):
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, list | dict):
         return json.dumps(value)
     # A spreadsheet would run such an id as a formula. The reader takes the apostrophe off again.
     return f"'{value}" if name == "id" and value and value.lstrip("'").startswith(tuple("=+-@\t\r")) else value
 
 
-def _names(rows: list[Record]) -> list[str]:
-    """Return the fields of the fullest row."""
-    return max((list(row) for row in rows), key=len, default=[])
+class _Lines:
+    """Ends each row with a line feed. The csv module quotes a carriage return only if it ends rows with one."""
+
+    def write(self, row: str) -> None:
+        sys.stdout.write(row.removesuffix("\r\n") + "\n")
+
+
+def _write_csv(rows: Iterable[Record]) -> None:
+    writer = csv.writer(_Lines())
+    names = None
+    for row in rows:
+        if names is None:
+            names = list(row)
+            writer.writerow(names)
+        writer.writerow([_csv_cell(name, row[name]) for name in names])
+
+
+def _json_array(rows: Iterable[Record]) -> Iterator[str]:
+    before = "[\n"
+    for row in rows:
+        yield before + json.dumps(row)
+        before = ",\n"
+    yield "\n]\n" if before == ",\n" else "[]\n"
 
 
 def emit(rows: Iterable[Record], form: str, view: Callable[[Iterable[Record]], None]) -> None:
-    """Print records as they come, or hand them to `view` for people."""
+    """Write records as data, or hand them to `view` for people."""
     if form == "table":
         view(rows)
-    elif form == "jsonl":
-        for row in rows:
-            sys.stdout.write(json.dumps(row) + "\n")
     else:
-        rest = iter(rows)
-        first = list(islice(rest, _ROWS_A_TABLE))  # An id may be missing from the first few.
-        names = _names(first)
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerows([names] if names else [])
-        writer.writerows([_csv_cell(name, row.get(name)) for name in names] for row in chain(first, rest))
+        write(rows, form)
+
+
+def write(rows: Iterable[Record], form: str) -> None:
+    """Print records as they come."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Data is the same bytes on every system.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
+    if form == "csv":
+        _write_csv(rows)
+    elif form == "json":
+        sys.stdout.writelines(_json_array(rows))
+    else:
+        sys.stdout.writelines(json.dumps(row) + "\n" for row in rows)
 
 
 def cell(value: Any) -> str:
@@ -61,16 +90,17 @@ def cell(value: Any) -> str:
     return " ".join(map(cell, value)) if isinstance(value, list) else re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(value))
 
 
-def table(rows: Iterable[Record]) -> None:
+def columns(rows: Iterable[Record]) -> None:
     """Print the columns that hold anything, a screenful of rows at a time."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    console, rest = Console(width=None if sys.stdout.isatty() else 400, highlight=False), iter(rows)
-    while some := list(islice(rest, _ROWS_A_TABLE)):
-        names = [n for n in _names(some) if any(row.get(n) is not None for row in some)]
+    console = Console(width=None if sys.stdout.isatty() else 400, highlight=False)
+    rest = iter(rows)
+    while some := list(islice(rest, _ROWS_AT_A_TIME)):
+        names = [name for name in max(some, key=len) if any(row.get(name) is not None for row in some)]
         grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for name in names:
             numeric = all(isinstance(row.get(name), int | float | None) for row in some)
@@ -80,12 +110,15 @@ def table(rows: Iterable[Record]) -> None:
         console.print(grid)
 
 
-def say(text: str = "", indent: int = 0) -> None:
-    """Print a paragraph, wrapped to the terminal."""
-    width = min(100, shutil.get_terminal_size((100, 24)).columns)
-    print(
-        textwrap.fill(text, width, initial_indent=" " * indent, subsequent_indent=" " * indent, break_on_hyphens=False)
+def say(text: str = "", indent: int = 0, hanging: int = 0) -> None:
+    """Print a paragraph, wrapped to the terminal. Lines after the first are indented by `hanging` more."""
+    wrapper = textwrap.TextWrapper(
+        width=min(100, shutil.get_terminal_size((100, 24)).columns),
+        initial_indent=" " * indent,
+        subsequent_indent=" " * (indent + hanging),
+        break_on_hyphens=False,
     )
+    print(wrapper.fill(text))
 
 
 def between(row: Record, name: str, digits: int = 3) -> str | None:
@@ -101,7 +134,7 @@ def bars(heading: str, shares: dict[str, dict[int, float]]) -> None:
     tallest = max(max(series.values()) for series in shares.values())
     values = [value for series in shares.values() for value, share in series.items() if share >= 0.0005]
     width = 48 // len(shares)
-    table(
+    columns(
         {heading: value}
         | {
             name: f"{series.get(value, 0):6.1%} {'█' * round(width * series.get(value, 0) / tallest)}"

@@ -7,9 +7,8 @@ from typing import Any
 import click
 
 import patience_ml
-from patience_ml._types import Record
 from patience_ml.cli import options, printing
-from patience_ml.cli.printing import between, say, table
+from patience_ml.cli.printing import Record, between, columns, say
 
 _figure = partial(click.option, "--figure", metavar="FILE")
 
@@ -17,7 +16,7 @@ _figure = partial(click.option, "--figure", metavar="FILE")
 def _show_simulation(records: Iterable[Record]) -> None:
     rows = list(records)
     say(f"{rows[0]['game']}: {rows[0]['outcome']} in {rows[0]['games']:,} games, with 95% intervals")
-    table(
+    columns(
         {
             "policy": row["policy"],
             "mean": between(row, "mean"),
@@ -62,7 +61,7 @@ def _show_claims(records: Iterable[Record]) -> None:
     rows = list(records)
     for source in dict.fromkeys(row["source"] for row in rows):
         claims = [row for row in rows if row["source"] == source]
-        table(
+        columns(
             {
                 source: row["claim"],
                 "published": figure(row, "published", "published_error"),
@@ -101,7 +100,7 @@ def _show_forecast(records: Iterable[Record]) -> None:
 @click.command()
 @options.game
 @click.option("--after-deal", "--deal", "after_deal", type=int, help="The deals played out so far, 1 to 13.")
-@click.option("--score", type=int, help="The cards on the table then, minus 4.")
+@click.option("--score", type=int, help="The cards on the columns then, minus 4.")
 @click.option("--transitions", is_flag=True, help="Give the transition matrices instead.")
 @click.option("--check", is_flag=True, help="Test the chain on unseen games instead.")
 @click.option("--count", type=options.COUNT, help="Games to fit the chain on.  [default: 2,000,000]")
@@ -114,12 +113,12 @@ def forecast(form: str, after_deal: int | None, score: int | None, transitions: 
         printing.emit(printing.records(patience_ml.forecast(after_deal, score, **rest)), form, _show_forecast)
     else:
         verb = patience_ml.check_forecast if check else patience_ml.transitions
-        printing.emit(printing.records(verb(**rest)), form, table)
+        printing.emit(printing.records(verb(**rest)), form, columns)
 
 
 def _show_winnability(records: Iterable[Record]) -> None:
     rows = list(records)
-    table(rows)
+    columns(rows)
     say(
         "low and high bound a 95% interval"
         + (", with undecided decks counted both ways." if any(row["undecided"] for row in rows) else ".")
@@ -157,7 +156,7 @@ def _show_paths(rows: Iterable[Record]) -> None:
 )
 def paths(form: str, examples: str | None, shares: bool, exact: bool, figure: str | None, **rest: Any) -> None:
     """Tell No-Deal's Hamiltonian paths and cycles apart."""
-    decks = options.take_decks(rest)
+    decks = options.decks_given(rest.pop("file"), rest.pop("deck"))
     if not (examples or shares or exact):
         printing.emit(printing.records(patience_ml.paths(decks, figure=figure, **rest)), form, _show_paths)
         return
@@ -168,7 +167,7 @@ def paths(form: str, examples: str | None, shares: bool, exact: bool, figure: st
         printing.emit(printing.records(patience_ml.path_examples(examples, figure=figure, **common)), form, _show_paths)
     else:
         found = patience_ml.path_shares(exact=exact, jobs=rest["jobs"], progress=True, **common)
-        printing.emit(printing.records(found), form, table)
+        printing.emit(printing.records(found), form, columns)
 
 
 COMMANDS = [simulate, reproduce, forecast, winnability, paths]

@@ -16,7 +16,7 @@ from patience_ml._workers import Workers, spans
 from patience_ml.datasets import manifest as manifests
 from patience_ml.datasets.labelling import shard_bytes
 from patience_ml.datasets.manifest import Manifest, Shard
-from patience_ml.games.record import Game
+from patience_ml.games.game import Game
 
 _MOST_SHARDS = 2000  # Past this, shards grow, so that the manifest stays cheap to rewrite.
 _LARGEST_SHARD = 5
@@ -36,7 +36,7 @@ def build(
     progress: Progress,
 ) -> Manifest:
     """Make `folder` hold at least `count` decks of a seed."""
-    wanted = Manifest(game.name, game.settings(), seed)
+    wanted = Manifest(game.name, game.settings, seed)
     with sole_writer(folder, DatasetError):
         found = _existing(folder, overwrite)
         if found and found.settings == wanted.settings and not (overwrite and found.count > count):
@@ -94,7 +94,7 @@ def _replace(game: Game, folder: Path, wanted: Manifest, count: int, on: Workers
 
 
 def _missing(game: Game, manifest: Manifest, count: int) -> Iterator[tuple[int, int]]:
-    size = game.facts.shard_size
+    size = game.storage.shard_size
     turn = size * _MOST_SHARDS
     return chain(
         spans(manifest.count, min(count, turn), size), spans(max(manifest.count, turn), count, size * _LARGEST_SHARD)

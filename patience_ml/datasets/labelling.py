@@ -4,21 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from patience_ml._jit import kernel
-from patience_ml._types import Array
-from patience_ml.decks.shuffle import SPLITS, draw, open_stream
-from patience_ml.games.record import Game
-
-SPLIT_NAMES = ("train", "validation", "calibration", "test")
-
-
-@kernel
-def splits(seed: int, start: int, count: int) -> Array:
-    """Return each deck's place in SPLIT_NAMES: seven tenths train, and a tenth goes to each other."""
-    numbers = np.empty(count, np.int8)
-    for row in range(count):
-        numbers[row] = max(0, draw(open_stream(SPLITS, seed, start + row), 10)[1] - 6)
-    return numbers
+from patience_ml._types import Array, Decks
+from patience_ml.decks.shuffle import SPLIT_NAMES, splits
+from patience_ml.games.game import Game
+from patience_ml.games.players import Run
 
 
 def _column(values: Array) -> pa.Array:
@@ -28,8 +17,8 @@ def _column(values: Array) -> pa.Array:
     return pa.ListArray.from_arrays(offsets, values.ravel())
 
 
-def feature_columns(game: Game, decks: Array) -> dict[str, pa.Array]:
-    features = game.facts.features
+def feature_columns(game: Game, decks: Decks) -> dict[str, pa.Array]:
+    features = game.subject.features
     return dict(zip(features.names, map(pa.array, np.ascontiguousarray(features.compute(decks).T)), strict=True))
 
 
@@ -41,7 +30,7 @@ def label(game: Game, seed: int, start: int, count: int) -> pa.Table:
         "split": pa.array(SPLIT_NAMES).take(splits(seed, start, count)),
         "deck": pa.array(game.pack.texts(decks)),
     }
-    columns |= {name: _column(values) for name, values in game.labels(decks, seed, start).items()}
+    columns |= {name: _column(values) for name, values in game.subject.labels(decks, Run(seed, start)).items()}
     return pa.table(columns | feature_columns(game, decks))
 
 

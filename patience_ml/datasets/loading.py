@@ -1,7 +1,7 @@
 """Reading a dataset, every shard checked against its manifest."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,40 +12,42 @@ import pyarrow.parquet as pq
 
 from patience_ml._errors import DatasetError
 from patience_ml._files import current
-from patience_ml._types import Array
+from patience_ml._types import Array, Decks, FeatureMatrix, Labels
 from patience_ml.datasets.labelling import feature_columns
 from patience_ml.datasets.manifest import Manifest
-from patience_ml.decks.check import Reading
-from patience_ml.decks.notation import tokenise
-from patience_ml.games.record import Game
+from patience_ml.decks.pack import Pack
+from patience_ml.games.game import Game
 
 log = logging.getLogger("patience_ml")
 
 
-def decks_of(game: Game, texts: Sequence[str]) -> Array:
-    reading = Reading(game.pack)
-    return np.array([reading.deck(tokenise(text)) for text in texts], np.uint8).reshape(-1, len(game.pack))
-
-
 @dataclass(frozen=True)
-class Rows:
-    """Labelled decks as arrays, for learning."""
+class LabelledDecks:
+    """Decks as arrays, for learning."""
 
-    features: Array
-    labels: dict[str, Array]
+    features: FeatureMatrix
+    labels: Labels
     texts: pa.ChunkedArray
 
     def __len__(self) -> int:
         return len(self.features)
 
-    def head(self, count: int) -> "Rows":
+    def truth(self, name: str) -> Array:
+        return self.labels[name].astype(float)
+
+    def decks(self, pack: Pack) -> Decks:
+        return pack.decks_of(self.texts.to_pylist())
+
+    def head(self, count: int) -> "LabelledDecks":
         labels = {name: values[:count] for name, values in self.labels.items()}
-        return Rows(self.features[:count], labels, self.texts[:count])
+        return LabelledDecks(self.features[:count], labels, self.texts[:count])
 
     @classmethod
-    def of(cls, game: Game, tables: Sequence[pa.Table] | Iterator[pa.Table]) -> "Rows":
-        names = game.facts.features.names
-        features, texts, labels = [], [], dict[str, list[Array]]()
+    def of(cls, game: Game, tables: Iterable[pa.Table]) -> "LabelledDecks":
+        names = game.subject.features.names
+        features = []
+        texts = []
+        labels: dict[str, list[Array]] = {}
         for table in tables:
             features.append(np.column_stack([table[name].to_numpy() for name in names]))
             texts += table["deck"].chunks
@@ -53,11 +55,10 @@ class Rows:
                 is_list = pa.types.is_list(table[name].type)
                 values = (pc.list_flatten(table[name]) if is_list else table[name]).to_numpy()
                 labels.setdefault(name, []).append(values.reshape(len(table), -1) if is_list else values)
-        joined = {name: np.concatenate(parts) for name, parts in labels.items()}
         return cls(
-            np.concatenate(features) if features else np.empty((0, len(names))),
-            joined,
-            pa.chunked_array(texts, pa.string()),
+            features=np.concatenate(features) if features else np.empty((0, len(names))),
+            labels={name: np.concatenate(parts) for name, parts in labels.items()},
+            texts=pa.chunked_array(texts, pa.string()),
         )
 
 
@@ -78,7 +79,7 @@ class Dataset:
             raise DatasetError(
                 f"no dataset in {folder}: make one with `patience-ml dataset --game {game.name}`"
             ) from None
-        if manifest.game != game.name or manifest.rules != game.settings():
+        if manifest.game != game.name or manifest.rules != game.settings:
             raise DatasetError(f"{folder} holds decks of {manifest.game}, not labelled by the rules of {game.name}")
         dataset = cls(game, folder, manifest)
         if not manifest.count:
@@ -96,7 +97,8 @@ class Dataset:
     @property
     def command(self) -> str:
         """Return the command that finishes or mends the dataset."""
-        seed, count = self.manifest.seed, self.manifest.requested
+        seed = self.manifest.seed
+        count = self.manifest.requested
         return f"`patience-ml dataset --game {self.game.name} --seed {seed} --count {count}`"
 
     def tables(self, count: int | None = None, split: str | None = None) -> Iterator[pa.Table]:
@@ -116,11 +118,11 @@ class Dataset:
     def _with_all_features(self, table: pa.Table) -> pa.Table:
         """The cards are the record: features added since a shard was written are computed from them."""
         held = set(table.column_names)
-        if held.issuperset(self.game.facts.features.names):
+        if held.issuperset(self.game.subject.features.names):
             return table
-        features = feature_columns(self.game, decks_of(self.game, table["deck"].to_pylist()))
+        features = feature_columns(self.game, self.game.pack.decks_of(table["deck"].to_pylist()))
         others = {name: table[name] for name in table.column_names if name not in features}
         return pa.table(others | {name: table[name] if name in held else new for name, new in features.items()})
 
-    def rows(self, split: str, count: int | None = None) -> Rows:
-        return Rows.of(self.game, self.tables(count, split))
+    def split(self, name: str, count: int | None = None) -> LabelledDecks:
+        return LabelledDecks.of(self.game, self.tables(count, name))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from patience_ml._errors import DatasetError
 from patience_ml._files import checksum, read_sealed, write_sealed
-from patience_ml._types import Record
+from patience_ml._types import Settings
 
 FORMAT_VERSION = 1
 NAME = "_manifest.json"
@@ -35,7 +35,7 @@ class Manifest:
     """The shards are in order and cover the indices from 0 without a gap."""
 
     game: str
-    rules: Record
+    rules: Settings
     seed: int
     requested: int = 0
     columns: list[str] = field(default_factory=list)
@@ -46,7 +46,7 @@ class Manifest:
         return self.shards[-1].stop if self.shards else 0
 
     @property
-    def settings(self) -> tuple[str, Record, int]:
+    def settings(self) -> tuple[str, Settings, int]:
         return self.game, self.rules, self.seed
 
     def write(self, folder: Path) -> None:

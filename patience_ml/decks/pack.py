@@ -12,11 +12,13 @@ from functools import cached_property
 import numpy as np
 
 from patience_ml._errors import whole_number
-from patience_ml._types import Array
+from patience_ml._jit import expect_decks
+from patience_ml._types import Array, Deck, Decks
 from patience_ml.decks.shuffle import shuffled
 
 RANKS = "A23456789TJQK"
 SUITS = "CDHS"
+SUIT_SYMBOLS = dict(zip(SUITS, "♣♦♥♠", strict=True))
 NAMES = tuple(rank + suit for rank in RANKS for suit in SUITS)
 MAX_CARDS = 128
 
@@ -35,22 +37,28 @@ class Pack:
     def array(self) -> Array:
         return np.array(self.cards, np.uint8)
 
-    def shuffles(self, seed: int, start: int, count: int) -> Array:
+    def shuffles(self, seed: int, start: int, count: int) -> Decks:
         """Return decks `start` to `start + count - 1` of a seed."""
+        expect_decks(count)
         return shuffled(self.array, seed, start, count)
 
     def name(self, card: int) -> str:
         return NAMES[card] if self.suited else str(card)
 
-    def text(self, cards: Sequence[int] | Array) -> str:
+    def text(self, cards: Sequence[int] | Deck) -> str:
         return " ".join(self.name(card) for card in cards)
 
-    def texts(self, decks: Array) -> list[str]:
+    def texts(self, decks: Decks) -> list[str]:
         """Return `text` for many decks at once."""
         names = [self.name(card).ljust(3, "\0") + " " for card in range(max(self.cards) + 1)]
         letters = np.array(names, "S4").view(np.uint32)[decks].view(np.uint8)
         letters[:, -1] = ord("\n")
         return letters.tobytes().translate(None, b"\0").decode().splitlines()
+
+    def decks_of(self, texts: Sequence[str]) -> Decks:
+        """Undo `texts`."""
+        cards = {self.name(card): card for card in self.cards}
+        return np.array([cards[name] for text in texts for name in text.split()], np.uint8).reshape(-1, len(self))
 
     def missing_from(self, cards: Sequence[int]) -> list[int]:
         return list((Counter(self.cards) - Counter(cards)).elements())

@@ -4,13 +4,17 @@ The stream is SplitMix64 (Steele, Lea and Flood, 2014) used as a counter-based g
 draws use Lemire's multiply-and-reject method, which has no modulo bias.
 """
 
+from typing import Any
+
 import numpy as np
 
-from patience_ml._jit import kernel, step
+from patience_ml._jit import lazy_kernel, step
 from patience_ml._types import Array
 
-# Each use of a seed has a stream of its own, so that no coin is tied to the cards.
-DECKS, COINS, SPLITS, SAMPLES = 0, 1, 2, 3
+# Each use of a seed has a stream of its own, so that no player's choice is tied to the cards.
+DECKS, CHOICES, SPLITS, SAMPLES = 0, 1, 2, 3
+SPLIT_NAMES = ("train", "validation", "calibration", "test")
+TEST_SPLIT = SPLIT_NAMES.index("test")
 
 _GAMMA = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
@@ -43,6 +47,12 @@ def draw(counter: np.uint64, bound: int) -> tuple[np.uint64, int]:
             return counter, int(np.int64(product >> _HALF))
 
 
+def raw_draw(counters: Array, number: int, bound: int) -> Array:
+    """Return draw `number`, from 1, of many streams at once, supposing that none has to be made again."""
+    words: Any = _mix(counters + np.uint64(number) * _GAMMA)  # type: ignore[arg-type]
+    return ((words >> _HALF) * np.uint64(bound) >> _HALF).astype(np.intp)
+
+
 @step
 def shuffle(cards: Array, counter: np.uint64) -> np.uint64:
     """Fisher-Yates in place, from the last card down."""
@@ -64,8 +74,8 @@ def deal_deck(pack: Array, seed: int, index: int, deck: Array, draws: Array) -> 
     for place in range(size):
         deck[place] = pack[place]
     for done in range((size + 6) & ~7):
-        product = (_mix(counter + np.uint64(done + 1) * _GAMMA) >> _HALF) * np.uint64(np.uint32(size - done))
-        others[done] = product >> _HALF
+        product = (_mix(counter + np.uint64(done + 1) * _GAMMA) >> _HALF) * np.uint64((size - done) & 0xFFFFFFFF)
+        others[done] = np.uint8(product >> _HALF)
         doubtful |= int(product & _LOW_HALF < np.uint64(128)) & (done < size)
     if doubtful:  # A draw may have to be made again: about one deck in a million.
         shuffle(deck, counter)
@@ -77,10 +87,19 @@ def deal_deck(pack: Array, seed: int, index: int, deck: Array, draws: Array) -> 
             deck[here], deck[there], eight = deck[there], deck[here], eight >> 8
 
 
-@kernel
+@lazy_kernel
 def shuffled(pack: Array, seed: int, start: int, count: int) -> Array:
     """Return decks `start` to `start + count - 1` of a seed, one a row."""
     decks, draws = np.empty((count, len(pack)), np.uint8), np.empty(16, np.int64)
     for row in range(count):
         deal_deck(pack, seed, start + row, decks[row], draws)
     return decks
+
+
+@lazy_kernel
+def splits(seed: int, start: int, count: int) -> Array:
+    """Return each deck's place in SPLIT_NAMES: seven tenths train, and a tenth goes to each other."""
+    numbers = np.empty(count, np.int8)
+    for row in range(count):
+        numbers[row] = max(0, draw(open_stream(SPLITS, seed, start + row), 10)[1] - 6)
+    return numbers

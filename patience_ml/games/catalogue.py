@@ -1,19 +1,27 @@
-"""The one table of games. A new game is a folder and a row."""
+"""The one list of games. A new game is a module and a row."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from patience_ml._errors import SettingError, one_of
+from patience_ml._types import Settings
+from patience_ml.games.game import Game
 from patience_ml.games.no_deal import game as no_deal
 from patience_ml.games.patience import game as patience
-from patience_ml.games.record import Game
 
-GAMES: dict[str, tuple[Callable[..., Game], tuple[str, ...]]] = {
-    "patience": (partial(patience.make, "patience"), patience.OPTIONS),
-    "aces-up": (partial(patience.make, "aces-up"), patience.OPTIONS),
-    "aces-up-app": (partial(patience.make, "aces-up-app"), patience.OPTIONS),
-    "no-deal": (no_deal.make, no_deal.OPTIONS),
+
+class Listing(NamedTuple):
+    make: Callable[..., Game]
+    options: tuple[str, ...] = ()
+    """The keywords of `make`, each of which changes a rule."""
+
+
+GAMES = {
+    "patience": Listing(partial(patience.make, "patience"), patience.OPTIONS),
+    "aces-up": Listing(partial(patience.make, "aces-up"), patience.OPTIONS),
+    "aces-up-app": Listing(partial(patience.make, "aces-up-app"), patience.OPTIONS),
+    "no-deal": Listing(no_deal.make, no_deal.OPTIONS),
 }
 MAIN_GAMES = ("patience", "no-deal")
 APPS_GAME = "aces-up-app"
@@ -26,27 +34,19 @@ def game_named(name: str, **rules: Any) -> Game:
     changed = {rule: value for rule, value in rules.items() if value is not None}
     for rule in changed:
         if rule not in options:
-            owners = [other for other, (_, theirs) in GAMES.items() if rule in theirs]
+            owners = [other for other, listing in GAMES.items() if rule in listing.options]
             hint = f"it is one of {', '.join(owners)}" if owners else f"its rules are {', '.join(options)}"
             raise SettingError(f"{name} has no rule {rule!r}: {hint}")
     return make(**changed)
 
 
-def variation(game: Game) -> dict[str, Any]:
+def variation(game: Game) -> Settings:
     """Return the rules in which a game differs from the plain game of its name."""
-    plain = game_named(game.name).settings()
-    return {rule: value for rule, value in game.settings().items() if value != plain[rule]}
+    plain = game_named(game.name).settings
+    return {rule: value for rule, value in game.settings.items() if value != plain[rule]}
 
 
 def describe(game: Game) -> str:
     """Name a game and its variation."""
     changes = ", ".join(f"{rule}={value}" for rule, value in variation(game).items())
     return f"{game.name} ({changes})" if changes else game.name
-
-
-def trainable(name: str) -> Game:
-    """Return a game that datasets and models exist for."""
-    game = game_named(name)
-    if not game.facts.targets:
-        raise SettingError(f"{name} has no datasets or models, because its solver cannot label every deck exactly")
-    return game

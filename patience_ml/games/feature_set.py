@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from patience_ml._types import Array
+from patience_ml._types import Deck, Decks, FeatureMatrix
 
 
 class Feature(NamedTuple):
@@ -23,10 +23,11 @@ class FeatureSet:
     """All the features of a game."""
 
     columns: tuple[Feature, ...]
-    compute: Callable[[Array], Array]
-    """From decks, one a row, to features, one deck a row."""
-    reasons: tuple[str, ...]
-    """The features in which predictions are explained."""
+    compute: Callable[[Decks], FeatureMatrix]
+    reasons: dict[str, str]
+    """The features in which predictions are explained, each with a clause that has a place for its value."""
+    counted_cards: Callable[[Deck], dict[str, list[str]]]
+    """For the reasons that count cards, which ones they are."""
     cluster_views: dict[str, tuple[str, ...]]
     """The sets of features that clusters may be fitted on."""
     card_grid: tuple[tuple[str, ...], ...] | None = None
@@ -39,12 +40,12 @@ class FeatureSet:
     def __getitem__(self, name: str) -> Feature:
         return self.columns[self.names.index(name)]
 
-    def positions(self, names: Iterable[str]) -> list[int]:
+    def indices(self, names: Iterable[str]) -> list[int]:
         return [self.names.index(name) for name in names]
 
     def families(self) -> dict[str, list[int]]:
-        """Return the positions of each family's features."""
+        """Return the indices of each family's features."""
         families: dict[str, list[int]] = {}
-        for position, feature in enumerate(self.columns):
-            families.setdefault(feature.family, []).append(position)
+        for index, feature in enumerate(self.columns):
+            families.setdefault(feature.family, []).append(index)
         return families

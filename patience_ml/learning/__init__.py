@@ -1,1 +1,1 @@
-"""Private: transformers, training, clusters, evaluation and the model store."""
+"""Private: models of both kinds, their calibration and store, clusters and evaluation."""

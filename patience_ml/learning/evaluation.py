@@ -1,114 +1,195 @@
-"""The stored models against the exact answers, on decks that training never saw."""
+"""A stored model against the exact answers, on decks that training never saw."""
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._types import Array, Record
-from patience_ml.datasets.loading import Rows, decks_of
-from patience_ml.games.record import BEST, Target
-from patience_ml.learning.clusters import variance_between
-from patience_ml.learning.metrics import CHANCE_ERRORS, ERRORS, measure, r2
-from patience_ml.learning.predictor import Estimate, Predictor
+from patience_ml._types import Array, Decks, Labels, Progress, silent
+from patience_ml._workers import Workers, spans
+from patience_ml.games.players import Run
+from patience_ml.games.subject import Target
+from patience_ml.learning import metrics
+from patience_ml.learning.calibration import Estimate, upper_bound
+from patience_ml.learning.card import FEATURES, Clusters
+from patience_ml.learning.metrics import Measure, Measures, measure
+from patience_ml.learning.model import Inputs
+from patience_ml.learning.predictor import Predictor
 
 _IMPORTANCE_DECKS = 5000
-_TIMED_DECKS = 1000
+_FEWEST_TIMED_DECKS = 30
 
 
-def _coverage(true: Array, estimate: Estimate) -> Record:
-    """Check the intervals overall, and in five groups from the narrowest to the widest."""
-    assert estimate.low is not None
-    assert estimate.high is not None
-    covered, widths = (estimate.low <= true) & (true <= estimate.high), estimate.high - estimate.low
-    groups = [group for group in np.array_split(np.argsort(widths, kind="stable"), 5) if len(group)]
-    return {
-        "coverage": float(covered.mean()),
-        "mean_width": float(widths.mean()),
-        "coverage_by_width": [{"width": float(widths[g].mean()), "coverage": float(covered[g].mean())} for g in groups],
-    }
+class WidthGroup(NamedTuple):
+    width: float
+    coverage: float
 
 
-def _reliability(true: Array, chances: Array) -> list[Record]:
+class Coverage(NamedTuple):
+    """How often the intervals hold: overall, and in five groups from the narrowest to the widest."""
+
+    share: float
+    mean_width: float
+    by_width: list[WidthGroup]
+
+
+class ChanceGroup(NamedTuple):
+    predicted: float
+    observed: float
+    decks: int
+
+
+class SingleGames(NamedTuple):
+    """The prediction of a mean, against one random game on each deck."""
+
+    label: str
+    accuracy: Measures
+    ceiling: Measure
+    exact_r2: float
+
+
+@dataclass(frozen=True)
+class TargetResult:
+    """One target, on the decks whose truth is known."""
+
+    target: Target
+    true: Array
+    predicted: Array
+    undecided: float
+    accuracy: Measures
+    baseline_name: str
+    baseline_predicted: Array
+    baseline: Measures
+    coverage: Coverage | None
+    reliability: list[ChanceGroup] | None
+    single_games: SingleGames | None
+
+
+class Judged(NamedTuple):
+    predictor: Predictor
+    decks: int
+    targets: list[TargetResult]
+
+
+class Evaluation(NamedTuple):
+    """Every figure of a game's part of the report."""
+
+    judged: Judged
+    origin: str
+    beside: list[Judged]
+    """The other kinds of model, on the first of the same decks."""
+    importances: dict[str, dict[str, float]]
+    clusters: Clusters | None
+    microseconds: dict[str, float]
+
+
+def coverage(true: Array, low: Array, high: Array) -> Coverage:
+    covered = (low <= true) & (true <= high)
+    widths = high - low
+    groups = np.array_split(np.argsort(widths, kind="stable"), min(5, len(true)))
+    by_width = [WidthGroup(float(widths[rows].mean()), float(covered[rows].mean())) for rows in groups]
+    return Coverage(float(covered.mean()), float(widths.mean()), by_width)
+
+
+def reliability(true: Array, chances: Array) -> list[ChanceGroup]:
     tenths = np.minimum((chances * 10).astype(int), 9)
-    return [
-        {"predicted": float(chances[rows].mean()), "observed": float(true[rows].mean()), "decks": int(rows.sum())}
-        for rows in (tenths == tenth for tenth in np.unique(tenths))
-    ]
+    groups = (tenths == tenth for tenth in np.unique(tenths))
+    return [ChanceGroup(float(chances[rows].mean()), float(true[rows].mean()), int(rows.sum())) for rows in groups]
 
 
-def _losses(predictor: Predictor, rows: Rows) -> dict[str, dict[str, float]]:
+def _single_games(label: str, labels: Labels, means: Array, predicted: Array) -> SingleGames:
+    single = labels[label].astype(float)
+    return SingleGames(
+        label=label,
+        accuracy=measure(metrics.ERRORS, single, predicted),
+        ceiling=measure({"ceiling": metrics.ceiling}, single, means)["ceiling"],
+        exact_r2=metrics.r2(single, means),
+    )
+
+
+def _judge(predictor: Predictor, target: Target, inputs: Inputs, labels: Labels, estimate: Estimate) -> TargetResult:
+    known = ~np.isnan(labels[target.name])
+    true = labels[target.name][known].astype(float)
+    predicted, low, high = (None if part is None else part[known] for part in estimate)
+    assert predicted is not None
+    if target.bound:
+        simple = upper_bound(predictor.game.subject, target, inputs)[known]
+    else:
+        simple = np.full(len(true), predictor.card["calibrations"][target.name]["baseline"])
+    errors = metrics.WHOLE_ERRORS if target.is_whole else metrics.ERRORS
+    chosen = metrics.CHANCE_ERRORS if target.is_chance else errors
+    return TargetResult(
+        target=target,
+        true=true,
+        predicted=predicted,
+        undecided=float(1 - known.mean()),
+        accuracy=measure(chosen, true, predicted),
+        baseline_name=f"the {target.bound.replace('_', ' ')}" if target.bound else "always the mean",
+        baseline_predicted=simple,
+        baseline=measure(chosen, true, simple),
+        coverage=None if low is None or high is None else coverage(true, low, high),
+        reliability=reliability(true, predicted) if target.is_chance else None,
+        single_games=_single_games(target.mean_of, labels, true, predicted) if target.mean_of else None,
+    )
+
+
+def _estimates(predictor: Predictor, inputs: Inputs, on: Workers, progress: Progress = silent) -> dict[str, Estimate]:
+    batches = [(inputs[start : start + count],) for start, count in spans(0, len(inputs), predictor.model.batch)]
+    task = f"Predicting {predictor.game.name} by the {predictor.kind}"
+    parts = []
+    for predictions in on.map(predictor.predict, batches):
+        parts.append(predictions.estimates)
+        progress(task, min(len(parts) * predictor.model.batch, len(inputs)), len(inputs))
+    joined = {}
+    for name in parts[0]:
+        columns = zip(*(part[name] for part in parts), strict=True)
+        joined[name] = Estimate(*(np.concatenate(column) for column in columns if column[0] is not None))
+    return joined
+
+
+def judge(predictor: Predictor, inputs: Inputs, labels: Labels, on: Workers, progress: Progress = silent) -> Judged:
+    estimates = _estimates(predictor, inputs, on, progress)
+    tasks = [(predictor, target, inputs, labels, estimates[target.name]) for target in predictor.targets]
+    return Judged(predictor, len(inputs), list(on.map(_judge, tasks)))
+
+
+def importances(predictor: Predictor, inputs: Inputs, labels: Labels, on: Workers) -> dict[str, dict[str, float]]:
     """Return the R² that each target loses when a family's columns are swapped between decks."""
-    rows = rows.head(_IMPORTANCE_DECKS)
+    losses: dict[str, dict[str, float]] = {target.name: {} for target in predictor.targets}
+    if predictor.kind != FEATURES:
+        return losses
+    inputs = inputs[:_IMPORTANCE_DECKS]
 
-    def scores(features: Array) -> dict[str, float]:
-        estimates = predictor.estimates(features)
-        return {name: r2(rows.labels[name].astype(float), estimate.predicted) for name, estimate in estimates.items()}
+    def scores(some: Inputs) -> dict[str, float]:
+        estimates = _estimates(predictor, some, on)
+        return {name: metrics.r2(labels[name][: len(some)], estimates[name].predicted) for name in losses}
 
-    whole = scores(rows.features)
-    losses: dict[str, dict[str, float]] = {name: {} for name in whole}
-    for family, columns in predictor.game.facts.features.families().items():
-        features = rows.features.copy()
+    whole = scores(inputs)
+    for family, columns in predictor.game.subject.features.families().items():
+        features = inputs.features.copy()
         features[:, columns] = np.roll(features[:, columns], 1, axis=0)
-        for name, score in scores(features).items():
+        for name, score in scores(replace(inputs, features=features)).items():
             losses[name][family] = whole[name] - score
     return losses
 
 
-def _costs(predictor: Predictor, rows: Rows) -> dict[str, float]:
+def costs(predictor: Predictor, decks: Decks) -> dict[str, float]:
     """Time a prediction and the exact answers on the same decks, in microseconds a deck on one core."""
     game = predictor.game
-    decks, budget = decks_of(game, rows.texts[:_TIMED_DECKS].to_pylist()), game.facts.budget
-    jobs: dict[str, Callable[[Array], object]] = {
-        "prediction": lambda some: predictor.estimates(game.facts.features.compute(some)),
-        "one game": lambda some: game.outcomes(some, game.policy(None), 0, 0, budget),
-        "best play": lambda some: game.outcomes(some, BEST, 0, 0, budget),
-        "all labels": lambda some: game.labels(some, 0, 0),
+    decks = decks[: max(_FEWEST_TIMED_DECKS, game.solver.batch // 2)]
+    run = Run(budget=game.solver.budget)
+    jobs: dict[str, Callable[[Decks], object]] = {
+        "prediction": lambda some: predictor.predict(Inputs.of(game.subject, some)),
+        "one game": lambda some: game.player(None).outcomes(some, run),
+        "best play": lambda some: game.solver.outcomes(some, run),
+        "all labels": lambda some: game.subject.labels(some, run),
     }
-    costs = {}
+    microseconds = {}
     for name, job in jobs.items():
-        job(decks[:2])  # Compiling is not the cost.
-        began = time.thread_time()
+        job(decks[:10])  # Compiling is not the cost.
+        began = time.perf_counter()
         job(decks)
-        costs[name] = (time.thread_time() - began) / len(decks) * 1e6
-    return costs
-
-
-def _judge(target: Target, trained: Record, rows: Rows, estimate: Estimate) -> Record:
-    true, metrics = rows.labels[target.name].astype(float), CHANCE_ERRORS if target.is_chance else ERRORS
-    record: Record = {"meaning": target.meaning} | measure(metrics, true, estimate.predicted)
-    record["baseline"] = measure(metrics, true, np.full(len(true), trained["baseline"]))
-    record |= {"reliability": _reliability(true, estimate.predicted)} if target.is_chance else _coverage(true, estimate)
-    if target.mean_of:
-        single = rows.labels[target.mean_of].astype(float)
-        record["single_games"] = measure(ERRORS, single, estimate.predicted)
-        record["single_games"] |= {"label": target.mean_of, "ceiling": target.ceiling, "exact_r2": r2(single, true)}
-    keys = ("model", "normalisation", "candidates", "learning_curve", "reasons")
-    return record | {key: trained[key] for key in keys if key in trained}
-
-
-def evaluate(predictor: Predictor, rows: Rows, origin: str) -> tuple[Record, dict[str, Estimate]]:
-    """Return every figure of the report, and the predictions behind them."""
-    game, card = predictor.game, predictor.card
-    estimates, losses = predictor.estimates(rows.features), _losses(predictor, rows)
-    targets = {}
-    for target in game.facts.targets:
-        trained = card["targets"][target.name]
-        targets[target.name] = _judge(target, trained, rows, estimates[target.name])
-        targets[target.name]["importance"] = {
-            family: {"r2_lost": lost, "r2_alone": trained["families_alone"].get(family, 0.0)}
-            for family, lost in losses[target.name].items()
-        }
-    outcome = rows.labels[game.facts.targets[0].name].astype(float)
-    record = {
-        "game": game.name,
-        "models": predictor.stored.source,
-        "decks": len(rows),
-        "origin": origin,
-        "training": card["training"],
-        "targets": targets,
-        "clusters": card["clusters"]
-        | {"variance_between": variance_between(outcome, predictor.clusters(rows.features))},
-        "microseconds": _costs(predictor, rows),
-    }
-    return record, estimates
+        microseconds[name] = (time.perf_counter() - began) / len(decks) * 1e6
+    return microseconds

@@ -1,18 +1,48 @@
 """Measures of accuracy, quick enough to bootstrap."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._types import Array, Record
+from patience_ml._types import Array
 
 _RESAMPLES = 200
 
 Metric = Callable[[Array, Array], float]
+"""From the true values and the predicted ones."""
+
+
+class Measure(NamedTuple):
+    """A figure and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+Measures = dict[str, Measure]
+
+
+def mae(true: Array, predicted: Array) -> float:
+    return float(np.mean(np.abs(true - predicted)))
+
+
+def mse(true: Array, predicted: Array) -> float:
+    return float(np.mean((true - predicted) ** 2))
+
+
+def rmse(true: Array, predicted: Array) -> float:
+    return float(np.sqrt(mse(true, predicted)))
 
 
 def r2(true: Array, predicted: Array) -> float:
-    return float(1 - np.mean((true - predicted) ** 2) / max(true.var(), 1e-12))
+    return float(1 - mse(true, predicted) / max(true.var(), 1e-12))
+
+
+def exact(true: Array, predicted: Array) -> float:
+    """Return the share of decks whose prediction rounds to the truth."""
+    return float(np.mean(predicted.round() == true))
 
 
 def auc(true: Array, predicted: Array) -> float:
@@ -24,23 +54,23 @@ def auc(true: Array, predicted: Array) -> float:
     return float((ranks @ true - wins * (wins + 1) / 2) / pairs) if pairs else 0.5
 
 
-ERRORS: dict[str, Metric] = {
-    "mae": lambda true, predicted: float(np.mean(np.abs(true - predicted))),
-    "rmse": lambda true, predicted: float(np.sqrt(np.mean((true - predicted) ** 2))),
-    "r2": r2,
-}
-CHANCE_ERRORS: dict[str, Metric] = {
-    "auc": auc,
-    "brier": lambda true, predicted: float(np.mean((true - predicted) ** 2)),
-}
+def ceiling(single: Array, exact_means: Array) -> float:
+    """Return the share of a random game's variance that is the deck's doing: the best R² of any model, but for luck."""
+    between = exact_means.var()
+    return float(between / max(between + mse(single, exact_means), 1e-12))
 
 
-def measure(metrics: dict[str, Metric], true: Array, predicted: Array) -> Record:
-    """Return each metric, and its 95% bootstrap interval as `<name>_interval`."""
+ERRORS: dict[str, Metric] = {"mae": mae, "rmse": rmse, "r2": r2}
+WHOLE_ERRORS: dict[str, Metric] = {**ERRORS, "exact": exact}
+CHANCE_ERRORS: dict[str, Metric] = {"auc": auc, "brier": mse}
+
+
+def measure(metrics: Mapping[str, Metric], true: Array, predicted: Array) -> Measures:
+    """Return each metric with its bootstrap interval."""
     generator = np.random.default_rng(0)
     picks = (generator.integers(len(true), size=len(true)) for _ in range(_RESAMPLES))
     resampled = np.array([[metric(true[pick], predicted[pick]) for metric in metrics.values()] for pick in picks])
-    record: Record = {}
-    for (name, metric), values in zip(metrics.items(), resampled.T, strict=True):
-        record |= {name: metric(true, predicted), f"{name}_interval": np.quantile(values, [0.025, 0.975]).tolist()}
-    return record
+    return {
+        name: Measure(metric(true, predicted), *np.quantile(values, [0.025, 0.975]).tolist())
+        for (name, metric), values in zip(metrics.items(), resampled.T, strict=True)
+    }

@@ -36,7 +36,7 @@ class DeckFeatures(TransformerMixin, BaseEstimator):
         return self
 
     def _chosen(self) -> list[str]:
-        columns = game_named(self.game).facts.features.columns
+        columns = game_named(self.game).subject.features.columns
         if self.features is None:
             return [feature.name for feature in columns]
         chosen = []
@@ -52,15 +52,16 @@ class DeckFeatures(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Array:
         """Return a row for each deck: text, a row of cards, or a DataFrame's `deck` column."""
-        game, decks = game_named(self.game), []
+        game = game_named(self.game)
+        decks = []
         source = X.to_frame("deck") if isinstance(X, pd.Series) else X
         for entry in read_decks(source, Reading(game.pack, self.encoding)):
             if isinstance(entry, DeckError):
                 raise entry
             decks.append(entry.cards)
-        features = game.facts.features
+        features = game.subject.features
         values = features.compute(np.array(decks, np.uint8))
-        return values[:, features.positions(self.get_feature_names_out())].astype(np.float32)
+        return values[:, features.indices(self.get_feature_names_out())].astype(np.float32)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -3,41 +3,54 @@
 import base64
 import json
 from pathlib import Path
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from patience_ml._files import write_whole
-from patience_ml._types import Record
+from patience_ml._types import Json
 from patience_ml._version import __version__
+from patience_ml.decks.pack import SUIT_SYMBOLS
 from patience_ml.games.catalogue import GAMES, game_named
+from patience_ml.games.game import Game
+from patience_ml.learning.card import Reasons
 from patience_ml.learning.clusters import verdict
 
 EVALUATION, SOURCES, CLAIMS = "evaluation.json", "sources", "claims.json"
-_SUITS = {"C": "♣", "D": "♦", "H": "♥", "S": "♠"}
 
 
-def _cards(deck: str) -> list[Record]:
+class _Card(NamedTuple):
+    face: str
+    suit: str = ""
+    red: bool = False
+
+
+class _Driver(NamedTuple):
+    phrase: str | None
+    effect: float
+
+
+def _cards(deck: str) -> list[_Card]:
     return [
-        {"face": card.replace("T", "10")[:-1], "suit": _SUITS[card[-1]] + "\ufe0e", "red": card[-1] in "DH"}
-        if card[-1] in _SUITS
-        else {"face": card, "suit": "", "red": False}
+        _Card(card.replace("T", "10")[:-1], SUIT_SYMBOLS[card[-1]] + "\ufe0e", card[-1] in "DH")
+        if card[-1] in SUIT_SYMBOLS
+        else _Card(card)
         for card in deck.split()
     ]
 
 
-def _drivers(name: str, target: Record) -> list[Record]:
+def _drivers(game: Game, reasons: Reasons) -> list[_Driver]:
     """Return what a rise of one standard deviation in each reason does to the prediction."""
-    reasons, features = target["reasons"], game_named(name).facts.features
-    effects = [
-        {"phrase": features[feature].phrase, "effect": weight * sd}
+    drivers = [
+        _Driver(game.subject.features[feature].phrase, weight * sd)
         for feature, weight, sd in zip(reasons["features"], reasons["weights"], reasons["sds"], strict=True)
     ]
-    return sorted(effects, key=lambda driver: -abs(driver["effect"]))
+    return sorted(drivers, key=lambda driver: -abs(driver.effect))
 
 
-def _read(path: Path) -> Record | None:
+def _read(path: Path) -> Json | None:
     try:
-        record: Record = json.loads(path.read_bytes())
+        record: Json = json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError):
         return None
     return record
@@ -56,7 +69,7 @@ def write_report(folder: Path) -> Path:
     )
     environment.filters["cards"] = _cards
     html = environment.get_template("report.html.jinja").render(
-        games=[(game_named(result["game"]).facts, result) for result in results],
+        games=[(game_named(result["game"]), result) for result in results],
         sources=_read(folder / SOURCES / CLAIMS),
         image=image,
         drivers=_drivers,

@@ -3,11 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from typing import TypedDict
 
 import numpy as np
 
 from patience_ml._errors import SettingError
-from patience_ml._types import Array, Progress, Record
+from patience_ml._types import Array, Deck, Decks, Progress
 from patience_ml._workers import Workers, spans
 from patience_ml.decks.pack import Pack
 from patience_ml.games.no_deal import paths, wins
@@ -20,7 +21,23 @@ _MOST_TRIES = 2_000_000
 _GROUPS = ("cycle", "top-path, loops split", "top-path, no loop cover", "other-path", "none")
 
 
-def describe(decks: Array) -> list[Record]:
+class Paths(TypedDict):
+    kind: str
+    winning_paths: int
+    cycles: int
+    starting_cards: int
+    loop_covers: int
+
+
+class Share(TypedDict):
+    kind: str
+    decks: int | None
+    share: float
+    standard_error: float
+    share_of_winnable: float | None
+
+
+def describe(decks: Decks) -> list[Paths]:
     counts = paths.classify(decks)
     return [
         {
@@ -34,7 +51,7 @@ def describe(decks: Array) -> list[Record]:
     ]
 
 
-def examples(pack: Pack, kind: str, seed: int) -> Iterator[Array]:
+def examples(pack: Pack, kind: str, seed: int) -> Iterator[Deck]:
     """Yield distinct decks of a kind, until many tries have given no new one."""
     seen: set[bytes] = set()
     tries = 0
@@ -57,11 +74,11 @@ def _groups(counts: Array) -> Array:
     return kinds + (kinds > 1) + ((kinds == 1) & (counts[:, COVERS] == 0))
 
 
-def _count(decks: Array) -> Array:
+def _count(decks: Decks) -> Array:
     return np.bincount(_groups(paths.classify(decks)), minlength=len(_GROUPS))
 
 
-def _records(shares: Array, errors: Array, decks: Array | None) -> list[Record]:
+def _records(shares: Array, errors: Array, decks: Array | None) -> list[Share]:
     winnable = shares[:3].sum()
     return [
         {
@@ -79,7 +96,7 @@ def count_orders(pack: Pack) -> int:
     return math.factorial(len(pack)) // math.prod(map(math.factorial, Counter(pack.cards).values()))
 
 
-def exact_shares(pack: Pack, on: Workers, progress: Progress) -> list[Record]:
+def exact_shares(pack: Pack, on: Workers, progress: Progress) -> list[Share]:
     """Classify every distinct order of a short pack."""
     orders = count_orders(pack)
     if orders > MOST_ORDERS:
@@ -113,7 +130,7 @@ def _weigh(pack: Pack, seed: int, start: int, count: int) -> Array:
     return np.array([parts.sum(axis=0), (parts**2).sum(axis=0)])
 
 
-def sampled_shares(pack: Pack, seed: int, count: int, on: Workers, progress: Progress) -> list[Record]:
+def sampled_shares(pack: Pack, seed: int, count: int, on: Workers, progress: Progress) -> list[Share]:
     """Estimate the shares by importance sampling."""
     sums = np.zeros((2, len(_GROUPS)))
     for batches, part in enumerate(on.map(_weigh, ((pack, seed, *span) for span in spans(0, count, _BATCH))), 1):

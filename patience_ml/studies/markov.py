@@ -1,18 +1,36 @@
 """The score from deal to deal as a Markov chain, as "Solving Patience" proposes."""
 
 from dataclasses import dataclass
+from typing import TypedDict
 
 import numpy as np
 
 from patience_ml._errors import SettingError
-from patience_ml._types import Array, Record
+from patience_ml._types import Array
 from patience_ml._workers import spans
-from patience_ml.games.patience import lanes
-from patience_ml.games.patience.cards import CODES, PILES
-from patience_ml.games.patience.game import Patience
+from patience_ml.games.game import Game
+from patience_ml.games.patience.cards import PILES
+from patience_ml.games.patience.policies import StandardPlayer
 from patience_ml.learning.metrics import r2
 
 _BATCH = 100_000
+
+
+class Check(TypedDict):
+    deal: int
+    r2_chain: float
+    coverage: float
+    r2_score: float
+    r2_with_previous: float
+    r2_with_heights: float
+
+
+def walker(game: Game) -> StandardPlayer:
+    """Return the player whose score after each deal makes the walk."""
+    player = game.player(None)
+    if not isinstance(player, StandardPlayer):
+        raise SettingError(f"{game.name} has no deals, so it has no walk to forecast")
+    return player
 
 
 @dataclass(frozen=True)
@@ -23,12 +41,14 @@ class Chain:
     counts: Array
 
     @classmethod
-    def fit(cls, game: Patience, seed: int, count: int) -> "Chain":
+    def fit(cls, game: Game, seed: int, count: int) -> "Chain":
         """Count the standard policy's steps. Before the first deal the table is empty."""
-        scores, deals = np.arange(len(game.pack) + 1) - game.suits, -(-len(game.pack) // 4)
+        player = walker(game)
+        scores = np.arange(len(game.pack) + 1) - player.suits
+        deals = -(-len(game.pack) // PILES)
         counts = np.zeros((deals, len(scores) ** 2), np.int64)
         for span in spans(0, count, _BATCH):
-            left = np.pad(game.walks(game.pack.shuffles(seed, *span)).astype(int) + game.suits, ((0, 0), (1, 0)))
+            left = np.pad(player.walks(game.pack.shuffles(seed, *span)).astype(int) + player.suits, ((0, 0), (1, 0)))
             for deal in range(deals):
                 counts[deal] += np.bincount(left[:, deal] * len(scores) + left[:, deal + 1], minlength=counts.shape[1])
         return cls(scores, counts.reshape(deals, len(scores), len(scores)))
@@ -66,26 +86,31 @@ def _gain(states: Array, finals: Array) -> float:
     return r2(finals[half:], model.fit(states[:half], finals[:half]).predict(states[half:]))
 
 
-def check(game: Patience, chain: Chain, seed: int, start: int, count: int) -> list[Record]:
+def check(game: Game, chain: Chain, seed: int, start: int, count: int) -> list[Check]:
     """Test the chain on unseen games, and measure what the score alone leaves out."""
-    heights = lanes.cards_left(game.pack.shuffles(seed, start, count), CODES, game.rules.any_card_moves, PILES)
-    walks = np.pad(heights.sum(axis=2), ((0, 0), (1, 0))) - game.suits
-    finals, rows, half = walks[:, -1].astype(float), [], count // 2
+    player = walker(game)
+    heights = player.heights(game.pack.shuffles(seed, start, count), PILES)
+    left = np.pad(heights.sum(axis=2), ((0, 0), (1, 0)))
+    walks = left - player.suits
+    finals = walks[:, -1].astype(float)
+    half = count // 2
+    rows = []
     for deal in range(1, walks.shape[1] - 1):
-        states, ends, matrix = walks[:, deal] + game.suits, walks[:, -1] + game.suits, chain.finals(deal)
-        below = (np.cumsum(matrix, axis=1) - matrix)[states, ends]
+        matrix = chain.finals(deal)
+        came = left[:, deal], left[:, -1]
+        below = (np.cumsum(matrix, axis=1) - matrix)[came]
         # The share of each game's probability step that lies between 10% and 90%, as scores are whole.
-        step = np.maximum(matrix[states, ends], 1e-12)
+        step = np.maximum(matrix[came], 1e-12)
         inside = (np.clip(below + step, 0.1, 0.9) - np.clip(below, 0.1, 0.9)) / step
-        score, previous, piles = walks[:, [deal]], walks[:, [deal - 1]], np.sort(heights[:, deal - 1], axis=1)
+        score = walks[:, [deal]]
         rows.append(
-            {
-                "deal": deal,
-                "r2_chain": r2(finals[half:], (matrix @ chain.scores)[states][half:]),
-                "coverage": float(inside.mean()),
-                "r2_score": _gain(score, finals),
-                "r2_with_previous": _gain(np.hstack([score, previous]), finals),
-                "r2_with_heights": _gain(np.hstack([score, piles]), finals),
-            }
+            Check(
+                deal=deal,
+                r2_chain=r2(finals[half:], (matrix @ chain.scores)[left[half:, deal]]),
+                coverage=float(inside.mean()),
+                r2_score=_gain(score, finals),
+                r2_with_previous=_gain(np.hstack([score, walks[:, [deal - 1]]]), finals),
+                r2_with_heights=_gain(np.hstack([score, np.sort(heights[:, deal - 1], axis=1)]), finals),
+            )
         )
     return rows

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from patience_ml._types import Array, Progress, Record
+from patience_ml._types import Array, Fields, Progress
 from patience_ml._workers import Workers, spans
-from patience_ml.games.record import Game, Policy
+from patience_ml.games.game import Game
+from patience_ml.games.players import Player, Run
 from patience_ml.studies.intervals import Z, wilson
-
-_FUNCTION_BATCH = 200
 
 
 @dataclass(frozen=True)
@@ -50,17 +49,19 @@ class Tally:
         self.differences += other.differences
         self.events += other.events
 
-    def summary(self) -> Record:
-        outcome, difference = Moments.of(self.outcomes), Moments.of(self.differences)
+    def summary(self) -> Fields:
+        outcome = Moments.of(self.outcomes)
+        difference = Moments.of(self.differences)
         low, high = wilson(self.events["won"], outcome.count, self.events["undecided"])
-        record: Record = {"games": outcome.count}
+        record: Fields = {"games": outcome.count}
         for name, value, error in (
             ("mean", outcome.mean, outcome.mean_error),
             ("sd", outcome.sd, outcome.sd_error),
             ("difference", difference.mean, difference.mean_error),
         ):
             record |= {name: value, f"{name}_low": value - Z * error, f"{name}_high": value + Z * error}
-        return record | {
+        return {
+            **record,
             "wins": self.events["won"],
             "win_rate": self.events["won"] / outcome.count,
             "win_rate_low": low,
@@ -77,11 +78,9 @@ def counted(values: Array) -> Counter[int]:
     return Counter({lowest + int(value): int(counts[value]) for value in np.flatnonzero(counts)})
 
 
-def _batch(
-    game: Game, policies: Sequence[Policy], seeds: tuple[int, int], start: int, count: int, budget: int
-) -> list[Tally]:
-    decks = game.pack.shuffles(seeds[0], start, count)
-    played = [game.outcomes(decks, policy, seeds[1], start, budget) for policy in policies]
+def _batch(game: Game, players: Sequence[Player], seed: int, run: Run, count: int) -> list[Tally]:
+    decks = game.pack.shuffles(seed, run.first, count)
+    played = [player.outcomes(decks, run) for player in players]
     return [
         Tally(
             counted(values),
@@ -93,18 +92,13 @@ def _batch(
 
 
 def simulate(
-    game: Game,
-    policies: Sequence[Policy],
-    seeds: tuple[int, int],
-    count: int,
-    budget: int,
-    on: Workers,
-    progress: Progress,
+    game: Game, players: Sequence[Player], seed: int, count: int, run: Run, on: Workers, progress: Progress
 ) -> list[Tally]:
-    """Play the same decks with each policy. `seeds` are those of the decks and of the coins."""
-    size = min(_FUNCTION_BATCH if callable(policy) else game.facts.batch[policy] for policy in policies)
-    tallies = [Tally() for _ in policies]
-    for batch in on.map(_batch, ((game, policies, seeds, *span, budget) for span in spans(0, count, size))):
+    """Let each player play the same shuffles of a seed."""
+    size = min(player.batch for player in players)
+    tallies = [Tally() for _ in players]
+    tasks = ((game, players, seed, run._replace(first=start), some) for start, some in spans(0, count, size))
+    for batch in on.map(_batch, tasks):
         for tally, part in zip(tallies, batch, strict=True):
             tally.add(part)
         progress(f"Playing {game.name}", tallies[0].outcomes.total(), count)

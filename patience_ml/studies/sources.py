@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
-from patience_ml._types import Array, Progress, Record
+from patience_ml._types import Array, Progress
 from patience_ml._workers import Workers, spans
+from patience_ml.games.game import Game
 from patience_ml.games.no_deal.engine import POLICIES
-from patience_ml.games.patience.game import Patience
-from patience_ml.games.record import BEST, Game
+from patience_ml.games.players import Run
+from patience_ml.studies.markov import walker
 from patience_ml.studies.simulation import Moments, counted, simulate
 
 PAPER, TALK, SOLVER = "Solving Patience", "Chatham 2006", "matssson/aces-up"
@@ -41,7 +42,7 @@ class Claim(NamedTuple):
 class Games(NamedTuple):
     """The games whose claims are checked. Tests put a wrong rule in."""
 
-    patience: Patience
+    patience: Game
     aces_up: Game
     no_deal: Game
     conceding: Game
@@ -51,7 +52,7 @@ class Games(NamedTuple):
 class Reproduction:
     """The claims, and what the sources' figures are drawn from."""
 
-    claims: list[Record]
+    claims: list[Claim]
     walks: Array
     lengths: dict[str, Counter[int]]
 
@@ -124,9 +125,15 @@ def _paper_claims(walks: Array) -> list[Claim]:
     ]
 
 
-def _anderson(lengths: Array) -> tuple[float, float]:
-    """Return the statistic, and the p-value of D'Agostino and Stephens (1986), as SciPy's stops at 0.01."""
-    statistic = float(stats.anderson(lengths, method="interpolate").statistic)
+def anderson(lengths: Array) -> tuple[float, float]:
+    """Return the Anderson-Darling statistic, and the p-value of D'Agostino and Stephens (1986).
+
+    SciPy's p-value stops at 0.01, and no one way to call its test works in all the versions that we support.
+    """
+    count = len(lengths)
+    scores = np.sort((lengths - lengths.mean()) / lengths.std(ddof=1))
+    logs = special.log_ndtr(scores) + special.log_ndtr(-scores[::-1])
+    statistic = float(-count - (2 * np.arange(count) + 1) @ logs / count)
     if statistic < 0.6:
         return statistic, 0.1  # At least; the formula is for the tail.
     capped = min(statistic, 150.0)
@@ -145,7 +152,7 @@ def _talk_claims(games: Games, lengths: dict[str, Counter[int]], seed: int) -> l
     # The statistic grows with the sample, so resample ours at the talk's size; the spread is its error.
     values, counts_of = np.array(sorted(lengths[POLICIES[0]].items()), float).T
     draws = np.random.default_rng(seed).multinomial(_TALK_GAMES, counts_of / counts_of.sum(), size=12)
-    tests = np.array([_anderson(np.repeat(values, draw)) for draw in draws])
+    tests = np.array([anderson(np.repeat(values, draw)) for draw in draws])
     error = float(tests[:, 0].std(ddof=1))
     ours_error = error * math.sqrt(_TALK_GAMES / counts_of.sum() + 1 / len(draws))
     claims.append(
@@ -162,15 +169,13 @@ def _talk_claims(games: Games, lengths: dict[str, Counter[int]], seed: int) -> l
             "Anderson-Darling; our p is an upper bound.",
         )
     )
-    budget = games.no_deal.facts.budget
     for claim, game, deck, published in (
         ("his winning deck: longest game", games.no_deal, WINNING_DECK, 52),
         ("his losing deck: longest game", games.no_deal, LOSING_DECK, 4),
         ("his losing deck: shortest, if one may concede", games.conceding, LOSING_DECK, 2),
     ):
-        claims.append(
-            _compare(TALK, claim, (published, 0), (game.best_line(np.array(deck, np.uint8), [], budget).value, 0))
-        )
+        line = game.solver.best_line(game.start(np.array(deck, np.uint8)), game.solver.budget)
+        claims.append(_compare(TALK, claim, (published, 0), (line.value, 0)))
     return claims
 
 
@@ -193,9 +198,12 @@ def _solver_claims(scores: Counter[int]) -> list[Claim]:
 def reproduce(games: Games, seed: int, count: int, on: Workers, progress: Progress) -> Reproduction:
     """Play `count` games of each kind, and solve a tenth as many."""
     shuffles = (games.patience.pack.shuffles(seed, *span) for span in spans(0, count, 100_000))
-    walks = np.concatenate([games.patience.walks(decks) for decks in shuffles])
-    tallies = simulate(games.no_deal, POLICIES, (seed, seed), count, 0, on, progress)
+    walks = np.concatenate([walker(games.patience).walks(decks) for decks in shuffles])
+    tallies = simulate(
+        games.no_deal, [games.no_deal.player(name) for name in POLICIES], seed, count, Run(seed), on, progress
+    )
     lengths = {policy: tally.outcomes for policy, tally in zip(POLICIES, tallies, strict=True)}
-    [solved] = simulate(games.aces_up, [BEST], (seed, seed), count // 10, games.aces_up.facts.budget, on, progress)
+    solver = games.aces_up.solver
+    [solved] = simulate(games.aces_up, [solver], seed, count // 10, Run(budget=solver.budget), on, progress)
     claims = _paper_claims(walks) + _talk_claims(games, lengths, seed) + _solver_claims(solved.outcomes)
-    return Reproduction([claim._asdict() for claim in claims], walks[: 10**4], lengths)
+    return Reproduction(claims, walks[: 10**4], lengths)

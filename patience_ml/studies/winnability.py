@@ -1,37 +1,52 @@
 """How often a game can be won by a player who knows the deck."""
 
-import numpy as np
+from typing import TypedDict
 
-from patience_ml._types import Progress, Record
+from patience_ml._types import Progress
 from patience_ml._workers import Workers, spans
-from patience_ml.games.record import Game
+from patience_ml.games.game import Game
 from patience_ml.studies.intervals import Z, mean_and_error, warn_if_thin, wilson
+
+
+class Winnability(TypedDict):
+    method: str
+    decks: int
+    wins: int | None
+    undecided: int
+    winnable: float
+    standard_error: float
+    low: float
+    high: float
 
 
 def estimate(
     game: Game, method: str, seed: int, count: int | None, budget: int, on: Workers, progress: Progress
-) -> Record:
+) -> Winnability:
     """Return one method's estimate, with its standard error and 95% interval."""
-    estimator = game.estimators()[method]
-    count = count or estimator.default_count
-    sums, tasks = np.zeros(3), ((seed, *span, budget) for span in spans(0, count, estimator.batch))
-    for batches, part in enumerate(on.map(estimator.tally, tasks), 1):
-        sums += part
-        progress(method.capitalize(), min(count, batches * estimator.batch), count)
-    total, squares, undecided = sums.tolist()
-    if estimator.weighted:
-        warn_if_thin(total, squares)
-    share, error = mean_and_error(total, squares, count)
-    low, high = (
-        (max(0.0, share - Z * error), share + Z * error) if estimator.weighted else wilson(total, count, undecided)
+    counter = game.solver.win_counters()[method]
+    count = count or counter.default_count
+    weights = squares = 0.0
+    undecided = 0
+    tasks = ((seed, *span, budget) for span in spans(0, count, counter.batch))
+    for batches, tally in enumerate(on.map(counter.tally, tasks), 1):
+        weights += tally.weights
+        squares += tally.squares
+        undecided += tally.undecided
+        progress(method.capitalize(), min(count, batches * counter.batch), count)
+    share, error = mean_and_error(weights, squares, count)
+    if counter.weighted:
+        warn_if_thin(weights, squares)
+        low = max(0.0, share - Z * error)
+        high = share + Z * error
+    else:
+        low, high = wilson(weights, count, undecided)
+    return Winnability(
+        method=method,
+        decks=count,
+        wins=None if counter.weighted else int(weights),
+        undecided=undecided,
+        winnable=share,
+        standard_error=error,
+        low=low,
+        high=high,
     )
-    return {
-        "method": method,
-        "decks": count,
-        "wins": None if estimator.weighted else int(total),
-        "undecided": int(undecided),
-        "winnable": share,
-        "standard_error": error,
-        "low": low,
-        "high": high,
-    }

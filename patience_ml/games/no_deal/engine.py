@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._jit import count_bits, inner_kernel, kernel, step
-from patience_ml._types import Array
-from patience_ml.decks.shuffle import COINS, draw, open_stream
+from patience_ml._jit import as_word, count_bits, inner_kernel, kernel, lazy_kernel, step
+from patience_ml._types import Array, Deck, Decks
+from patience_ml.decks.shuffle import CHOICES, draw, open_stream
 from patience_ml.games.no_deal.graph import BACK, FORWARD, link
 from patience_ml.games.no_deal.rules import NO_FLIP, Rules
 
@@ -46,22 +46,24 @@ def has_won(state: State, size: int, rules: Rules) -> bool:
 
 
 @step
-def _turn(state: State, deck: Array, rules: Rules, card: int) -> State:
-    low, high, size = int(card < 64) << (card & 63), int(card >= 64) << (card & 63), len(deck)
+def _turn(state: State, deck: Deck, rules: Rules, card: int) -> State:
+    size = len(deck)
+    low = as_word(int(card < 64) << (card & 63))
+    high = as_word(int(card >= 64) << (card & 63))
     _, length, down_low, down_high, spent_low, spent_high, repeats, mirrored = state
     turned = State(card, length + 1, down_low | low, down_high | high, spent_low, spent_high, repeats, mirrored)
     if deck[card] != rules.flip_rank or holds(spent_low, spent_high, card) or has_won(turned, size, rules):
         return turned
-    all_low, all_high = -1 if size >= 64 else (1 << size) - 1, 0 if size <= 64 else ~(-2 << size - 65)
-    flipped_low, flipped_high = turned.down_low ^ all_low, turned.down_high ^ all_high
+    flipped_low = turned.down_low ^ (-1 if size >= 64 else (1 << size) - 1)
+    flipped_high = turned.down_high ^ (0 if size <= 64 else as_word(~(-2 << size - 65)))
     return State(card, length + 1, flipped_low, flipped_high, spent_low | low, spent_high | high, repeats, 1 - mirrored)
 
 
 @step
-def begin(deck: Array, rules: Rules) -> State:
+def begin(deck: Deck, rules: Rules) -> State:
     """Turn the top card."""
-    zero = np.int64(0)
-    return _turn(State(zero, zero, zero, zero, zero, zero, rules.repeats, zero), deck, rules, zero)  # type: ignore[arg-type]
+    zero = as_word(0)
+    return _turn(State(zero, zero, zero, zero, zero, zero, rules.repeats, zero), deck, rules, zero)
 
 
 @step
@@ -80,7 +82,7 @@ def options(state: State, targets: Array, rules: Rules) -> tuple[int, int]:
 
 
 @step
-def advance(state: State, deck: Array, targets: Array, rules: Rules, way: int) -> State:
+def advance(state: State, deck: Deck, targets: Array, rules: Rules, way: int) -> State:
     """Go a way that is not CLOSED."""
     card = target_of(state, targets, way)
     if not is_down(state, card):
@@ -113,7 +115,7 @@ def less_visited(state: State, size: int, window: int) -> int:
 
 
 @step
-def window_of(deck: Array) -> int:
+def window_of(deck: Deck) -> int:
     """Return how far `less-visited` looks: as far as a card can lead."""
     highest = 0
     for value in deck:
@@ -121,18 +123,17 @@ def window_of(deck: Array) -> int:
     return highest
 
 
-@kernel
+@step
 def most_moves(size: int, rules: Rules) -> int:
     """Return a bound on a game's moves. It ends, because each special card flips the deck only once."""
     return size * (1 if rules.flip_rank == NO_FLIP else size + 1) + rules.repeats + 1
 
 
 @inner_kernel
-def play(
-    deck: Array, targets: Array, rules: Rules, policy: int, coin: tuple[int, int], line: Array
-) -> tuple[State, int]:
+def _play(deck: Deck, targets: Array, rules: Rules, policy: int, counter: np.uint64, line: Array) -> tuple[State, int]:
     """Play a strategy. Return the end of the game and the number of ways written to `line`."""
-    state, moves, counter = begin(deck, rules), 0, open_stream(COINS, coin[0], coin[1])
+    state = begin(deck, rules)
+    moves = 0
     window = window_of(deck) if policy == LESS_VISITED else 0
     while True:
         ahead, behind = options(state, targets, rules)
@@ -144,17 +145,48 @@ def play(
         elif way < 0:
             counter, face = draw(counter, 2 if policy == RANDOM else 3)
             way = BACK if face == 0 else FORWARD
-        state, line[moves], moves = advance(state, deck, targets, rules, way), way, moves + 1
+        state = advance(state, deck, targets, rules, way)
+        line[moves] = way
+        moves += 1
+
+
+@lazy_kernel
+def play_all(
+    decks: Decks, rules: Rules, policy: int, seed: int, start: int, keep_ways: bool
+) -> tuple[Array, Array, Array, Array]:
+    """Return each game's length and whether it was won; then, if kept, all the ways and where each game's end."""
+    count, size = decks.shape
+    lengths = np.empty(count, np.int16)
+    won = np.empty(count, np.bool_)
+    ways = np.empty(most_moves(size, rules) * (count if keep_ways else 1), np.uint8)
+    ends = np.empty(count, np.int64)
+    targets = np.empty((size, 2), np.uint8)
+    kept = 0
+    for row in range(count):
+        link(decks[row], targets)
+        end, moves = _play(decks[row], targets, rules, policy, open_stream(CHOICES, seed, start + row), ways[kept:])
+        lengths[row] = end.length
+        won[row] = has_won(end, size, rules)
+        kept += moves * keep_ways
+        ends[row] = kept
+    return lengths, won, ways[:kept], ends
 
 
 @kernel
-def play_all(decks: Array, rules: Rules, policy: int, seed: int, start: int) -> tuple[Array, Array]:
-    """Return each game's length, and whether it was won."""
-    size = decks.shape[1]
-    lengths, won = np.empty(len(decks), np.int16), np.empty(len(decks), np.bool_)
-    targets, line = np.empty((size, 2), np.uint8), np.empty(most_moves(size, rules), np.uint8)
-    for row in range(len(decks)):
+def turned_shares(decks: Decks, rules: Rules, seed: int, start: int, games: int) -> Array:
+    """Return `[deck, position]`: the share of some games by the random policy that land on each card."""
+    count, size = decks.shape
+    shares = np.zeros((count, size), np.float32)
+    targets = np.empty((size, 2), np.uint8)
+    line = np.empty(most_moves(size, rules), np.uint8)
+    for row in range(count):
         link(decks[row], targets)
-        end, _ = play(decks[row], targets, rules, policy, (seed, start + row), line)
-        lengths[row], won[row] = end.length, has_won(end, size, rules)
-    return lengths, won
+        shares[row, 0] = 1
+        for game in range(games):
+            counter = open_stream(CHOICES, seed, (start + row) * games + game)
+            _, moves = _play(decks[row], targets, rules, RANDOM, counter, line)
+            position = 0
+            for way in line[:moves]:
+                position = targets[position, way]
+                shares[row, position] += 1 / games
+    return shares

@@ -1,10 +1,10 @@
-"""The exact mean length of a game in which a coin chooses the way, for decks of up to 63 cards."""
+"""The exact mean length of a game whose ways are chosen at random, for decks of up to 63 cards."""
 
 import numpy as np
 
-from patience_ml._jit import count_bits, inner_kernel, kernel, lowest_bit, step
-from patience_ml._types import Array
-from patience_ml.games.no_deal.graph import BACK, FORWARD, link
+from patience_ml._jit import check_time, count_bits, inner_kernel, kernel_or, lowest_bit, step
+from patience_ml._types import Array, Deck, Decks
+from patience_ml.games.no_deal.graph import BACK, FORWARD, link, targets_of
 
 _LANES = 64
 # Rows of the flat lane arrays of `_mean_length`.
@@ -71,8 +71,37 @@ def _mean_length(
     return total
 
 
-@kernel
-def mean_lengths(decks: Array, forward: float, budget: int) -> Array:
+def _mean_by_levels(deck: Deck, forward: float, budget: int) -> float:
+    """Add up the same tree in NumPy, a level at a time."""
+    targets = targets_of(deck).astype(np.int64)
+    face_up = np.array([(1 << len(deck)) - 2])
+    cards = np.zeros(1, np.int64)
+    chances = np.ones(1)
+    total = 0.0
+    budget -= _LANES - 1  # The kernel pays for all its lanes in its first step.
+    while len(cards):
+        check_time()
+        budget -= len(cards)
+        if budget < 0:
+            return np.nan
+        total += chances.sum()
+        ahead, behind = targets[cards].T
+        ahead_open = face_up >> ahead & 1 == 1
+        behind_open = (face_up >> behind & 1 == 1) & (behind != ahead)
+        on = chances * np.where(behind_open, forward, 1.0)
+        back = chances * np.where(ahead_open, 1.0 - forward, 1.0)
+        cards = np.concatenate([ahead[ahead_open], behind[behind_open]])
+        chances = np.concatenate([on[ahead_open], back[behind_open]])
+        face_up = np.concatenate([face_up[ahead_open], face_up[behind_open]]) ^ 1 << cards
+    return total
+
+
+def _means_by_levels(decks: Decks, forward: float, budget: int) -> Array:
+    return np.array([_mean_by_levels(deck, forward, budget) for deck in decks])
+
+
+@kernel_or(_means_by_levels)
+def mean_lengths(decks: Decks, forward: float, budget: int) -> Array:
     """Return each deck's exact mean length when a choice goes forward with this chance, or NaN past the budget."""
     size = decks.shape[1]
     room = (size + 1) * _LANES * _LANES

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from patience_ml._jit import count_bits, kernel
-from patience_ml._types import Array
+from patience_ml._jit import count_bits, expect_decks, kernel, lazy_kernel
+from patience_ml._types import Array, Deck, Decks, FeatureMatrix
 from patience_ml.games.feature_set import Feature, FeatureSet
 from patience_ml.games.no_deal.diffusion import diffuse
-from patience_ml.games.no_deal.graph import count_feeders, targets_of, top_bound
+from patience_ml.games.no_deal.graph import BACK, FORWARD, count_feeders, targets_of, top_bound
 from patience_ml.games.no_deal.structure import cover_bound, dominators, useful_targets
 
 _FADES = (70, 85, 95)
@@ -59,56 +59,113 @@ _COLUMNS = _GRAPH + tuple(
     for fade, reach in zip(_FADES, ("first few cards", "mid-game", "whole game"), strict=True)
     for kind, meaning, phrase in _DIFFUSION
 )
-_WIDTH, _FIRST_DIFFUSION = len(_COLUMNS), len(_GRAPH)
+_column = [feature.name for feature in _COLUMNS].index
+_WIDTH = len(_COLUMNS)
+_MATCHING_BOUND = _column("matching_bound")
+_USEFUL_BOUND = _column("useful_bound")
+_COVER_BOUND = _column("cover_bound")
+_REACHABLE = _column("reachable")
+_DEAD_ENDS = _column("dead_ends")
+_USELESS_ARROWS = _column("useless_arrows")
+_BOTTLENECKS = _column("bottlenecks")
+_MUTUAL_PAIRS = _column("mutual_pairs")
+_TRIANGLES = _column("triangles")
+_TOP_FEEDERS = _column("top_feeders")
+_ORPHANS = _column("orphans")
+_FED_ONCE = _column("fed_once")
+_FED_TWICE = _column("fed_twice")
+_HUBS = _column("hubs")
+_RANK_NEIGHBOURS = _column("rank_neighbours")
+_FIRST_DIFFUSION = _column("mass_70")
 
 
 @kernel
-def _describe_graph(deck: Array, targets: Array, useful: Array, above: Array, row: Array) -> None:
-    row[0], row[3] = top_bound(targets)
-    row[1], row[2] = top_bound(useful)[0], cover_bound(useful)
-    feeders, passed = np.empty(len(deck), np.int64), 0
-    count_feeders(targets, feeders)
-    for card in range(len(deck)):
+def _fill_reach(targets: Array, useful: Array, above: Array, row: Array) -> None:
+    row[_MATCHING_BOUND], row[_REACHABLE] = top_bound(targets)
+    row[_USEFUL_BOUND] = top_bound(useful)[0]
+    row[_COVER_BOUND] = cover_bound(useful)
+    passed = 0
+    for card in range(len(targets)):
         if above[card] >= 0:
-            useless = int(useful[card, 0] == card) + int(useful[card, 1] == card)
-            row[4], row[5], passed = row[4] + (useless == 2), row[5] + useless, passed | above[card] ^ 1 << card
+            useless = int(useful[card, FORWARD] == card) + int(useful[card, BACK] == card)
+            row[_DEAD_ENDS] += useless == 2
+            row[_USELESS_ARROWS] += useless
+            passed |= above[card] ^ 1 << card
+    row[_BOTTLENECKS] = count_bits(passed & ~1)
+
+
+@kernel
+def _fill_counts(deck: Deck, targets: Array, row: Array) -> None:
+    feeders = np.empty(len(deck), np.int64)
+    count_feeders(targets, feeders)
+    row[_TOP_FEEDERS] = feeders[0]
+    for card in range(len(deck)):
         for second in targets[card]:
             for third in targets[second]:
-                row[7] += (third == card) & (card < second)
-                row[8] += (card < min(second, third)) & ((targets[third, 0] == card) | (targets[third, 1] == card))
-        if feeders[card] != 3:
-            row[10 + min(feeders[card], 3)] += 1
-        row[14] += (card > 0) & (abs(np.int64(deck[card]) - np.int64(deck[card - 1])) <= 1)
-    row[6], row[9] = count_bits(passed & ~1), feeders[0]
+                leads_back = (targets[third, FORWARD] == card) | (targets[third, BACK] == card)
+                row[_MUTUAL_PAIRS] += (third == card) & (card < second)
+                row[_TRIANGLES] += leads_back & (card < min(second, third))
+        row[_ORPHANS] += feeders[card] == 0
+        row[_FED_ONCE] += feeders[card] == 1
+        row[_FED_TWICE] += feeders[card] == 2
+        row[_HUBS] += feeders[card] >= 4
+        row[_RANK_NEIGHBOURS] += (card > 0) & (abs(np.int64(deck[card]) - np.int64(deck[card - 1])) <= 1)
 
 
-@kernel
-def compute(decks: Array) -> Array:
-    features, above = np.zeros((len(decks), _WIDTH), np.float32), np.empty(decks.shape[1], np.int64)
+@lazy_kernel
+def _compute(decks: Decks) -> FeatureMatrix:
+    features = np.zeros((len(decks), _WIDTH), np.float32)
+    above = np.empty(decks.shape[1], np.int64)
     for index in range(len(decks)):
-        targets, row = targets_of(decks[index]), features[index]
+        row = features[index]
+        targets = targets_of(decks[index])
         dominators(targets, above)
         useful = useful_targets(targets, above)
-        _describe_graph(decks[index], targets, useful, above, row)
+        _fill_reach(targets, useful, above, row)
+        _fill_counts(decks[index], targets, row)
         column = _FIRST_DIFFUSION
         for fade in _FADES:
             for measure in diffuse(targets, useful, fade / 100):
-                row[column], column = measure, column + 1
+                row[column] = measure
+                column += 1
     return features
+
+
+def compute(decks: Decks) -> FeatureMatrix:
+    expect_decks(len(decks))
+    return _compute(decks)
+
+
+def counted_cards(deck: Deck) -> dict[str, list[str]]:
+    """Name the cards behind the reasons that count some."""
+    targets = targets_of(deck)
+    above = np.empty(len(deck), np.int64)
+    dominators(targets, above)
+    feeders = np.empty(len(deck), np.int64)
+    count_feeders(targets, feeders)
+    leads_to = targets.tolist()
+    positions = range(len(deck))
+    chosen = {
+        "orphans": [at for at in positions if not feeders[at]],
+        "dead_ends": [at for at in positions if above[at] >= 0 and all(above[at] >> to & 1 for to in leads_to[at])],
+        "mutual_pairs": [at for at in positions if any(at in leads_to[to] for to in leads_to[at])],
+    }
+    return {name: [f"the {deck[at]} at {at}" for at in some] for name, some in chosen.items()}
 
 
 FEATURES = FeatureSet(
     _COLUMNS,
     compute,
-    reasons=(
-        "cover_bound",
-        "orphans",
-        "dead_ends",
-        "mutual_pairs",
-        "spread_95",
-        "cornered_share_70",
-        "cornered_share_95",
-    ),
+    reasons={
+        "cover_bound": "the cards that a path from the top and separate loops can cover number {}",
+        "orphans": "the cards that nothing leads to number {}",
+        "dead_ends": "the dead ends number {}",
+        "mutual_pairs": "the pairs of cards that lead to each other number {}",
+        "spread_95": "a flow from the top card spreads over {} cards",
+        "cornered_share_70": "the share of that flow which is cornered in the first few cards is {}",
+        "cornered_share_95": "the share of that flow which is cornered over a whole game is {}",
+    },
+    counted_cards=counted_cards,
     cluster_views={
         "all graph counts": tuple(feature.name for feature in _GRAPH),
         "in-degrees": ("orphans", "fed_once", "hubs"),

@@ -5,8 +5,8 @@ The solver and the features share these measures. None of them plays the game.
 
 import numpy as np
 
-from patience_ml._jit import inner_kernel, kernel, step
-from patience_ml._types import Array
+from patience_ml._jit import inner_kernel, kernel, lazy_kernel, step
+from patience_ml._types import Array, Deck
 
 FORWARD, BACK = 0, 1
 BOUND_COST = 16
@@ -14,7 +14,7 @@ BOUND_COST = 16
 
 
 @step
-def link(deck: Array, targets: Array) -> None:
+def link(deck: Deck, targets: Array) -> None:
     """Fill `targets[position, way]`."""
     size = len(deck)
     for position in range(size):
@@ -26,8 +26,8 @@ def link(deck: Array, targets: Array) -> None:
         targets[position, BACK] = behind + size if behind < 0 else behind
 
 
-@kernel
-def targets_of(deck: Array) -> Array:
+@lazy_kernel
+def targets_of(deck: Deck) -> Array:
     """Return `targets[position, way]`. They are unsigned, so indexing by them needs no checks."""
     targets = np.empty((len(deck), 2), np.uint8)
     link(deck, targets)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._jit import count_bits, inner_kernel, kernel, step
-from patience_ml._types import Array
+from patience_ml._jit import count_bits, inner_kernel, lazy_kernel, step
+from patience_ml._types import Array, Deck
 from patience_ml.games.no_deal.graph import BACK, FORWARD, link
 
 _GROUPS, _GROUP_CARDS = 9, 7
@@ -30,7 +30,7 @@ class Links(NamedTuple):
     trail: Array  # The cards of the line being tried.
 
 
-@kernel
+@lazy_kernel
 def new_links(size: int) -> Links:
     """Return the memory for decks of one size."""
     sets, tables = np.zeros((3, size), np.int64), np.zeros((3, _GROUPS * _SUBSETS), np.int64)
@@ -59,7 +59,7 @@ def tabulate(links: Links, targets: Array) -> None:
 
 
 @step
-def load(links: Links, deck: Array) -> None:
+def load(links: Links, deck: Deck) -> None:
     """Fill `links` from a deck."""
     link(deck, links.targets)
     tabulate(links, links.targets)

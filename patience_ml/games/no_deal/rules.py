@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 NO_FLIP = -1
+BEYOND = 1 << 20
+"""More cards than any game can turn."""
 
 
 class Rules(NamedTuple):

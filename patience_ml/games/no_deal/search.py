@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._jit import count_bits, inner_kernel, kernel
-from patience_ml._types import Array
+from patience_ml._jit import count_bits, inner_kernel, lazy_kernel
+from patience_ml._types import Array, Deck
 from patience_ml.games.no_deal.engine import (
     CLOSED,
     State,
@@ -38,14 +38,14 @@ class Found(NamedTuple):
 
 @inner_kernel
 def _most_turns(
-    state: State, deck: Array, targets: Array, rules: Rules, closed: Array, scratch: Array
+    state: State, deck: Deck, targets: Array, rules: Rules, closed: Array, scratch: Array
 ) -> tuple[int, int]:
     """Return a bound on the cards that can still be turned, and how many are face up."""
     size, dead_ends = len(deck), 0
     face_up = size - count_bits(state.down_low) - count_bits(state.down_high)
     for card in range(size):
         closed[card] = is_down(state, card)
-        dead_ends += (1 - closed[card]) * (targets[card, FORWARD] == card)
+        dead_ends += (1 - int(closed[card])) * int(targets[card, FORWARD] == card)
         if deck[card] == rules.flip_rank and not holds(state.spent_low, state.spent_high, card):
             return _BOUNDLESS, face_up  # A flip may yet bring any card back.
     if not closed[state.position]:
@@ -56,7 +56,7 @@ def _most_turns(
 
 
 @inner_kernel
-def _hope(state: State, deck: Array, targets: Array, rules: Rules, aim: int, closed: Array, scratch: Array) -> int:
+def _hope(state: State, deck: Deck, targets: Array, rules: Rules, aim: int, closed: Array, scratch: Array) -> int:
     """Return a worth that no game from here can exceed. The shortest game is worth the most as -length."""
     if aim == SHORTEST:
         return -state.length
@@ -66,8 +66,8 @@ def _hope(state: State, deck: Array, targets: Array, rules: Rules, aim: int, clo
     return WON_WITH_CYCLE if turns >= min(face_up, rules.win_at - state.length) else LOST
 
 
-@kernel
-def explore(start: State, deck: Array, targets: Array, rules: Rules, aim: int, prune: bool, budget: int) -> Found:
+@lazy_kernel
+def explore(start: State, deck: Deck, targets: Array, rules: Rules, aim: int, prune: bool, budget: int) -> Found:
     """Find the best game from a state. It always finishes one game, whatever the budget."""
     closed, scratch = np.empty(len(deck), np.uint8), new_scratch()
     line, best_line = np.empty(most_moves(len(deck), rules), np.uint8), np.empty(0, np.uint8)
@@ -102,8 +102,8 @@ def explore(start: State, deck: Array, targets: Array, rules: Rules, aim: int, p
     return Found(best, best, best_line)
 
 
-@kernel
-def mean_length(start: State, deck: Array, targets: Array, rules: Rules, forward: float, budget: int) -> float:
+@lazy_kernel
+def mean_length(start: State, deck: Deck, targets: Array, rules: Rules, forward: float, budget: int) -> float:
     """Return the exact mean length when a choice goes forward with this chance, or NaN past the budget."""
     waiting, total = [(start, 1.0)], 0.0
     while waiting:

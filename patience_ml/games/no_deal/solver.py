@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from patience_ml._jit import count_bits, inner_kernel, kernel, lowest_bit, step
-from patience_ml._types import Array
+from patience_ml._jit import count_bits, inner_kernel, kernel, lazy_kernel, lowest_bit, step
+from patience_ml._types import Array, Deck, Decks
 from patience_ml.games.no_deal.graph import BACK, BOUND_COST, FORWARD, link
 from patience_ml.games.no_deal.links import Links, load, most_to_follow, new_links, reachable, tabulate
 from patience_ml.games.no_deal.structure import cover_bound, dominators, useful_targets
@@ -73,8 +73,8 @@ def has_game_of(links: Links, length: int) -> bool:
     return _seek(links, 0, length, False, UNLIMITED)[0] > 0
 
 
-@kernel
-def longest(links: Links, deck: Array, budget: int) -> int:
+@lazy_kernel
+def longest(links: Links, deck: Deck, budget: int) -> int:
     """Return a deck's longest game, whose cards are then in the trail, or 0 past the budget.
 
     The goal starts at the cover bound and falls, because a high goal prunes hardest and the answer
@@ -94,8 +94,8 @@ def longest(links: Links, deck: Array, budget: int) -> int:
     return 0
 
 
-@kernel
-def best_lengths(decks: Array, budget: int) -> Array:
+@lazy_kernel
+def best_lengths(decks: Decks, budget: int) -> Array:
     """Return `longest` for each deck."""
     links, lengths = new_links(decks.shape[1]), np.empty(len(decks), np.int16)
     for row in range(len(decks)):
@@ -104,7 +104,7 @@ def best_lengths(decks: Array, budget: int) -> Array:
 
 
 @kernel
-def can_reach(decks: Array, length: int) -> Array:
+def can_reach(decks: Decks, length: int) -> Array:
     """Flag the decks that have a game of at least this length."""
     links, flags = new_links(decks.shape[1]), np.empty(len(decks), np.bool_)
     for row in range(len(decks)):

@@ -1,24 +1,40 @@
 """Advice from what a player can see: the piles and the cards already discarded."""
 
 import re
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TypedDict
 
 import numpy as np
 
 from patience_ml._errors import DeckError, SettingError
-from patience_ml._types import Record
 from patience_ml.decks.check import Reading
 from patience_ml.decks.notation import tokenise
 from patience_ml.decks.pack import NAMES, Pack
+from patience_ml.games.game import Question
 from patience_ml.games.patience.cards import CODES, PILES
+from patience_ml.games.patience.moves import DEAL
 from patience_ml.games.patience.policies import play_careful_turn
+from patience_ml.games.patience.position import PatiencePosition
 from patience_ml.games.patience.rules import Rules
-from patience_ml.games.patience.table import Table, name_of
+from patience_ml.games.players import Run
+from patience_ml.games.position import STOP, texts
 
 _EFFORT = 64
 
 
+class Advice(TypedDict):
+    move: str
+    moves: list[str]
+    piles: str
+    score_predicted: float
+    score_low: int
+    score_high: int
+    win_chance: float
+
+
 def _cards(pack: Pack, where: str, cards: Any) -> list[int]:
+    if not isinstance(cards, Iterable):
+        raise DeckError(f"{where}: cards are text or a list, not {type(cards).__name__}")
     text = cards if isinstance(cards, str) else " ".join(map(str, cards))
     try:
         read = Reading(pack).cards(tokenise(text))
@@ -30,13 +46,16 @@ def _cards(pack: Pack, where: str, cards: Any) -> list[int]:
     return read
 
 
-def read_table(pack: Pack, rules: Rules, piles: Any, seen: Any) -> Table:
+def read_position(pack: Pack, rules: Rules, piles: Any, seen: Any) -> PatiencePosition:
     """Read four piles, each from the bottom up, and the discards. `seen` may repeat the piles' cards."""
+    if not isinstance(piles, Iterable):
+        raise DeckError(f"piles are text or a list, not {type(piles).__name__}")
     parts = re.split(r"[/|;\n]", piles.strip()) if isinstance(piles, str) else list(piles)
     if len(parts) != PILES:
         raise DeckError(f"give {PILES} piles with / between them, as in 'AS 7H / 9C / - / KD', not {len(parts)}")
     read = [_cards(pack, f"pile {number}", part) for number, part in enumerate(parts, 1)]
-    on_table, gone = [card for pile in read for card in pile], _cards(pack, "seen", seen or "")
+    on_table = [card for pile in read for card in pile]
+    gone = _cards(pack, "seen", "" if seen is None else seen)
     for cards, where in ((on_table, "on the table"), (gone, "among the cards seen")):
         if repeated := [card for card in cards if cards.count(card) > 1]:
             raise DeckError(f"{NAMES[repeated[0]]} is {where} twice")
@@ -50,24 +69,25 @@ def read_table(pack: Pack, rules: Rules, piles: Any, seen: Any) -> Table:
         raise DeckError(f"a pile cannot hold {max(map(len, read))} cards after {deals} deals: list every discard")
     stock = [int(CODES[card]) for card in pack.cards if card not in dealt]
     suits = sum(card < 4 for card in pack.cards)
-    return Table(rules, stock, suits, [CODES[pile].tolist() for pile in read], deals)
+    return PatiencePosition(rules, stock, suits, [CODES[pile].tolist() for pile in read], deals)
 
 
-def advise(pack: Pack, rules: Rules, position: Record, seed: int) -> Record:
+def advise(pack: Pack, rules: Rules, question: Question, run: Run) -> Advice:
     """Return the moves up to the next deal, and a forecast for keen play from there on."""
-    if "piles" not in position or not position.keys() <= {"piles", "seen"}:
+    if question.piles is None or question.deck is not None or question.moves is not None:
         raise SettingError("advice in this game takes the piles and the cards seen, and never the deck")
-    table = read_table(pack, rules, position["piles"], position.get("seen"))
-    counts = play_careful_turn(table, (seed, 0), _EFFORT)
-    scores, chances = np.arange(len(counts)) - table.suits, counts / counts.sum()
+    position = read_position(pack, rules, question.piles, question.seen)
+    counts = play_careful_turn(position, run.seed, 0, _EFFORT)
+    scores = np.arange(len(counts)) - position.suits
+    chances = counts / counts.sum()
     low, high = scores[np.searchsorted(chances.cumsum(), [0.1, 0.9])]
-    moves = [*table.moves, "deal" if table.stock else "stop"]
-    return {
-        "move": moves[0],
-        "moves": moves,
-        "piles": " / ".join(" ".join(map(name_of, pile)) or "-" for pile in table.piles),
-        "score_predicted": round(float(scores @ chances), 2),
-        "score_low": int(low),
-        "score_high": int(high),
-        "win_chance": round(float(chances[table.suits]), 4),
-    }
+    moves = [*texts(position.moves), DEAL.text if position.stock else STOP]
+    return Advice(
+        move=moves[0],
+        moves=moves,
+        piles=position.piles_text(),
+        score_predicted=round(float(scores @ chances), 2),
+        score_low=int(low),
+        score_high=int(high),
+        win_chance=round(float(chances[position.suits]), 4),
+    )

@@ -1,31 +1,33 @@
-"""Best play under any rules: which search to run, and its result as moves."""
+"""The best play from one position, under any rules: which search to run, and its result as moves."""
 
 import threading
 from typing import NamedTuple
 
 from patience_ml.games.patience import solver, spares
 from patience_ml.games.patience.cards import DEALT
+from patience_ml.games.patience.moves import DEAL, Discard, PatienceMove, Shift, moves_of
 from patience_ml.games.patience.packed import deals_in
 from patience_ml.games.patience.policies import play_standard
+from patience_ml.games.patience.position import PatiencePosition
 from patience_ml.games.patience.rules import Rules
-from patience_ml.games.patience.table import Table
-from patience_ml.games.record import Line
+from patience_ml.games.solving import Line
 
 _NARROW_BUDGET = 10_000
 _WIDTHS = (16, 64, 256, 1024, 4096)
+_MANY = 99
 
 _local = threading.local()
 
 
-class Pruning(NamedTuple):
-    """The sweeps' rules and the stages of `_close_in`, for the tests to switch off."""
+class Stages(NamedTuple):
+    """The stages of `_close_in` and the sweeps' rules, for the tests to switch off."""
 
-    sweep: spares.Pruning = spares.Pruning()
+    sweep: spares.SweepPruning = spares.SweepPruning()
     depth_first: bool = True
     bounds: bool = True
 
 
-ALL_RULES = Pruning()
+ALL_STAGES = Stages()
 
 
 def workspace(large: bool = False) -> solver.Workspace:
@@ -36,70 +38,50 @@ def workspace(large: bool = False) -> solver.Workspace:
     return spaces[large]
 
 
-def needs_sweep(rules: Rules) -> bool:
-    return rules.lone_moves and not rules.compulsory_discards
-
-
-def best_line(table: Table, budget: int, *, verdict_only: bool = False, pruning: Pruning = ALL_RULES) -> Line:
-    """Return the best play from a table on. With `verdict_only`, stop once a win is ruled out."""
-    table = table.copy()
-    if not table.deals:
-        table.deal()
-    if needs_sweep(table.rules):
-        line = _close_in(table, budget, verdict_only, pruning)
+def best_line(
+    position: PatiencePosition, budget: int, *, verdict_only: bool = False, stages: Stages = ALL_STAGES
+) -> Line:
+    """Return the best play from a position that has had a deal. With `verdict_only`, stop once a win is ruled out."""
+    if position.rules.has_spares:
+        line = _close_in(position, budget, verdict_only, stages)
     else:
-        line = _search(table, table.rules, 0, budget)
+        line = search(position, position.rules, 0, budget)
     if line.value > line.bound:  # A search cut short must not do worse than plain play.
-        plain = table.copy()
+        plain = position.copy()
         play_standard(plain)
-        if plain.score < line.value:
-            line = Line(plain.score, line.bound, plain.moves)
-    return line._replace(moves=table.moves + _tidy(table, line.moves))
+        if plain.outcome < line.value:
+            return Line(plain.outcome, line.bound, plain.moves[len(position.moves) :])
+    return line
 
 
-def _tidy(table: Table, moves: list[str]) -> list[str]:
-    """Cut the moves that lead nowhere: a card moved twice running, a return to a table, and any at the end."""
-    while moves and moves[-1].startswith("move"):
-        moves = moves[:-1]
-    if not table.rules.lone_moves:
-        return moves
-    game, kept = table.copy(), list[str]()
-    tables = [repr(game.piles)]  # One before each kept move, and the present one.
-    for move in moves:
-        game.apply(move)
-        now = repr(game.piles)
-        last_change = max((index for index, made in enumerate(kept, 1) if not made.startswith("move")), default=0)
-        if move.startswith("move") and now in tables[last_change:]:
-            back = tables.index(now, last_change)
-            del kept[back:], tables[back + 1 :]
-        elif move.startswith("move") and kept and kept[-1][:-1] == move[:-1]:
-            kept[-1], tables[-1] = move, now
-        else:
-            kept.append(move)
-            tables.append(now)
-    return kept
-
-
-def _search(table: Table, rules: Rules, bound: int, budget: int) -> Line:
-    space, (grid, dealt, start), game = workspace(not rules.compulsory_discards), table.layout(), table.copy()
+def search(position: PatiencePosition, rules: Rules, bound: int, budget: int) -> Line:
+    """Search depth first, under the position's rules or narrower ones, for a score as low as `bound`."""
+    space = workspace(large=not rules.compulsory_discards)
+    grid, dealt, start = position.layout()
     space.grid[:] = grid
-    left, proven, actions = solver.solve(space, dealt, start, rules, solver.Pruning(), table.suits + bound, budget)
-    game.follow(actions, rules.compulsory_discards)
-    return Line(left - table.suits, left - table.suits if proven else bound, game.moves)
+    left, proven, count = solver.solve(
+        space, dealt, start, rules, solver.SearchPruning(), position.suits + bound, budget
+    )
+    end = position.copy()
+    end.follow(moves_of(space.actions[:count]), rules.compulsory_discards)
+    score = int(left) - position.suits
+    return Line(score, score if proven else bound, end.moves[len(position.moves) :])
 
 
-def _close_in(table: Table, budget: int, verdict_only: bool, pruning: Pruning) -> Line:
+def _close_in(position: PatiencePosition, budget: int, verdict_only: bool, stages: Stages) -> Line:
     """Close in from both sides: ever wider sweeps for a better game, easier games for a bound.
 
     Sweeps settle open decks. What they leave is mostly lost, and goes to the depth-first search.
     """
-    best, bound, moves = 99, 0, list[str]()
-    if pruning.depth_first:  # A game under narrower rules is a game under these too.
-        narrow = table.rules._replace(compulsory_discards=True)
-        best, _, moves = _search(table, narrow, 0, min(budget, _NARROW_BUDGET))
-    grid, dealt, start = table.layout()
-    skips = [*range(deals_in(dealt) - 1, start - 1, -1), 0] if pruning.bounds else []
-    useless = 99  # Skipping this many deals, or more, gives no higher bound.
+    best = _MANY
+    bound = 0
+    moves: list[PatienceMove] = []
+    if stages.depth_first:  # A game under narrower rules is a game under these too.
+        narrow = position.rules._replace(compulsory_discards=True)
+        best, _, moves = search(position, narrow, 0, min(budget, _NARROW_BUDGET))
+    grid, dealt, start = position.layout()
+    skips = [*range(deals_in(dealt) - 1, start - 1, -1), 0] if stages.bounds else []
+    useless = _MANY  # Skipping this many deals, or more, gives no higher bound.
 
     def is_over() -> bool:
         return best <= bound or budget <= 0 or (verdict_only and bound > 0)
@@ -111,39 +93,39 @@ def _close_in(table: Table, budget: int, verdict_only: bool, pruning: Pruning) -
         for skip in (None, *skips):  # None is the true game.
             if is_over() or (skip is not None and skip >= useless):
                 continue
-            mode = spares.Mode(table.rules.any_card_moves, pruning.sweep, skip is not None, skip or 0)
+            mode = spares.Mode(position.rules.any_card_moves, stages.sweep, skip is not None, skip or 0)
             score, index, complete, nodes = spares.run_sweep(sweep, dealt, start, mode, bound, budget)
             budget -= nodes
             if skip is None and score < best:
-                best, moves = score, _settle(table, sweep, index)
+                best = score
+                moves = _settle(position, sweep, index)
             if skip is not None and (complete or score <= bound):
                 useless = skip
-            bound = max(bound, score) if complete else bound
-    if pruning.depth_first and not is_over():
-        line = _search(table, table.rules, bound, budget)
+            if complete:
+                bound = max(bound, score)
+    if stages.depth_first and not is_over():
+        line = search(position, position.rules, bound, budget)
         return line if line.value < best else Line(best, line.bound, moves)
     return Line(best, bound, moves)
 
 
-def _settle(table: Table, sweep: spares.Sweep, index: int) -> list[str]:
+def _settle(position: PatiencePosition, sweep: spares.Sweep, index: int) -> list[PatienceMove]:
     """Turn a sweep's game into real moves: each card is discarded when it last became a spare."""
-    steps = []
+    steps = []  # From the end back: each action, and the cards that are real after it or ever again.
+    needed = 0
     while sweep.kept[spares.PARENT, index] >= 0:
-        _, real, moved, parent, move = sweep.kept[:, index].tolist()
-        steps.append((move, spares.real_cards(sweep.grid, real, moved)))
+        _, real, moved, parent, action = sweep.kept[:, index].tolist()
+        needed |= spares.real_cards(sweep.grid, real, moved)
+        steps.append((action, needed))
         index = parent
-    needed, later = [], 0  # After each step, the cards that are real then or ever again.
-    for _, cards in steps:
-        later |= cards
-        needed.append(later)
-    game = table.copy()
-    for number, ((move, _), kept) in enumerate(zip(steps[::-1], needed[::-1], strict=True)):
-        if move == DEALT and number:
-            game.deal()
-        elif move > 0 and any(move >> 8 in pile for pile in game.piles):
-            game.move(move >> 8, move & 255)
+    end = position.copy()
+    for number, (action, needed) in enumerate(reversed(steps)):
+        if action == DEALT and number:
+            end.push(DEAL)
+        elif action > 0 and any(action >> 8 in pile for pile in end.piles):
+            end.push(Shift(action >> 8, action & 255))
         # Lowest first, as one of these cards may be the only one that beats another.
-        for card in sorted(game.discardable()):
-            if not kept & spares.bit_of(card):
-                game.discard(card)
-    return game.moves
+        for card in sorted(end.discardable()):
+            if not needed & spares.bit_of(card):
+                end.push(Discard(card))
+    return end.moves[len(position.moves) :]

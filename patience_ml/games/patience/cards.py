@@ -3,16 +3,18 @@
 import numpy as np
 
 from patience_ml._jit import step
+from patience_ml.decks.pack import NAMES
 
 PILES = 4
 ACE = 14
 
-# An action is DEALT, or 256 * card + the pile that it moves to, or 256 * card + DISCARDED.
-DEALT, DISCARDED = -1, 4
+# An action is a move as a kernel writes it: DEALT, or 256 * card + DISCARDED or the pile that it moves to.
+DEALT = -1
+DISCARDED = 4
 
 CODES = np.array([32 * (card % 4 + 1) + (card // 4 + 1 if card >= 4 else ACE) for card in range(52)], np.uint8)
 """The code of each card of a deck."""
-CARDS = {int(code): card for card, code in enumerate(CODES)}
+NAME_OF = dict(zip(CODES.tolist(), NAMES, strict=True))
 
 
 @step

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._jit import inner_kernel, kernel, step
-from patience_ml._types import Array
+from patience_ml._jit import inner_kernel, kernel, lazy_kernel, step
+from patience_ml._types import Array, Decks
 from patience_ml.games.patience.cards import ACE, PILES
 
 LANES = 256
@@ -29,7 +29,7 @@ class Style(NamedTuple):
     keen: bool
 
 
-@kernel
+@lazy_kernel
 def new_table() -> Array:
     """Return four empty piles in every lane."""
     return np.zeros(PILES * _PILE, np.uint8)
@@ -143,7 +143,7 @@ def count_cards(table: Array, piles: range, height: int, counts: Array) -> None:
 
 
 @kernel
-def cards_left(decks: Array, codes: Array, any_card_moves: bool, parts: int) -> Array:
+def cards_left(decks: Decks, codes: Array, any_card_moves: bool, parts: int) -> Array:
     """Return `[deck, deal, part]`: the cards left after each deal, in all (1 part) or by pile (4)."""
     count, size = decks.shape
     deals, width = (size + PILES - 1) // PILES, PILES // parts

@@ -7,7 +7,7 @@ moved card does; `moved` holds that card's code. `grid[16 * pile + r]` is the ca
 
 import numpy as np
 
-from patience_ml._jit import highest_bit, lowest_bit, step
+from patience_ml._jit import as_word, highest_bit, lowest_bit, step
 from patience_ml._types import Array
 from patience_ml.games.patience.cards import PILES
 
@@ -40,6 +40,12 @@ def top_place(places: int, shift: int) -> int:
 
 
 @step
+def places_of(places: int, shift: int) -> int:
+    """Return the places of the pile at `shift`."""
+    return (places >> shift & PILE_BITS) << shift
+
+
+@step
 def card_at(grid: Array, moved: int, place: int) -> int:
     """Return the card at a place; the place of a moved card that is not there gives 0."""
     dealt = int(grid[np.uint64(place)])
@@ -55,9 +61,9 @@ def moved_bits(places: int) -> int:
 @step
 def _beaten_by(tops: int, turn: int) -> int:
     """Flag each top that the top `turn` bits round beats: all four differences in one word."""
-    others = tops << turn | (tops >> (64 - turn)) & ((1 << turn) - 1)
-    difference = (others | FLAGS) - tops
-    return (difference - EACH) & ~(difference - 13 * EACH) & FLAGS
+    others = as_word(tops << turn) | (tops >> (64 - turn)) & ((1 << turn) - 1)
+    difference = as_word((others | FLAGS) - tops)
+    return as_word(difference - EACH) & ~as_word(difference - 13 * EACH) & FLAGS
 
 
 @step
@@ -73,6 +79,12 @@ def take(grid: Array, places: int, moved: int, tops: int, shift: int) -> tuple[i
     moved &= moved_bits(places)
     top = card_at(grid, moved, top_place(places, shift))
     return places, moved, tops & ~(CARD_BITS << shift) | top << shift
+
+
+@step
+def put(places: int, moved: int, tops: int, card: int, shift: int) -> tuple[int, int, int]:
+    """Put a card on the empty pile at `shift`."""
+    return places | 1 << shift, moved | card << shift, tops | card << shift
 
 
 @step

@@ -1,90 +1,95 @@
-"""The policies, played move by move on a `Table`."""
+"""The players who cannot see the stock."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from patience_ml._errors import SettingError
-from patience_ml._types import Array
+from patience_ml._jit import FEW_DECKS
+from patience_ml._types import Array, Decks
+from patience_ml.games.patience import lanes, transcripts
+from patience_ml.games.patience.cards import CODES
+from patience_ml.games.patience.moves import DEAL, Shift, moves_of
+from patience_ml.games.patience.position import PatiencePosition
 from patience_ml.games.patience.rollouts import careful_turn
-from patience_ml.games.patience.table import Table, name_of
-from patience_ml.games.patience.turn import new_tables
+from patience_ml.games.patience.rules import Rules
+from patience_ml.games.players import Outcomes, Played, Player, Run
 
-_MOST_MOVES = 2000
 _EFFORT = 8
-_MOST_CHOICES = 2048
+
+
+def play_standard(position: PatiencePosition) -> None:
+    """Make every discard, move the highest card that covers another to the leftmost gap, and repeat."""
+    while True:
+        position.discard_all()
+        gaps = position.gaps()
+        cards = position.movable(lone=False)
+        if gaps and cards:
+            position.push(Shift(max(cards, key=lambda card: card & 15), gaps[0]))
+        elif position.stock:
+            position.push(DEAL)
+        else:
+            return
 
 
 @dataclass(frozen=True)
-class View:
-    """What a user's policy sees. It returns one of `moves`."""
+class StandardPlayer(Player):
+    rules: Rules
+    suits: int
+    batch = 100_000
 
-    piles: tuple[tuple[str, ...], ...]
-    """Each pile, from the bottom up."""
-    unseen: frozenset[str]
-    deals: int
-    moves: tuple[str, ...]
+    def transcripts(self, decks: Decks) -> transcripts.Transcripts:
+        return transcripts.standard_games(decks, CODES, self.rules.any_card_moves)
+
+    def heights(self, decks: Decks, parts: int) -> Array:
+        """Return `[deck, deal, part]`: the cards left after each deal, in all (1 part) or by pile (4)."""
+        return lanes.cards_left(decks, CODES, self.rules.any_card_moves, parts)
+
+    def walks(self, decks: Decks) -> Array:
+        """Return the score after each deal, one deck a row."""
+        if len(decks) <= FEW_DECKS:  # The lanes would have to be compiled.
+            return self.transcripts(decks).walks(decks.shape[1], self.suits)
+        return self.heights(decks, 1)[:, :, 0] - np.int8(self.suits)
+
+    def games(self, decks: Decks, run: Run) -> list[Played]:
+        return self.transcripts(decks).games(decks.shape[1], self.suits)
+
+    def results(self, decks: Decks, run: Run) -> list[Played]:
+        return [Played(walk[-1], walk[-1] == 0, (), walk) for walk in self.walks(decks).tolist()]
+
+    def outcomes(self, decks: Decks, run: Run) -> Outcomes:
+        scores = self.walks(decks)[:, -1]
+        return Outcomes.exact(scores, scores == 0)
 
 
-def _play(table: Table, turn: Callable[[], object]) -> None:
-    turn()
-    while table.stock:
-        table.deal()
-        turn()
-
-
-def play_standard(table: Table) -> None:
-    """Make every discard, move the highest card that covers another to the leftmost gap, and repeat."""
-
-    def turn() -> None:
-        table.discard_all()
-        while (gaps := table.gaps()) and (cards := table.movable(lone=False)):
-            table.move(max(cards, key=lambda card: card & 15), gaps[0])
-            table.discard_all()
-
-    _play(table, turn)
-
-
-def play_careful_turn(table: Table, coin: tuple[int, int], effort: int) -> Array:
+def play_careful_turn(position: PatiencePosition, seed: int, index: int, effort: int) -> Array:
     """Play one turn carefully. Return how many rollouts then left each number of cards."""
-    visible = table.copy()
+    visible = position.copy()
     visible.stock = []
     grid, _, start = visible.layout()
     # Holding a discard back pays only a player who knows what is coming.
-    rules = table.rules._replace(compulsory_discards=True)
-    tables, unseen = new_tables(_MOST_CHOICES), np.array(sorted(table.stock), np.uint8)
-    actions, counts = careful_turn(grid, tables, start, unseen, rules, coin, effort)
-    table.follow(actions, discard_all=True)
+    rules = position.rules._replace(compulsory_discards=True)
+    unseen = np.array(sorted(position.stock), np.uint8)
+    actions, counts = careful_turn(grid, start, unseen, rules, seed, index, effort)
+    position.follow(moves_of(actions), discard_all=True)
+    position.finish_win()
     return counts
 
 
-def play_careful(table: Table, coin: tuple[int, int]) -> None:
-    """Look ahead within each turn, and judge its tables by rollouts on shuffles of the unseen cards."""
+@dataclass(frozen=True)
+class CarefulPlayer(Player):
+    """It looks ahead within each turn, and judges the tables by rollouts on shuffles of the unseen cards."""
 
-    def turn() -> None:
-        table.discard_all()
-        if table.gaps() and table.movable(lone=True):
-            play_careful_turn(table, coin, effort=_EFFORT)
+    rules: Rules
+    batch = 15
 
-    _play(table, turn)
-
-
-def play_function(table: Table, policy: Callable[[View], str]) -> None:
-    """Ask a user's function whenever there is a choice."""
-    while len(table.moves) < _MOST_MOVES:
-        if table.rules.compulsory_discards:
-            table.discard_all()
-        moves = [f"discard {name_of(card)}" for card in table.discardable()]
-        moves += [f"move {name_of(card)} {gap + 1}" for card in table.movable(lone=True) for gap in table.gaps()]
-        moves.append("deal" if table.stock else "stop")
-        move = moves[0]
-        if len(moves) > 1:
-            piles = tuple(tuple(map(name_of, pile)) for pile in table.piles)
-            move = policy(View(piles, frozenset(map(name_of, table.stock)), table.deals, tuple(moves)))
-        if move not in moves:
-            raise SettingError(f"the policy chose {move!r}, which is none of: {', '.join(moves)}")
-        if move == "stop":
-            return
-        table.apply(move)
-    raise SettingError(f"the policy made {_MOST_MOVES} moves in one game: it is moving lone cards to and fro")
+    def games(self, decks: Decks, run: Run) -> list[Played]:
+        games = []
+        for index, deck in enumerate(decks, run.first):
+            position = PatiencePosition.of(deck, self.rules)
+            while position.stock:
+                position.push(DEAL)
+                position.discard_all()
+                if position.gaps() and position.movable(lone=True):
+                    play_careful_turn(position, run.seed, index, _EFFORT)
+            games.append(Played.of(position))
+        return games

@@ -13,6 +13,11 @@ class Rules(NamedTuple):
     compulsory_discards: bool = True
     """Whether every possible discard must be made."""
 
+    @property
+    def has_spares(self) -> bool:
+        """Tell whether a card can be held back for as long as it may help, which `spares` relies on."""
+        return self.lone_moves and not self.compulsory_discards
+
 
 PATIENCE = Rules()
 ACES_UP = Rules(any_card_moves=True, lone_moves=False)

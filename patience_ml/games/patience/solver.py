@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._jit import count_bits, inner_kernel, kernel, step
-from patience_ml._types import Array
+from patience_ml._jit import as_word, count_bits, inner_kernel, lazy_kernel, step
+from patience_ml._types import Array, Decks
 from patience_ml.games.patience.packed import (
     EACH,
     GRID_SIZE,
@@ -25,10 +25,11 @@ from patience_ml.games.patience.turn import MOVED, PLACES, TOPS, list_turn, new_
 FIRST, END, CURRENT, SEEN, FEWEST, ENTRY_PLACES, ENTRY_MOVED, BUCKET = range(8)
 M_SEEN, M_PLACES, M_MOVED, M_GAIN, M_DEAL, M_NEXT = range(6)
 _MANY = 99
+_MOST_TABLES = 1 << 18
 _MOST_LOOKS = 96  # Past this, looking further back costs more than searching again.
 
 
-class Pruning(NamedTuple):
+class SearchPruning(NamedTuple):
     """The pruning rules. Tests switch each off and must get the same answers."""
 
     remember: bool = True
@@ -39,23 +40,25 @@ class Pruning(NamedTuple):
 class Workspace(NamedTuple):
     """The memory of one search, reused from deck to deck."""
 
-    grid: Array
-    tables: Array
-    frames: Array
-    memory: Array
-    buckets: Array
+    grid: Array  # The deck, as `packed` lays it out.
+    tables: Array  # The tables of each turn along the line being tried.
+    frames: Array  # For each deal, where its tables are and how far the search has got.
+    memory: Array  # A row for each finished search.
+    buckets: Array  # For each hash, the newest entry of the memory.
     entries: Array  # How many have been made, and the first that belongs to this deck.
+    actions: Array  # The game that `solve` found.
 
 
 def new_workspace(entries: int = 1 << 16) -> Workspace:
     """Return a workspace that remembers at most `entries` positions, a power of two."""
     return Workspace(
         np.zeros(GRID_SIZE, np.int64),
-        new_tables(1 << 18),
+        new_tables(_MOST_TABLES),
         np.zeros((16, 8), np.int64),
         np.empty((entries, 6), np.int64),
         np.zeros(entries // 8, np.int64),
         np.ones(2, np.int64),
+        np.empty(_MOST_TABLES, np.int64),
     )
 
 
@@ -98,7 +101,7 @@ def _remember(space: Workspace, deal: int, seen: int, gain: int) -> None:
 
 @inner_kernel
 def search(
-    space: Workspace, dealt: int, start: int, rules: Rules, pruning: Pruning, goal: int, budget: int
+    space: Workspace, dealt: int, start: int, rules: Rules, pruning: SearchPruning, goal: int, budget: int
 ) -> tuple[int, int]:
     """Return the fewest cards left and the nodes used, which exceed `budget` if it ran out.
 
@@ -134,7 +137,7 @@ def search(
             if left <= goal:
                 return left, nodes
             continue
-        bucket = ((tops * 16 + deal) * 0x1E3779B97F4A7C15 >> 40) & (len(space.buckets) - 1)
+        bucket = as_word((tops * 16 + deal) * 0x1E3779B97F4A7C15) >> 40 & len(space.buckets) - 1
         known = _recall(space, bucket, deal + 1, places, moved)
         if known >= 0 and left + space.memory[known, M_GAIN] > goal:
             left += space.memory[known, M_GAIN]
@@ -162,9 +165,9 @@ def forget(space: Workspace) -> None:
     space.entries[1] = space.entries[0]
 
 
-@kernel
+@lazy_kernel
 def fewest_left(
-    space: Workspace, decks: Array, codes: Array, rules: Rules, pruning: Pruning, suits: int, budget: int
+    space: Workspace, decks: Decks, codes: Array, rules: Rules, pruning: SearchPruning, suits: int, budget: int
 ) -> tuple[Array, Array]:
     """Return for each deck the fewest cards left that were found, and whether that is proven."""
     left, proven = np.empty(len(decks), np.int8), np.empty(len(decks), np.bool_)
@@ -176,19 +179,20 @@ def fewest_left(
     return left, proven
 
 
-@kernel
+@lazy_kernel
 def solve(
-    space: Workspace, dealt: int, start: int, rules: Rules, pruning: Pruning, goal: int, budget: int
-) -> tuple[int, bool, list[int]]:
-    """Return the fewest cards left that were found, whether that is proven, and the actions.
+    space: Workspace, dealt: int, start: int, rules: Rules, pruning: SearchPruning, goal: int, budget: int
+) -> tuple[int, bool, int]:
+    """Return the fewest cards left that were found, whether that is proven, and the number of `space.actions`.
 
     No game can leave fewer than `goal`.
     """
     forget(space)
     left, nodes = search(space, dealt, start, rules, pruning, goal, budget)
-    actions = [0][:0]
     if goal < left < _MANY:  # Go straight back to that game, past all that is remembered as worse.
         search(space, dealt, start, rules, pruning, left, 1 << 62)
-    for deal in range(start, deals_in(dealt) + 1 if left < _MANY else 0):
-        actions += trace(space.tables, space.frames[deal, CURRENT])
-    return left, nodes <= budget or left == goal, actions
+    count = 0
+    if left < _MANY:
+        for deal in range(start, deals_in(dealt) + 1):
+            count = trace(space.tables, space.frames[deal, CURRENT], space.actions, count)
+    return left, nodes <= budget or left == goal, count

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._jit import count_bits, inner_kernel, lowest_bit, step
+from patience_ml._jit import count_bits, inner_kernel, kernel, lowest_bit, step
 from patience_ml._types import Array
 from patience_ml.games.patience.cards import ACE, DEALT, beats, rank_of
 from patience_ml.games.patience.packed import (
@@ -36,7 +36,7 @@ _PRIORITIES = 64 * _SPARE_STEPS
 _BLOCK = 64
 
 
-class Pruning(NamedTuple):
+class SweepPruning(NamedTuple):
     """The pruning rules. Tests switch each off and must get the same answers."""
 
     drop_idle: bool = True
@@ -55,7 +55,7 @@ class Mode(NamedTuple):
     """
 
     any_card_moves: bool
-    pruning: Pruning
+    pruning: SweepPruning
     recall: bool = False
     skip: int = 0
 
@@ -226,7 +226,7 @@ def _is_covered(kept: Array, first: int, end: int, table: tuple[int, int, int], 
     return False
 
 
-@inner_kernel
+@kernel
 def run_sweep(sweep: Sweep, dealt: int, start: int, mode: Mode, goal: int, budget: int) -> tuple[int, int, bool, int]:
     """Return the best score, its table, whether the sweep was complete, and the nodes it used.
 

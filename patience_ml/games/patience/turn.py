@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from patience_ml._jit import kernel, lowest_bit, step
+from patience_ml._jit import as_word, inner_kernel, lowest_bit, step
 from patience_ml._types import Array
 from patience_ml.games.patience.cards import ACE, DEALT, DISCARDED, beats, rank_of
-from patience_ml.games.patience.packed import CARD_BITS, EACH, FLAGS, beaten_tops, discard_all, empty_piles, take
+from patience_ml.games.patience.packed import CARD_BITS, EACH, FLAGS, beaten_tops, discard_all, empty_piles, put, take
 from patience_ml.games.patience.rules import Rules
 
 PLACES, MOVED, TOPS, PARENT, ACTION, _HASH, _NEXT, _HEAD = range(8)
@@ -35,7 +35,8 @@ def _twos(tops: int) -> int:
 @step
 def _is_listed(tables: Array, first: int, end: int, places: int, moved: int) -> bool:
     """Look a table up by hash, and else link row `end` in. Optional discards make turns too long to scan."""
-    bucket = ((places * 0x1E3779B97F4A7C15 + moved) * 0x3F58476D1CE4E5B9 >> 40) & (len(tables) - 1)
+    mixed = as_word(places * 0x1E3779B97F4A7C15) + moved
+    bucket = as_word(mixed * 0x3F58476D1CE4E5B9) >> 40 & len(tables) - 1
     head = tables[bucket, _HEAD]
     # A head left by an earlier turn gives itself away, so nothing needs clearing.
     head = other = head if first <= head < end and tables[head, _HASH] == bucket else -1
@@ -112,7 +113,7 @@ def list_turn(
             while targets:
                 to = lowest_bit(targets) - 8
                 targets &= targets - 1
-                after = rest | 1 << to, rest_moved | card << to, rest_tops | card << to
+                after = put(rest, rest_moved, rest_tops, card, to)
                 end = _add(grid, tables, rules, first, end, after, index, card << 8 | to >> 4)
         while beaten:
             shift = lowest_bit(beaten) - 8
@@ -123,11 +124,19 @@ def list_turn(
     return end, seen
 
 
-@kernel
-def trace(tables: Array, index: int) -> list[int]:
-    """Return the actions that led to a table, from its deal on. Compulsory discards are left out."""
-    actions = []
+@inner_kernel
+def trace(tables: Array, index: int, actions: Array, count: int) -> int:
+    """Add to `count` actions those that led to a table, from its deal on, and return the new count.
+
+    Compulsory discards are left out.
+    """
+    row = index
+    while row >= 0:
+        count += 1
+        row = tables[row, PARENT]
+    place = count
     while index >= 0:
-        actions.append(tables[index, ACTION])
+        place -= 1
+        actions[place] = tables[index, ACTION]
         index = tables[index, PARENT]
-    return actions[::-1]
+    return count

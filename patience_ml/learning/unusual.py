@@ -1,19 +1,26 @@
-"""Telling a constructed deck by the pattern of its ranks, which its features may not show."""
+"""Telling a deck that is unlike the shuffles which the models learned from."""
 
 import numpy as np
 
-from patience_ml._types import Array
+from patience_ml._types import Array, Decks
 from patience_ml.decks.pack import Pack
+from patience_ml.learning.card import Usual
 
 _REPEATS = 24
 """A shuffle of 52 cards repeats a step this often less than once in a million."""
 
 
-def is_patterned(pack: Pack, decks: Array) -> Array:
+def distance_from_usual(values: Array, usual: Usual) -> Array:
+    """Return the Mahalanobis distance from shuffled decks."""
+    return np.linalg.norm((values - usual["mean"]) @ np.array(usual["whitening"]), axis=1)
+
+
+def is_patterned(pack: Pack, decks: Decks) -> Array:
     """Flag the decks in which many cards, a fixed distance apart, differ by the same number of ranks."""
     ranks = (decks // 4 if pack.suited else decks).astype(np.int32)
     steps = int(ranks.max()) + 1
-    first_bin, most = steps * np.arange(len(decks))[:, None], np.zeros(len(decks), int)
+    first_bin = steps * np.arange(len(decks))[:, None]
+    most = np.zeros(len(decks), int)
     for distance in range(1, len(pack) - _REPEATS + 1):
         bins = first_bin + abs(ranks[:, distance:] - ranks[:, :-distance])
         counts = np.bincount(bins.ravel(), minlength=steps * len(decks))

@@ -1,0 +1,104 @@
+"""The readable view of predictions: both kinds of model beside the truth."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from patience_ml.cli.deck_views import few_or_many
+from patience_ml.cli.printing import Record, cell, columns, say
+from patience_ml.decks.pack import SUIT_SYMBOLS
+from patience_ml.games.game import Game
+
+_ACROSS = 13
+
+Answers = Sequence[Record]
+"""One deck's record from each model, the one that answers first."""
+
+
+def _predicted(row: Record, name: str) -> str | None:
+    if f"{name}_predicted" not in row:
+        return None
+    if f"{name}_low" not in row:
+        return f"{row[f'{name}_predicted']:.1%}"
+    return f"{row[f'{name}_predicted']:.1f} ({row[f'{name}_low']:.1f} to {row[f'{name}_high']:.1f})"
+
+
+def _truth(answers: Answers, name: str) -> str | None:
+    for row in answers:
+        if name in row:
+            return "undecided" if row[name] is None else cell(row[name])
+    return None
+
+
+def _card(name: str, chance: float, with_symbols: bool) -> Text:
+    face = name[:-1] + SUIT_SYMBOLS[name[-1]] if with_symbols and name[-1] in SUIT_SYMBOLS else name
+    colour = "red" if name[-1] in "DH" else "default"
+    if chance >= 0.5:
+        return Text(f"[{face}]".center(5), f"bold {colour}")
+    return Text(face.center(5), f"dim {colour}")
+
+
+def _draw(game: Game, row: Record) -> None:
+    """Draw a game of deals with a deal in each column, and any other row by row."""
+    console = Console(highlight=False, soft_wrap=True)
+    with_symbols = console.is_terminal and console.encoding.startswith("utf")
+    cards = [_card(*pair, with_symbols) for pair in zip(row["deck"].split(), row["cards"], strict=True)]
+    say(f"In brackets, the cards that the network expects to be {game.subject.card_meaning}:")
+    if game.subject.features.card_grid:
+        piles = len(cards) // _ACROSS
+        console.print("  deal  " + "".join(str(deal).center(5) for deal in range(1, _ACROSS + 1)))
+        lines = {f"pile {pile + 1}": cards[pile::piles] for pile in range(piles)}
+    else:
+        lines = {
+            f"{start}-{start + _ACROSS - 1}": cards[start : start + _ACROSS] for start in range(0, len(cards), _ACROSS)
+        }
+    for label, line in lines.items():
+        console.print(Text.assemble(f"  {label:<6}", *line))
+
+
+def _explain(game: Game, answers: Answers) -> None:
+    for row in answers:
+        if "cards" in row:
+            say()
+            _draw(game, row)
+    # The reasons are in features, so they fit the model that is told those best.
+    row = next((row for row in answers if "cards" not in row), answers[0])
+    for target in game.subject.targets:
+        if reasons := row.get(f"{target.name}_reasons"):
+            say()
+            say(f"How the {row['model']} model's {target.name} of {row[f'{target.name}_predicted']:.1f} adds up:")
+            for reason in reasons:
+                share, _, sentence = reason.partition(" ")
+                say(f"{share:>7} {sentence}", hanging=8)
+
+
+def show(game: Game, decks: Iterable[Answers], explain: bool) -> None:
+    targets = game.subject.targets
+    origins: dict[str, str] = {}
+
+    def answering(answers: Answers) -> Record:
+        origins.update({row["model"]: row["models"] for row in answers})
+        return answers[0]
+
+    def in_full(answers: Answers) -> None:
+        rows = [
+            {"target": target.name, **{row["model"]: _predicted(row, target.name) for row in answers}}
+            | {"true": _truth(answers, target.name), "meaning": target.meaning}
+            for target in targets
+        ]
+        columns(rows)
+        if explain:
+            _explain(game, answers)
+        if "cluster" in answers[0]:
+            say()
+            say(f"Cluster {answers[0]['cluster']}: see `patience-ml clusters --game {game.name}`.")
+
+    def in_brief(answers: Answers) -> list[Record]:
+        rows = [{"by": row["model"], **{t.name: _predicted(row, t.name) for t in targets}} for row in answers]
+        rows[0] |= {"cluster": answers[0].get("cluster"), "unusual": answers[0]["unusual"] or None}
+        truths = {target.name: _truth(answers, target.name) for target in targets}
+        return [*rows, {"by": "true", **truths}] if any(truths.values()) else [*rows]
+
+    few_or_many(game, decks, answering, in_full, None if explain else in_brief)
+    say(f"Ranges are 80% intervals. Models: {', '.join(f'{where} ({kind})' for kind, where in origins.items())}.")

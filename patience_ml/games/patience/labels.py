@@ -1,0 +1,93 @@
+"""What models of the Patience games learn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from patience_ml._errors import DeckError
+from patience_ml._types import Decks, Labels
+from patience_ml.games.patience import best
+from patience_ml.games.patience.cards import CODES, PILES
+from patience_ml.games.patience.features import FEATURES
+from patience_ml.games.patience.policies import StandardPlayer
+from patience_ml.games.patience.solving import PatienceSolver
+from patience_ml.games.players import Run
+from patience_ml.games.subject import Storage, Subject, Target
+
+_SCORE = Target("score", "cards left by the standard policy, minus 4", 0, 48)
+_BEST_SCORE = Target("best_score", "cards left by the best play, minus 4", 0, 48)
+_WINNABLE = Target("winnable", "chance that some play wins", 0, 1, is_chance=True)
+
+
+@dataclass(frozen=True)
+class _Exact:
+    """With compulsory discards, every deck can be solved."""
+
+    standard: StandardPlayer
+    solver: PatienceSolver
+
+    def labels(self, decks: Decks, run: Run) -> Labels:
+        walks = self.standard.walks(decks)
+        solved = self.solver.outcomes(decks, Run())
+        if not solved.proven.all():
+            raise DeckError("a deck has more positions in one turn than the solver can hold")
+        return {"score": walks[:, -1], "best_score": solved.values, "winnable": solved.won, "walk": walks}
+
+    def lessons(self, decks: Decks, run: Run) -> Labels:
+        sizes = range(PILES, decks.shape[1] + 1, PILES)
+        best_so_far = [self.solver.outcomes(decks[:, :size].copy(), Run(budget=run.budget)).values for size in sizes]
+        return {
+            "standard_discards": self.standard.transcripts(decks).discard_deals(decks),
+            "best_discards": self.solver.transcripts(decks, run.budget)[0].discard_deals(decks),
+            "best_walk": np.column_stack(best_so_far),
+        }
+
+
+@dataclass(frozen=True)
+class _Bounded:
+    """Under the apps' rules, a search may end with only a range for the best score."""
+
+    solver: PatienceSolver
+
+    def labels(self, decks: Decks, run: Run) -> Labels:
+        solved = self.solver.outcomes(decks, Run(budget=self.solver.budget))
+        return {
+            "best_score": np.where(solved.proven, solved.values, np.nan),
+            "winnable": np.where(solved.won == solved.may_win, solved.won, np.nan),
+        }
+
+    def lessons(self, decks: Decks, run: Run) -> Labels:
+        """`left` flags the cards that the best game found leaves. It is a label only if the two scores agree."""
+        found = np.empty(len(decks), np.int8)
+        bound = np.empty(len(decks), np.int8)
+        left = np.empty(decks.shape, bool)
+        for row, deck in enumerate(decks):
+            position = self.solver.first_deal(deck)
+            found[row], bound[row], moves = best.best_line(position, run.budget)
+            left[row] = np.isin(CODES[deck], np.concatenate(position.play(moves).piles))
+        return {"best_found": found, "lower_bound": bound, "left": left}
+
+
+def subject_of(standard: StandardPlayer, solver: PatienceSolver) -> Subject:
+    if solver.rules.compulsory_discards:
+        exact = _Exact(standard, solver)
+        return Subject(
+            # Where only Aces move, wins are too rare for the features' regression to pay for its time.
+            targets=(_SCORE, _BEST_SCORE, _WINNABLE._replace(network_only=not solver.rules.any_card_moves)),
+            features=FEATURES,
+            labels=exact.labels,
+            storage=Storage(default_count=300_000, shard_size=20_000),
+            network="patience",
+            lessons=exact.lessons,
+            card_meaning="left by the standard policy",
+        )
+    bounded = _Bounded(solver)
+    return Subject(
+        targets=(_BEST_SCORE, _WINNABLE),
+        features=FEATURES,
+        labels=bounded.labels,
+        storage=None,
+        network="apps",
+        lessons=bounded.lessons,
+        card_meaning="left by the best play",
+    )

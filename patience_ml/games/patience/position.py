@@ -1,0 +1,197 @@
+"""A game of the Patience family under way: the rules, one move at a time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self, TypedDict
+
+import numpy as np
+
+from patience_ml._types import Array, Deck
+from patience_ml.games.patience.cards import ACE, CODES, NAME_OF, PILES
+from patience_ml.games.patience.moves import DEAL, Deal, Discard, PatienceMove, Shift
+from patience_ml.games.patience.packed import GRID_SIZE
+from patience_ml.games.patience.rules import ACES_UP_APP, Rules
+from patience_ml.games.position import Position, View, texts
+
+
+@dataclass(frozen=True)
+class PatienceView(View):
+    piles: tuple[tuple[str, ...], ...]
+    """Each pile, from the bottom up."""
+    unseen: frozenset[str]
+    deals: int
+
+
+class DealRow(TypedDict):
+    deal: int
+    dealt: str
+    moves: list[str]
+    pile_1: str
+    pile_2: str
+    pile_3: str
+    pile_4: str
+    score: int
+
+
+class Layout(NamedTuple):
+    """The piles and the stock as the solvers take them."""
+
+    grid: Array
+    dealt: int
+    start: int
+
+
+def _names(cards: Iterable[int]) -> str:
+    return " ".join(NAME_OF[card] for card in cards)
+
+
+@dataclass
+class PatiencePosition(Position[PatienceMove]):
+    """The piles and the stock, as card codes."""
+
+    rules: Rules
+    stock: list[int]
+    suits: int
+    piles: list[list[int]] = field(default_factory=lambda: [[] for _ in range(PILES)])
+    deals: int = 0
+    last_dealt: tuple[int, ...] = ()
+    moves: list[PatienceMove] = field(default_factory=list)
+    scores_before_deals: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, deck: Deck, rules: Rules) -> Self:
+        return cls(rules, CODES[deck].tolist(), suits=int(np.count_nonzero(deck < 4)))
+
+    def copy(self) -> Self:
+        return replace(self, stock=self.stock[:], piles=[pile[:] for pile in self.piles], moves=self.moves[:])
+
+    @property
+    def outcome(self) -> int:
+        return sum(map(len, self.piles)) - self.suits
+
+    @property
+    def won(self) -> bool:
+        return not self.stock and self.outcome == 0
+
+    @property
+    def may_stop(self) -> bool:
+        return not self.stock
+
+    @property
+    def walk(self) -> list[int]:
+        return [*self.scores_before_deals[1:], self.outcome]
+
+    def tops(self) -> list[int]:
+        return [pile[-1] for pile in self.piles if pile]
+
+    def gaps(self) -> list[int]:
+        return [index for index, pile in enumerate(self.piles) if not pile]
+
+    def discardable(self) -> list[int]:
+        """Return the top cards that a higher card of their suit beats, left to right."""
+        tops = self.tops()
+        highest = {card >> 5: card for card in sorted(tops)}
+        return [card for card in tops if card < highest[card >> 5]]
+
+    def movable(self, lone: bool) -> list[int]:
+        """Return the top cards that the rules let move, with or without those that lie alone."""
+        least = 1 if lone and self.rules.lone_moves else 2
+        tops = [pile[-1] for pile in self.piles if len(pile) >= least]
+        return [card for card in tops if self.rules.any_card_moves or card & 15 == ACE]
+
+    def due_move(self) -> Discard | None:
+        due = self.discardable() if self.rules.compulsory_discards else []
+        return Discard(due[0]) if due else None
+
+    def legal_moves(self) -> list[PatienceMove]:
+        moves: list[PatienceMove] = [Discard(card) for card in self.discardable()]
+        may_deal = self.stock and not (moves and self.rules.compulsory_discards)
+        moves += [Shift(card, gap) for card in self.movable(lone=True) for gap in self.gaps()]
+        return [*moves, DEAL] if may_deal else moves
+
+    def objection(self, move: PatienceMove) -> str:
+        if isinstance(move, Deal):
+            return f"{NAME_OF[self.discardable()[0]]} must be discarded first" if self.stock else "the stock is empty"
+        if move.card not in self.tops():
+            return f"{NAME_OF[move.card]} is not a top card" + ("" if self.deals else " (the first move is a deal)")
+        if isinstance(move, Discard):
+            return "no higher card of its suit is on top"
+        if self.piles[move.gap]:
+            return f"pile {move.gap + 1} is not empty"
+        return "it lies alone" if self.rules.any_card_moves or move.card & 15 == ACE else "only an Ace may move"
+
+    def push(self, move: PatienceMove) -> None:
+        self.moves.append(move)
+        if isinstance(move, Deal):
+            self._deal()
+            return
+        next(pile for pile in self.piles if pile and pile[-1] == move.card).pop()
+        if isinstance(move, Shift):
+            self.piles[move.gap].append(move.card)
+
+    def _deal(self) -> None:
+        self.scores_before_deals += (self.outcome,)
+        self.last_dealt = tuple(self.stock[:PILES])
+        for pile, card in zip(self.piles, self.last_dealt, strict=False):
+            pile.append(card)
+        del self.stock[:PILES]
+        self.deals += 1
+
+    def discard_all(self) -> None:
+        while cards := self.discardable():
+            self.push(Discard(cards[0]))
+
+    def follow(self, moves: list[PatienceMove], discard_all: bool) -> None:
+        """Play a kernel's moves, whose first deal is already on the table. They omit the last turn's discards."""
+        for index, move in enumerate(moves):
+            if index:
+                self.push(move)
+            if discard_all or not self.stock:
+                self.discard_all()
+
+    def finish_win(self) -> None:
+        """The apps accept a win only once each Ace has a pile of its own."""
+        while self.rules == ACES_UP_APP and self.won and (aces := self.movable(lone=False)):
+            self.push(Shift(aces[0], self.gaps()[0]))
+
+    def view(self, choices: tuple[str, ...]) -> PatienceView:
+        piles = tuple(tuple(NAME_OF[card] for card in pile) for pile in self.piles)
+        return PatienceView(choices, piles, frozenset(NAME_OF[card] for card in self.stock), self.deals)
+
+    def _this_turn(self) -> list[PatienceMove]:
+        return self.moves[len(self.moves) - self.moves[::-1].index(DEAL) :]
+
+    def snapshot(self) -> DealRow | None:
+        if not self.deals:
+            return None
+        return DealRow(
+            deal=self.deals,
+            dealt=_names(self.last_dealt),
+            moves=texts(self._this_turn()),
+            pile_1=_names(self.piles[0]),
+            pile_2=_names(self.piles[1]),
+            pile_3=_names(self.piles[2]),
+            pile_4=_names(self.piles[3]),
+            score=self.outcome,
+        )
+
+    def piles_text(self) -> str:
+        return " / ".join(_names(pile) or "-" for pile in self.piles)
+
+    def describe(self) -> str:
+        words = [
+            f"move {NAME_OF[move.card]} to pile {move.gap + 1}" if isinstance(move, Shift) else move.text
+            for move in self._this_turn()
+        ]
+        turn = f"Deal {self.deals:>2}  {_names(self.last_dealt)}   {', '.join(words) or 'no move'}"
+        return f"{turn}\n         {self.piles_text()}   (score {self.outcome})"
+
+    def layout(self) -> Layout:
+        """Lay the piles out as if their top cards had just been dealt. A deal must have been made."""
+        grid = np.zeros(GRID_SIZE, np.int64)
+        dealt = 0
+        for index, pile in enumerate(self.piles):
+            for row, card in enumerate(pile + self.stock[index::PILES], self.deals - len(pile) + 1):
+                grid[16 * index + row] = card
+                dealt |= 1 << (16 * index + row)
+        return Layout(grid, dealt, self.deals)

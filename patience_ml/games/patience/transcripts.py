@@ -1,0 +1,159 @@
+"""Many whole games at once, each with every move written out, where discards are compulsory."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from patience_ml._jit import inner_kernel, lazy_kernel, lowest_bit, step
+from patience_ml._types import Array, Decks
+from patience_ml.games.patience import solver
+from patience_ml.games.patience.cards import ACE, CODES, DEALT, DISCARDED, PILES, rank_of
+from patience_ml.games.patience.moves import moves_of
+from patience_ml.games.patience.packed import (
+    CARD_BITS,
+    EACH,
+    GRID_SIZE,
+    beaten_tops,
+    deals_in,
+    dealt_tops,
+    empty_piles,
+    lay_out,
+    put,
+    take,
+)
+from patience_ml.games.patience.rules import Rules
+from patience_ml.games.players import Played
+
+_MOST_ACTIONS = 1024
+"""Room for a game: a turn takes a shortest way to its table, and so only a few moves for each discard."""
+
+Table = tuple[int, int, int]
+"""Places, moved cards and top cards, as `packed` holds them."""
+
+
+class Transcripts(NamedTuple):
+    """The actions of some games, one game after another."""
+
+    actions: Array
+    ends: Array  # For each game, where its actions end.
+
+    def _games_and_deals(self) -> tuple[Array, Array]:
+        """Return, for each action, its game and the deal that it follows, both from 0."""
+        games = np.repeat(np.arange(len(self.ends)), np.diff(self.ends, prepend=0))
+        deals = np.cumsum(self.actions == DEALT) - 1
+        return games, deals % ((deals[-1] + 1) // len(self.ends))
+
+    def discard_deals(self, decks: Decks) -> Array:
+        """Return `[deck, place]`: the deal, from 0, in which each card goes. One that stays has the number of deals."""
+        games, deals = self._games_and_deals()
+        discards = self.actions & 255 == DISCARDED
+        by_code = np.full((len(decks), 256), deals[-1] + 1, np.int8)
+        by_code[games[discards], self.actions[discards] >> 8] = deals[discards]
+        return np.take_along_axis(by_code, CODES[decks], axis=1)
+
+    def walks(self, size: int, suits: int) -> Array:
+        """Return `[deck, deal]`: the score after each deal."""
+        games, deals = self._games_and_deals()
+        count = deals[-1] + 1
+        discards = np.bincount(games * count + deals, self.actions & 255 == DISCARDED).reshape(-1, count)
+        dealt = np.minimum(PILES * np.arange(1, count + 1), size)
+        return (dealt - discards.cumsum(axis=1) - suits).astype(np.int8)
+
+    def games(self, size: int, suits: int, proven: bool | None = None) -> list[Played]:
+        moves = moves_of(self.actions)
+        ends = self.ends.tolist()
+        return [
+            Played(walk[-1], walk[-1] == 0, moves[start:end], walk, proven)
+            for walk, start, end in zip(self.walks(size, suits).tolist(), [0, *ends], ends, strict=False)
+        ]
+
+
+@inner_kernel
+def _write(grid: Array, dealt: int, table: Table, action: int, deal: int, out: Array, count: int) -> tuple[Table, int]:
+    """Make deal number `deal`, or a move to a gap, and then every discard. Add them all to `count` in `out`."""
+    places, moved, tops = table
+    if action == DEALT:
+        places |= dealt & EACH << deal
+        tops = dealt_tops(grid, tops, deal)
+    else:
+        shift = 0
+        while tops >> shift & CARD_BITS != action >> 8:
+            shift += 16
+        places, moved, tops = take(grid, places, moved, tops, shift)
+        places, moved, tops = put(places, moved, tops, action >> 8, 16 * (action & 255))
+    out[count] = action
+    count += 1
+    while beaten_tops(tops):
+        shift = lowest_bit(beaten_tops(tops)) - 8
+        out[count] = (tops >> shift & CARD_BITS) << 8 | DISCARDED
+        count += 1
+        places, moved, tops = take(grid, places, moved, tops, shift)
+    return (places, moved, tops), count
+
+
+@step
+def _standard_action(table: Table, any_card_moves: bool) -> int:
+    """Move the highest card that covers another to the leftmost gap, or else deal."""
+    places, _, tops = table
+    gaps = empty_piles(tops)
+    if not gaps:
+        return DEALT
+    chosen = 0
+    for shift in range(0, GRID_SIZE, 16):
+        pile = places >> shift & 0xFFFF
+        card = tops >> shift & CARD_BITS
+        if pile & pile - 1 and rank_of(card) > rank_of(chosen) and (any_card_moves or rank_of(card) == ACE):
+            chosen = card
+    return chosen << 8 | lowest_bit(gaps) >> 4 if chosen else DEALT
+
+
+@lazy_kernel
+def standard_games(decks: Decks, codes: Array, any_card_moves: bool) -> Transcripts:
+    """Play the standard policy."""
+    out = np.empty(len(decks) * _MOST_ACTIONS, np.int32)
+    ends = np.empty(len(decks), np.int64)
+    grid = np.empty(GRID_SIZE, np.int64)
+    count = 0
+    for row in range(len(decks)):
+        dealt = lay_out(decks[row], codes, grid)
+        table = 0, 0, 0
+        deal = 0
+        action = DEALT
+        while action != DEALT or deal < deals_in(dealt):
+            deal += action == DEALT
+            table, count = _write(grid, dealt, table, action, deal, out, count)
+            action = _standard_action(table, any_card_moves)
+        ends[row] = count
+    return Transcripts(out[:count], ends)
+
+
+@lazy_kernel
+def best_games(
+    space: solver.Workspace,
+    decks: Decks,
+    codes: Array,
+    rules: Rules,
+    pruning: solver.SearchPruning,
+    suits: int,
+    budget: int,
+) -> tuple[Transcripts, Array]:
+    """Return the best games, and which are proven. In place of one that is not, the cards are only dealt."""
+    out = np.empty(len(decks) * _MOST_ACTIONS, np.int32)
+    ends = np.empty(len(decks), np.int64)
+    proven = np.empty(len(decks), np.bool_)
+    count = 0
+    for row in range(len(decks)):
+        dealt = lay_out(decks[row], codes, space.grid)
+        _, proven[row], actions = solver.solve(space, dealt, 1, rules, pruning, suits, budget)
+        if not proven[row]:
+            actions = deals_in(dealt)
+            space.actions[:actions] = DEALT
+        table = 0, 0, 0
+        deal = 0
+        for action in space.actions[:actions]:
+            deal += action == DEALT
+            table, count = _write(space.grid, dealt, table, action, deal, out, count)
+        while out[count - 1] & 255 < PILES:  # A move to a gap that brings no discard is idle at the end.
+            count -= 1
+        ends[row] = count
+    return Transcripts(out[:count], ends), proven

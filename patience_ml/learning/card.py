@@ -1,0 +1,226 @@
+"""A model's card: what kind it is, what its graphs take and give, what it has seen, and its calibration."""
+
+from collections.abc import Mapping
+from typing import Literal, NotRequired, TypedDict, cast
+
+from patience_ml._types import Json, Settings
+
+FORMAT_VERSION = 2
+
+Kind = Literal["network", "features"]
+NETWORK: Kind = "network"
+FEATURES: Kind = "features"
+KINDS = (NETWORK, FEATURES)
+"""In the order in which they are preferred."""
+
+
+class GraphCard(TypedDict):
+    file: str
+    takes: list[str]
+    gives: list[str]
+
+
+class Stint(TypedDict):
+    """One run of training, on decks of a seed whose indices are below `count`."""
+
+    seed: int
+    count: int
+    spares_test_split: bool
+    decks_seen: int
+    hardware: str | None
+    command: str | None
+    """The command that repeats it."""
+
+
+class Training(TypedDict):
+    """The latest run's seed and decks, and every run that the weights come from, the oldest first."""
+
+    seed: int
+    count: int
+    train: int
+    validation: int
+    calibration: int
+    labels_shuffled: bool
+    stints: list[Stint]
+
+
+class Interval(TypedDict):
+    """How many spreads below and above a prediction hold the truth, in groups of rising spread."""
+
+    coverage: float
+    floor: float
+    edges: list[float]
+    below: list[float]
+    above: list[float]
+    holds_nearest: bool
+    """Whether it is widened to the nearest whole number, for a model that can be sure of it."""
+
+
+class Reasons(TypedDict):
+    """A straight line that sums a model up."""
+
+    features: list[str]
+    base: float
+    means: list[float]
+    sds: list[float]
+    weights: list[float]
+    r2: float
+
+
+class Calibration(TypedDict):
+    """A number has an interval and reasons. A chance has a curve from the model's output instead."""
+
+    baseline: float
+    interval: Interval | None
+    reasons: Reasons | None
+    curve: list[list[float]] | None
+
+
+class Candidate(TypedDict):
+    model: str
+    normalisation: str | None
+    rmse: float
+    r2: float
+
+
+class CurvePoint(TypedDict):
+    decks: int
+    r2: float
+
+
+class Selection(TypedDict):
+    """What was tried for a target, and kept, by its figures on the validation decks."""
+
+    model: str
+    normalisation: str | None
+    candidates: list[Candidate]
+    families_alone: dict[str, float]
+    learning_curve: list[CurvePoint]
+
+
+class Usual(TypedDict):
+    """The cloud of shuffled decks, and how far out it reaches."""
+
+    features: list[str]
+    mean: list[float]
+    whitening: list[list[float]]
+    limit: float
+
+
+class Centres(TypedDict):
+    features: list[str]
+    normalisation: str
+    low: list[float]
+    high: list[float]
+    centres: list[list[float]]
+
+
+class ClusterTrial(TypedDict):
+    view: str
+    k: int
+    silhouette: float
+    stability: float
+    variance_between: float
+
+
+class ClusterDescription(TypedDict):
+    cluster: int
+    size: int
+    share: float
+    mean: float
+    sd: float
+    quantiles: list[float]
+    description: list[str]
+    z_scores: dict[str, float]
+    typical_deck: str
+
+
+class Clusters(Centres, ClusterTrial):
+    evidence: list[ClusterTrial]
+    descriptions: list[ClusterDescription]
+
+
+class Shape(TypedDict):
+    """The size of a network."""
+
+    width: int
+    message: int
+    deal_rounds: int
+    whole_rounds: int
+
+
+class ModelCard(TypedDict):
+    kind: Kind
+    game: str
+    rules: Settings
+    features: list[str]
+    """Those that the model is given, in order."""
+    graphs: list[GraphCard]
+    pipelines: dict[str, str]
+    """For each target that has one, the file of its scikit-learn pipeline."""
+    shape: Shape | None
+    settings: Mapping[str, object]
+    training: Training
+    selections: dict[str, Selection]
+    calibrations: dict[str, Calibration]
+    """Its keys are the targets."""
+    usual: Usual
+    clusters: Clusters | None
+    versions: dict[str, str]
+    files: NotRequired[dict[str, str]]
+    """Each file's checksum. The store adds them."""
+
+
+def card_of(stored: Json) -> ModelCard:
+    """Return the card that a file of any format version holds."""
+    return _from_format_1(stored) if stored["format_version"] == 1 else cast(ModelCard, stored)
+
+
+def _from_format_1(old: Json) -> ModelCard:
+    """Format 1 had only the features kind, and named its files by a convention."""
+    graphs = []
+    if old["walk_network"]:
+        graphs.append(GraphCard(file="walk.onnx", takes=["features"], gives=["columns"]))
+    for name, target in old["targets"].items():
+        graphs.append(GraphCard(file=f"{name}.onnx", takes=["columns"], gives=[name]))
+        if "interval" in target:
+            graphs.append(GraphCard(file=f"{name}_spread.onnx", takes=["columns", name], gives=[f"{name}_spread"]))
+    training = old["training"]
+    stint = Stint(
+        seed=training["seed"],
+        count=training["count"],
+        spares_test_split=True,
+        decks_seen=training["train"],
+        hardware=None,
+        command=None,
+    )
+    return ModelCard(
+        kind=FEATURES,
+        game=old["game"],
+        rules=old["rules"],
+        features=old["features"],
+        graphs=graphs,
+        pipelines={name: f"{name}.joblib" for name in old["targets"] if f"{name}.joblib" in old["files"]},
+        shape=None,
+        settings={"walk": old["walk_network"]},
+        training=training | {"stints": [stint]},
+        selections={name: _selection_from_format_1(target) for name, target in old["targets"].items()},
+        calibrations={name: _calibration_from_format_1(target) for name, target in old["targets"].items()},
+        usual=old["usual"],
+        clusters=old["clusters"],
+        versions=old["versions"],
+        files=old["files"],
+    )
+
+
+def _selection_from_format_1(target: Json) -> Selection:
+    return cast(Selection, {key: target[key] for key in Selection.__annotations__})
+
+
+def _calibration_from_format_1(target: Json) -> Calibration:
+    interval = target.get("interval")
+    if interval:
+        interval |= {"edges": [], "below": [interval["below"]], "above": [interval["above"]], "holds_nearest": False}
+    return Calibration(
+        baseline=target["baseline"], interval=interval, reasons=target.get("reasons"), curve=target.get("calibration")
+    )

@@ -1,0 +1,62 @@
+"""Fitted estimators as ONNX graphs."""
+
+from typing import Any
+
+import numpy as np
+from skl2onnx import to_onnx, update_registered_converter
+from skl2onnx.algebra import onnx_ops as ops
+from skl2onnx.common.data_types import FloatTensorType
+from sklearn.dummy import DummyRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from patience_ml.learning.graphs import Graph
+from patience_ml.learning.scaling import spans
+from patience_ml.learning.transformers import Normaliser
+
+_OPSET = 18
+
+
+def _same_shape(operator: Any) -> None:
+    operator.outputs[0].type = FloatTensorType(operator.inputs[0].type.shape)
+
+
+def _one_column(operator: Any) -> None:
+    operator.outputs[0].type = FloatTensorType([None, 1])
+
+
+def _convert_normaliser(scope: Any, operator: Any, container: Any) -> None:
+    fitted = operator.raw_operator
+    version = {"op_version": _OPSET}
+    low = fitted.low_.astype(np.float32)
+    high = fitted.high_.astype(np.float32)
+    clipped = ops.OnnxMin(ops.OnnxMax(operator.inputs[0], low, **version), high, **version)
+    shifted = ops.OnnxSub(clipped, low, **version)
+    if fitted.kind == "log-uniform":
+        shifted = ops.OnnxLog(ops.OnnxAdd(shifted, np.ones(1, np.float32), **version), **version)
+    widths = spans(low, high, fitted.kind).astype(np.float32)
+    ops.OnnxDiv(shifted, widths, output_names=operator.outputs[:1], **version).add_to(scope, container)
+
+
+def _convert_mean(scope: Any, operator: Any, container: Any) -> None:
+    zeros = np.zeros((operator.inputs[0].type.shape[1], 1), np.float32)
+    nothing = ops.OnnxMatMul(operator.inputs[0], zeros, op_version=_OPSET)
+    mean = operator.raw_operator.constant_.astype(np.float32)
+    ops.OnnxAdd(nothing, mean, op_version=_OPSET, output_names=operator.outputs[:1]).add_to(scope, container)
+
+
+update_registered_converter(Normaliser, "PatienceNormaliser", _same_shape, _convert_normaliser)
+update_registered_converter(DummyRegressor, "PatienceMean", _one_column, _convert_mean)
+
+
+def estimator_graph(estimator: Any, width: int) -> bytes:
+    """Convert an estimator or pipeline that takes `width` columns."""
+    inputs = [("features", FloatTensorType([None, width]))]
+    model = to_onnx(estimator, initial_types=inputs, name="model", target_opset={"": _OPSET, "ai.onnx.ml": 3})
+    return bytes(model.SerializeToString())
+
+
+def try_exporting() -> None:
+    """Convert and run a tiny model of trees, which is what mismatched libraries break on."""
+    values = np.arange(100.0)[:, None]
+    trees = HistGradientBoostingRegressor(max_iter=1).fit(values, values[:, 0])
+    Graph(estimator_graph(trees, 1)).column(values)

@@ -1,0 +1,120 @@
+"""A network in training: its weights, its optimisers and how far it has got."""
+
+import io
+import logging
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from patience_ml._files import checksum, write_whole
+from patience_ml._types import Array, Labels
+from patience_ml._workers import Workers, spans
+from patience_ml.games.subject import Subject
+from patience_ml.learning.card import CurvePoint
+from patience_ml.learning.model import Inputs
+from patience_ml.learning.network.designs import DESIGNS
+from patience_ml.learning.network.lessons import Lessons
+from patience_ml.learning.network.muon import Muon
+from patience_ml.learning.network.settings import NetworkSettings
+
+_FEWEST_DECKS_A_THREAD = 16
+_CHECKSUM_SIZE = 64
+
+
+class Learner:
+    def __init__(self, subject: Subject, settings: NetworkSettings, device: torch.device) -> None:
+        self.design = DESIGNS[subject.network]
+        self.settings = settings
+        self.device = device
+        self._columns = subject.features.indices(self.design.features)
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(0)
+            self.network = self.design.network(settings.shape).to(device)
+        weights = dict(self.network.named_parameters())
+        matrices = {name: weight for name, weight in weights.items() if "rounds" in name and weight.ndim == 2}
+        others = [weight for name, weight in weights.items() if name not in matrices]
+        self.optimisers = [
+            Muon(matrices.values(), settings.momentum, settings.weight_decay),
+            torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0),
+        ]
+        self.decks_seen = 0
+        self.curves: dict[str, list[CurvePoint]] = {target.name: [] for target in subject.targets}
+
+    def arguments(self, inputs: Inputs) -> list[Tensor]:
+        """Return all that the network is given: the cards, and the features that its design names."""
+        arrays = [inputs.decks.astype(np.int64), *inputs.features[:, self._columns].T]
+        return [torch.tensor(array, device=self.device) for array in arrays]
+
+    def _gradients(self, lessons: Lessons, share: float) -> tuple[Tensor | None, ...]:
+        torch.set_flush_denormal(True)  # Tiny numbers are slow, and each thread has its own switch.
+        labels = {name: torch.tensor(values, device=self.device).float() for name, values in lessons.labels.items()}
+        loss = self.design.loss(self.network(*self.arguments(lessons.inputs)), labels)
+        return torch.autograd.grad(share * loss, list(self.network.parameters()), materialize_grads=True)
+
+    def _rate(self) -> float:
+        warmth = self.decks_seen / (self.settings.warm_up_steps * self.settings.batch)
+        left = 1 - self.decks_seen / self.settings.decks_seen
+        return self.settings.rate * min(1, warmth, left / self.settings.falling_share)
+
+    def step(self, batch: Lessons, on: Workers) -> None:
+        """Learn from one batch. Our threads share it out, since PyTorch's own stall beside a busy neighbour."""
+        count = len(batch.inputs)
+        size = max(_FEWEST_DECKS_A_THREAD, -(-count // on.slots)) if self.device.type == "cpu" else count
+        shares = list(on.map(self._gradients, ((batch.part(*span), span[1] / count) for span in spans(0, count, size))))
+        for weight, *gradients in zip(self.network.parameters(), *shares, strict=True):
+            weight.grad = torch.stack(gradients).sum(0)
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.settings.most_gradient)
+        self.decks_seen += count
+        for optimiser in self.optimisers:
+            optimiser.param_groups[0]["lr"] = self._rate()
+            optimiser.step()
+
+    @torch.no_grad()
+    def _answers(self, inputs: Inputs) -> dict[str, Array]:
+        answers = self.design.answers(self.network(*self.arguments(inputs)))
+        return {name: values.cpu().numpy() for name, values in answers.items()}
+
+    def answers(self, inputs: Inputs, on: Workers) -> Labels:
+        """Return what the exported graph will give."""
+        batches = ((inputs[start : start + count],) for start, count in spans(0, len(inputs), self.settings.batch))
+        parts = list(on.map(self._answers, batches))
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def weights(self) -> bytes:
+        buffer = io.BytesIO()
+        arrays = {name: weight.cpu().numpy() for name, weight in self.network.state_dict().items()}
+        np.savez(buffer, allow_pickle=False, **arrays)
+        return buffer.getvalue()
+
+    def load_weights(self, content: bytes) -> None:
+        self.network.load_state_dict(
+            {name: torch.tensor(array) for name, array in np.load(io.BytesIO(content)).items()}
+        )
+
+    def save(self, path: Path) -> None:
+        state = {
+            "network": self.network.state_dict(),
+            "optimisers": [optimiser.state_dict() for optimiser in self.optimisers],
+            "decks_seen": self.decks_seen,
+            "curves": self.curves,
+        }
+        buffer = io.BytesIO()
+        torch.save(state, buffer)
+        write_whole(path, checksum(buffer.getvalue()).encode() + buffer.getvalue())
+
+    def resume(self, path: Path) -> None:
+        log = logging.getLogger("patience_ml")
+        sealed = path.read_bytes()
+        content = sealed[_CHECKSUM_SIZE:]
+        if checksum(content).encode() != sealed[:_CHECKSUM_SIZE]:
+            log.warning(f"{path} is damaged: starting again.")
+            return
+        state = torch.load(io.BytesIO(content), map_location=self.device, weights_only=True)
+        self.network.load_state_dict(state["network"])
+        for optimiser, saved in zip(self.optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)
+        self.decks_seen = state["decks_seen"]
+        self.curves = state["curves"]
+        log.info(f"Resuming from {path}, after {self.decks_seen:,} of {self.settings.decks_seen:,} decks.")

@@ -1,0 +1,76 @@
+"""The decks that a network learns from, labelled as they are needed. Dear labels are kept, and made only once."""
+
+import io
+import logging
+import zipfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from patience_ml._files import write_whole
+from patience_ml._types import Labels
+from patience_ml._workers import Workers, spans
+from patience_ml.games.game import Game
+from patience_ml.games.players import Run
+from patience_ml.learning.model import Inputs
+from patience_ml.learning.network.settings import NetworkSettings
+
+_TASK = 100
+
+
+class Lessons(NamedTuple):
+    inputs: Inputs
+    labels: Labels
+
+    def part(self, start: int, count: int) -> "Lessons":
+        rows = slice(start, start + count)
+        return Lessons(self.inputs[rows], {name: values[rows] for name, values in self.labels.items()})
+
+
+def _joined(parts: Iterable[Labels]) -> Labels:
+    listed = list(parts)
+    return {name: np.concatenate([part[name] for part in listed]) for name in listed[0]}
+
+
+@dataclass(frozen=True)
+class Teacher:
+    game: Game
+    settings: NetworkSettings
+    data_dir: Path
+
+    def _make(self, start: int, count: int) -> Labels:
+        run = Run(self.settings.seed, start, self.settings.label_budget or Run().budget)
+        return self.game.subject.lessons(self.game.pack.shuffles(run.seed, start, count), run)
+
+    def path(self, start: int) -> Path:
+        """Name the file of the kept labels from a multiple of `_TASK` on."""
+        name = f"seed-{self.settings.seed}-nodes-{self.settings.label_budget}-decks-{start:012}-{start + _TASK:012}.npz"
+        return self.data_dir / f"{self.game.name}.labels" / name
+
+    def _kept(self, start: int, count: int) -> Labels:
+        first = start - start % _TASK
+        path = self.path(first)
+        try:
+            with path.open("rb") as file:
+                labels: Labels = dict(np.load(file))
+        except (FileNotFoundError, zipfile.BadZipFile, ValueError, EOFError):
+            if path.exists():
+                logging.getLogger("patience_ml").warning(f"{path} is damaged: labelling its decks again.")
+            labels = self._make(first, _TASK)
+            buffer = io.BytesIO()
+            np.savez(buffer, allow_pickle=False, **labels)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(path, buffer.getvalue())
+        return {name: values[start - first : start - first + count] for name, values in labels.items()}
+
+    def lessons(self, start: int, count: int, on: Workers) -> Lessons:
+        label = self._kept if self.settings.label_budget else self._make
+        labels = _joined(on.map(label, spans(start, start + count, _TASK)))
+        if self.settings.shuffle_labels:
+            order = np.random.default_rng(start).permutation(count)
+            labels = {name: values[order] for name, values in labels.items()}
+        decks = self.game.pack.shuffles(self.settings.seed, start, count)
+        return Lessons(Inputs.of(self.game.subject, decks), labels)

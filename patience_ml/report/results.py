@@ -1,0 +1,67 @@
+"""An evaluation on disk: its JSON and its figures, which the page is then made from."""
+
+from pathlib import Path
+
+from patience_ml._files import write_json
+from patience_ml._types import Json
+from patience_ml.learning.evaluation import Evaluation, Judged, TargetResult
+from patience_ml.learning.metrics import Measures
+from patience_ml.report import page, style
+from patience_ml.report.model_figures import evaluation_figures
+
+
+def _measures(measures: Measures) -> Json:
+    written: Json = {}
+    for name, (value, low, high) in measures.items():
+        written[name] = value
+        written[f"{name}_interval"] = [low, high]
+    return written
+
+
+def _target(result: TargetResult) -> Json:
+    written = {"meaning": result.target.meaning, "undecided": result.undecided} | _measures(result.accuracy)
+    written["baseline"] = {"name": result.baseline_name} | _measures(result.baseline)
+    if result.reliability:
+        written["reliability"] = [group._asdict() for group in result.reliability]
+    if result.coverage:
+        written["coverage"] = result.coverage.share
+        written["mean_width"] = result.coverage.mean_width
+        written["coverage_by_width"] = [group._asdict() for group in result.coverage.by_width]
+    if single := result.single_games:
+        measures = _measures(single.accuracy | {"ceiling": single.ceiling})
+        written["single_games"] = measures | {"label": single.label, "exact_r2": single.exact_r2}
+    return written
+
+
+def _judged(judged: Judged) -> Json:
+    predictor = judged.predictor
+    return {
+        "game": predictor.game.name,
+        "model": predictor.kind,
+        "models": predictor.stored.source,
+        "decks": judged.decks,
+        "training": predictor.card["training"],
+        "targets": {result.target.name: _target(result) for result in judged.targets},
+    }
+
+
+def save(evaluation: Evaluation, reports_dir: Path) -> None:
+    card = evaluation.judged.predictor.card
+    folder = reports_dir / card["game"]
+    for title, figure in evaluation_figures(evaluation):
+        style.save(figure, folder / f"{title}.png")
+    written = _judged(evaluation.judged)
+    for name, target in written["targets"].items():
+        target |= card["selections"][name]
+        alone = target.pop("families_alone")
+        target["importance"] = {
+            family: {"r2_lost": lost, "r2_alone": alone.get(family, 0.0)}
+            for family, lost in evaluation.importances[name].items()
+        }
+        if reasons := card["calibrations"][name]["reasons"]:
+            target["reasons"] = reasons
+    written["origin"] = evaluation.origin
+    written["beside"] = [_judged(other) for other in evaluation.beside]
+    written["clusters"] = evaluation.clusters
+    written["microseconds"] = evaluation.microseconds
+    write_json(folder / page.EVALUATION, written)

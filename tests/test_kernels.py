@@ -1,0 +1,143 @@
+"""Kernels: interpreted and compiled alike, and a cache that can be trusted."""
+
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import patience_ml as pm
+from patience_ml import _jit
+from patience_ml.games.no_deal import expectation
+
+
+def interpreted(monkeypatch, job):
+    """Run a job with every lazy kernel interpreted, however large it is."""
+    with monkeypatch.context() as patch:
+        never = threading.Event()
+        never.set = lambda: None
+        patch.setattr(_jit, "_large_job", never)
+        for module in [module for name, module in sys.modules.items() if name.startswith("patience_ml.")]:
+            for value in vars(module).values():
+                if isinstance(value, _jit.Kernel) and value.plain:
+                    patch.setattr(value, "seconds_left", 1e6)
+                    patch.setitem(vars(value), "dispatcher", None)
+        return job()
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        lambda: pm.read_decks(seed=2**63 - 1, count=50, game="no-deal", ranks=32),
+        lambda: pm.label("patience", 60, seed=1),
+        lambda: pm.label("no-deal", 8, seed=1),
+        lambda: pm.play(seed=2, count=40, game="aces-up"),
+        lambda: pm.play(seed=2, count=4, game="aces-up", policy="careful"),
+        lambda: pm.solve(seed=3, count=40),
+        lambda: pm.solve(seed=3, count=15, game="aces-up"),
+        lambda: pm.solve(seed=3, count=10, game="aces-up", max_nodes=30),
+        lambda: pm.solve(seed=3, count=10, game="aces-up", ranks=4, compulsory_discards=False),
+        lambda: pm.solve(seed=3, count=5, game="aces-up-app", ranks=5, suits=3),
+        lambda: pm.play(seed=4, count=40, game="no-deal", policy="forward-biased", policy_seed=2**62),
+        lambda: pm.play(seed=4, count=10, game="no-deal", policy="less-visited", ranks=32, flip_rank=3, repeats=2),
+        lambda: pm.solve(seed=5, count=6, game="no-deal", policy="forward-biased"),
+        lambda: pm.solve(seed=5, count=2, game="no-deal", ranks=21, suits=3, max_nodes=20_000),
+        lambda: pm.solve(seed=5, count=10, game="no-deal", ranks=4, suits=3, flip_rank=2, repeats=1),
+        lambda: pm.solve(seed=5, count=3, game="no-deal", pack="uno", max_nodes=3000),
+        lambda: pm.advise(seed=6, game="no-deal", moves="FB"),
+    ],
+)
+def test_interpreted_kernels_give_the_compiled_answers(job, monkeypatch):
+    compiled = job()
+    assert interpreted(monkeypatch, job).to_json(double_precision=12) == compiled.to_json(double_precision=12)
+
+
+def test_the_plain_mean_runs_out_of_budget_at_the_same_node():
+    deck = np.array([[1, 2, 3, 1, 2, 3, 4, 4, 5, 5]], np.uint8)
+    forms = expectation.mean_lengths, expectation.mean_lengths.plain
+    compiled, plain = ([np.isnan(form(deck, 0.5, budget)[0]) for budget in range(300)] for form in forms)
+    assert compiled == plain
+    assert compiled[0] != compiled[-1]
+
+
+def python(script, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, env=os.environ | environment, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_one_deck_needs_neither_numba_nor_scikit_learn_nor_pytorch():
+    python(
+        """
+import sys, patience_ml as pm
+from patience_ml import _jit
+_jit.ALLOWANCE_SECONDS = 1e6  # However busy the machine is.
+for game in ("patience", "no-deal"):
+    for model in ("network", "features"):
+        pm.predict(seed=1, game=game, model=model, explain=True)
+    pm.play(seed=1, game=game), pm.solve(seed=1, game=game)
+assert not {"numba", "sklearn", "torch"} & set(sys.modules)
+"""
+    )
+
+
+CALLER = """
+from patience_ml._jit import lazy_kernel
+from sums.term import term
+
+@lazy_kernel
+def total(count):
+    result = 0
+    for number in range(count):
+        result += term(number)
+    return result
+"""
+CALL = """
+import logging, sys
+logging.basicConfig(level=logging.INFO)
+from sums.total import total
+print(total(4), total(10**9) if "numba" not in sys.modules else "not interpreted")
+"""
+
+
+def write_kernels(factor):
+    Path("sums").mkdir(exist_ok=True)
+    Path("sums/__init__.py").touch()
+    if not Path("sums/total.py").exists():
+        Path("sums/total.py").write_text(CALLER)
+    Path("sums/term.py").write_text(
+        f"from patience_ml._jit import step\n@step\ndef term(n):\n    return {factor} * (n & 1)\n"
+    )
+
+
+def call(start=""):
+    """Return the sums of a short loop and of one that is too long to interpret, and whether that was compiled anew."""
+    done = python(
+        "from patience_ml import _jit; _jit.ALLOWANCE_SECONDS = 0.3\n" + start + CALL, NUMBA_CACHE_DIR="cache"
+    )
+    return done.stdout.split(), "Compiling" in done.stderr
+
+
+def test_the_cache_is_used_and_heals_and_notices_an_edited_callee():
+    write_kernels(1)
+    answers = ["2", "500000000"]
+    assert call() == (answers, True)
+    for pattern, harm in (("*.nbi", lambda _: b""), ("*.nbc", lambda content: content[:99])):
+        [path] = Path("cache").rglob(pattern)
+        path.write_bytes(harm(path.read_bytes()))
+        assert call() == (answers, True)
+    assert call() == (answers, False)
+    write_kernels(10)
+    assert call() == (["20", "5000000000"], True)
+
+
+def test_kernels_run_where_no_cache_can_be_written():
+    write_kernels(1)
+    script = "from sums.total import total; import numba.core.caching as c; c.CacheImpl._locator_classes = []\n"
+    assert python(script + "print(total.dispatcher(10))", NUMBA_CACHE_DIR="cache").stdout == "5\n"
+    assert not Path("cache").exists()

@@ -1,0 +1,190 @@
+"""The shipped models, and which model answers."""
+
+import io
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import patience_ml as pm
+from patience_ml import _jit
+from patience_ml.games import players, position
+from patience_ml.learning import metrics
+from tests.conftest import DEAL_1, reference, rows, run
+
+GAMES = ["patience", "aces-up", "aces-up-app", "no-deal"]
+SHIPPED = Path(pm.__file__).parent / "_models"
+
+
+@pytest.mark.parametrize(
+    ("game", "model", "count", "least"),
+    [
+        ("patience", "features", 4000, {"score": 0.54, "best_score": 0.58}),
+        ("aces-up", "features", 4000, {"score": 0.5, "best_score": 0.61, "winnable": 0.875}),
+        ("no-deal", "features", 1500, {"expected_length": 0.915, "best_length": 0.965}),
+        ("patience", "network", 600, {"score": 0.995, "best_score": 0.955, "winnable": 0.965}),
+        ("aces-up", "network", 600, {"score": 0.99, "best_score": 0.95, "winnable": 0.96}),
+        ("no-deal", "network", 600, {"expected_length": 0.965, "best_length": 0.968}),
+    ],
+)
+def test_the_shipped_models_on_fresh_decks(game, model, count, least):
+    table = pm.predict(seed=77, count=count, game=game, model=model)
+    assert set(zip(table["models"], table["model"], strict=True)) == {("shipped", model)}
+    assert table["unusual"].mean() < 0.006
+    for name, figure in least.items():
+        true, predicted = table[name].to_numpy(float), table[f"{name}_predicted"].to_numpy()
+        if name == "winnable":
+            assert metrics.auc(true, predicted) > figure
+            assert predicted.mean() == pytest.approx(true.mean(), abs=0.02)
+            continue
+        assert metrics.r2(true, predicted) > figure
+        low, high = table[f"{name}_low"], table[f"{name}_high"]
+        assert np.mean((low <= true) & (true <= high)) > 0.76
+        assert (high - low).mean() < 3.5 * metrics.rmse(true, predicted)
+        errors, wide = abs(true - predicted), high - low > np.median(high - low)
+        assert errors[wide].mean() > errors[~wide].mean()
+    if game == "no-deal":
+        bounds = pm.DeckFeatures(game, ["cover_bound"]).transform(table)[:, 0]
+        assert (table[["best_length_predicted", "best_length_low", "best_length_high"]].max(axis=1) <= bounds).all()
+
+
+def test_the_shipped_network_of_the_apps():
+    known = reference("aces_up_app")
+    table = pm.predict([row["deck"] for row in known], "aces-up-app", truth=False)
+    assert metrics.r2(np.array([float(row["best_score"]) for row in known]), table["best_score_predicted"]) > 0.9
+    assert ((table["winnable_predicted"] > 0.5) == [row["best_score"] == "0" for row in known]).mean() > 0.9
+
+
+def test_an_undecided_truth_says_so(monkeypatch):
+    monkeypatch.setattr("patience_ml.games.patience.solving.PatienceSolver.budget", 10)
+    [row] = rows("predict", "--game", "aces-up-app", "--deal", 1)
+    assert row["best_score"] is row["winnable"] is None
+    assert "undecided" in run("predict", "--game", "aces-up-app", "--deal", 1).stdout
+
+
+def test_the_cards_expected_to_stay_are_those_that_do():
+    right = []
+    for row in pm.predict(seed=78, count=40, explain=True, truth=False).itertuples():
+        end = pm.history(row.deck).iloc[-1]
+        left = " ".join(end[f"pile_{n}"] for n in range(1, 5)).split()
+        right.append([chance > 0.5 for chance in row.cards] == [card in left for card in row.deck.split()])
+    assert np.mean(right) > 0.85
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_renaming_suits_changes_no_prediction(game):
+    decks = pm.read_decks(seed=79, count=10)["deck"]
+    first, second = (
+        pm.predict(some, game, truth=False).drop(columns="deck")
+        for some in (decks, decks.str.translate(str.maketrans("CDHS", "HSDC")))
+    )
+    pd.testing.assert_frame_equal(first, second, check_exact=True)
+
+
+@pytest.mark.parametrize(("game", "model"), [*((game, "network") for game in GAMES), ("aces-up", "features")])
+def test_predicting_without_the_truth_plays_nothing(game, model, monkeypatch):
+    called = set()
+    for kind in (_jit.Step, _jit.Kernel):
+        monkeypatch.setattr(kind, "__call__", watched(kind.__call__, called))
+    monkeypatch.setattr(players.Run, "__new__", forbidden)  # No player or solver works without one.
+    for kind in position.Position.__subclasses__():
+        monkeypatch.setattr(kind, "push", forbidden)
+    pm.predict(DEAL_1, game, model=model, truth=False, explain=True)
+    describing = {"features", "cards", "graph", "structure", "shuffle"}
+    assert {"features"} <= called <= describing
+    with pytest.raises(AssertionError, match="played"):
+        pm.predict(DEAL_1, game, model=model)
+
+
+def watched(call, modules):
+    def watcher(kernel, *arguments):
+        modules.add(kernel.__module__.rpartition(".")[2])
+        return call(kernel, *arguments)
+
+    return watcher
+
+
+def forbidden(*arguments):
+    raise AssertionError("the game was played")
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_network_is_given_only_the_cards_and_no_deals_bound(game):
+    card = json.loads((SHIPPED / f"{game}.network" / "card.json").read_text())
+    assert [graph["takes"] for graph in card["graphs"]] == [
+        ["decks", "cover_bound"] if game == "no-deal" else ["decks"]
+    ]
+    for seed in (3000, 5000):
+        with pytest.raises(pm.SettingError, match=f"trained on seed {seed}"):
+            pm.evaluate(game, seed=seed)
+
+
+def test_the_shipped_models_are_small_and_name_no_path():
+    contents = [path.read_bytes() for path in SHIPPED.rglob("*.*") if path.is_file()]
+    assert sum(map(len, contents)) < 12_000_000
+    assert not any(sign in content for content in contents for sign in (b"site-packages", b"patience_ml/", b'.py"'))
+
+
+@pytest.mark.parametrize("model", ["network", "features"])
+def test_constructed_decks_get_a_warning(model, caplog):
+    by_rank = [rank + suit for rank in "A23456789TJQK" for suit in "CDHS"]
+    packs = [by_rank, sorted(by_rank, key=lambda card: card[1])]
+    assert pm.predict(packs, model=model)["unusual"].all()
+    chathams = [row["deck"] for row in reference("no_deal")[:2]]
+    assert pm.predict([*map(" ".join, packs), *chathams], "no-deal", model=model)["unusual"].all()
+    assert "4 decks (the first is number 1) are unusual" in caplog.text
+
+
+def test_a_models_own_training_decks_get_a_note(trained, caplog):
+    def is_noted(*decks, **options):
+        caplog.clear()
+        pm.predict(*decks, game="aces-up", truth=False, **options)
+        return "was trained on" in caplog.text
+
+    assert is_noted(seed=5000)
+    assert is_noted(io.StringIO(f"{DEAL_1}\n{pm.read_decks(seed=3000, count=20_000)['deck'].iloc[-1]}"))
+    assert not is_noted(seed=0, count=10)
+    own = {"models_dir": trained["models_dir"]}
+    for split in ("train", "calibration", "test"):
+        decks = pm.load_dataset("aces-up", split=split, data_dir=trained["data_dir"]).tail(20)
+        assert is_noted(decks, **own) == (split != "test")
+
+
+def test_which_model_answers(trained):
+    def answering(**options):
+        return tuple(pm.predict(seed=1, game="aces-up", **options).loc[0, ["models", "model"]])
+
+    assert answering() == ("shipped", "network")
+    shutil.copytree(trained["models_dir"], "models")
+    features, network = str(Path("models/aces-up")), str(Path("models/aces-up.network"))
+    assert answering() == (features, "features")
+    assert answering(model="network") == answering(shipped=True) == ("shipped", "network")
+    shutil.copytree(SHIPPED / "aces-up.network", network)
+    assert answering() == (network, "network")
+    assert answering(model="features") == (features, "features")
+    assert answering(model="features", shipped=True) == ("shipped", "features")
+    shutil.rmtree(features)
+    Path(network).rename(features)
+    with pytest.raises(pm.ModelError, match="of the network kind"):
+        answering()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"ranks": 7}, {"any_card_moves": True}, {"policy": "careful"}, {"game": "no-deal", "repeats": 1}],
+)
+def test_a_model_refuses_what_it_was_not_trained_for(options):
+    with pytest.raises(pm.ModelError, match="trained for"):
+        pm.predict(seed=1, **options)
+
+
+def test_training_decks_are_never_tested_on():
+    with pytest.raises(pm.SettingError, match="trained on seed 1000"):
+        pm.evaluate("patience", model="features", seed=1000)
+    pm.dataset("patience", 300, seed=5000)
+    with pytest.raises(pm.DatasetError, match="seed 5000, which this model was trained on"):
+        pm.evaluate("patience")
+    assert pm.evaluate("patience", model="features").attrs["beside"] == []

@@ -1,0 +1,22 @@
+"""What the commands printed in the first release, they still print. They may add fields."""
+
+import json
+import shlex
+
+import pytest
+
+from tests.conftest import HERE, as_released, rows
+
+RECORDED = [json.loads(line) for line in (HERE / "reference" / "released.jsonl").read_text().splitlines()]
+
+
+@pytest.mark.parametrize("recorded", RECORDED, ids=lambda recorded: recorded["command"])
+def test_the_released_output(recorded):
+    arguments = shlex.split(recorded["command"])
+    found = rows(*arguments, *(["--model", "features"] if arguments[0] == "predict" else []))
+    assert len(found) == len(recorded["rows"])
+    for old, new in zip(recorded["rows"], found, strict=True):
+        assert [name for name in new if name in old] == list(old)
+        if old.get("game") == "aces-up-app":  # Its solutions have been shortened, and its wins finished.
+            del old["moves"]
+        as_released(old, new)

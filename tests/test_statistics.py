@@ -1,0 +1,200 @@
+"""Each statistic, on data whose answer is known."""
+
+from collections import Counter
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn import metrics as theirs
+
+from patience_ml._types import silent
+from patience_ml._workers import workers
+from patience_ml.games.catalogue import game_named
+from patience_ml.games.solving import WinCounter, WinTally
+from patience_ml.learning import calibrating, calibration, clusters, evaluation, metrics, reasons
+from patience_ml.learning.calibration import Estimate
+from patience_ml.learning.model import Guesses, Inputs
+from patience_ml.learning.predictor import Predictions
+from patience_ml.learning.unusual import distance_from_usual
+from patience_ml.studies import finding, sources, winnability
+from patience_ml.studies.intervals import wilson
+from patience_ml.studies.simulation import Tally, counted
+
+PATIENCE = game_named("patience")
+FEATURES = PATIENCE.subject.features
+
+
+@pytest.fixture
+def generator():
+    return np.random.default_rng(1)
+
+
+@pytest.fixture(scope="module")
+def inputs():
+    return Inputs.of(PATIENCE.subject, PATIENCE.pack.shuffles(1, 0, 4000))
+
+
+def column(inputs, name):
+    return inputs.features[:, FEATURES.names.index(name)].astype(float)
+
+
+def test_metrics_match_scikit_learn(generator):
+    true = generator.integers(2, size=300)
+    predicted = (true + generator.normal(size=300)).round(1)
+    for ours, reference in (
+        (metrics.auc, theirs.roc_auc_score),
+        (metrics.r2, theirs.r2_score),
+        (metrics.mae, theirs.mean_absolute_error),
+        (metrics.rmse, theirs.root_mean_squared_error),
+    ):
+        assert ours(true, predicted) == pytest.approx(reference(true, predicted))
+    assert metrics.exact(np.array([1, 2, 3, 4]), np.array([1.4, 1.6, 3.6, 5])) == 0.5
+
+
+def test_bootstrap_intervals_cover_19_times_in_20(generator):
+    mean_miss = np.sqrt(2 / np.pi)
+    found = [
+        metrics.measure({"mae": metrics.mae}, generator.normal(size=200), np.zeros(200))["mae"] for _ in range(300)
+    ]
+    assert 0.91 < np.mean([low <= mean_miss <= high for _, low, high in found]) < 0.98
+    width = 2 * 1.96 * np.sqrt((1 - 2 / np.pi) / 200)
+    assert np.mean([high - low for _, low, high in found]) == pytest.approx(width, rel=0.07)
+
+
+def test_the_ceiling_is_the_share_of_variance_between_decks(generator):
+    means = generator.normal(20, 1, 50_000)
+    assert metrics.ceiling(means + generator.normal(0, 2, 50_000), means) == pytest.approx(1 / 5, abs=0.005)
+
+
+def test_intervals_hold_where_they_are_narrow_and_where_they_are_wide(generator):
+    def sample():
+        spreads = generator.uniform(0.5, 3, 20_000)
+        return spreads**2 * (generator.exponential(size=20_000) - 1), spreads  # Skewed, and the spread misleads.
+
+    interval = calibrating.fit_interval(*sample())
+    errors, spreads = sample()
+    low, high = calibration.interval_ends(interval, np.zeros(20_000), spreads)
+    found = evaluation.coverage(errors, low, high)
+    assert found.share == pytest.approx(0.8, abs=0.01)
+    assert [group.coverage for group in found.by_width] == pytest.approx([0.8] * 5, abs=0.03)
+    assert found.by_width[-1].width > 5 * found.by_width[0].width
+    assert np.mean(errors > high) == pytest.approx(0.1, abs=0.01)
+
+
+def test_coverage_by_width_finds_the_intervals_that_fail():
+    found = evaluation.coverage(np.array([9, 0, 0, 1, 0]), -np.array([5, 4, 3, 1, 2]), np.array([5, 4, 3, 1, 2]))
+    assert found == (0.8, 6, [(2, 1), (4, 1), (6, 1), (8, 1), (10, 0)])
+
+
+def test_chances_are_calibrated_and_keep_their_order(generator, inputs):
+    logits = generator.normal(size=40_000)
+    chances = 1 / (1 + np.exp(-2 * logits))
+    won = generator.random(40_000) < chances
+    curve = calibrating.fit_chance(logits, won.astype(float))
+    fitted = np.interp(logits, *curve)
+    assert np.abs(fitted - chances).mean() < 0.01
+    assert len(np.unique(fitted)) > 39_000
+    groups = evaluation.reliability(won, fitted**2)
+    assert sum(group.decks for group in groups) == 40_000
+    assert [group.observed for group in groups[1:]] == pytest.approx([g.predicted**0.5 for g in groups[1:]], abs=0.03)
+
+
+def test_undecided_labels_are_left_out_of_calibration(inputs):
+    subject = game_named("aces-up-app").subject
+    undecided = np.arange(4000) % 2 == 1
+    guesses = Guesses({"best_score": np.full(4000, 7.0), "winnable": np.zeros(4000)}, {"best_score": np.ones(4000)})
+    labels = {"best_score": np.where(undecided, np.nan, 7), "winnable": np.where(undecided, np.nan, 1)}
+    fitted = calibrating.calibrate(subject, guesses, inputs, labels)
+    assert (fitted["best_score"]["baseline"], fitted["best_score"]["interval"]["below"]) == (7, [0])
+    assert fitted["winnable"]["curve"] == [[0], [0.999]]
+
+
+def test_reasons_recover_a_planted_effect(inputs):
+    met, stranded = column(inputs, "met"), column(inputs, "stranded")
+    predicted = 20 - 2 * met + 0.5 * stranded
+    summary = calibrating.fit_reasons(FEATURES, inputs.features, predicted)
+    planted = {"met": -2, "stranded": 0.5}
+    assert summary["weights"] == pytest.approx([planted.get(name, 0) for name in summary["features"]], abs=1e-6)
+    row = int(met.argmax())
+    [sentences] = reasons.explain(FEATURES, summary, inputs[row : row + 1], predicted[[row]] + 3)
+    shares = [predicted.mean(), -2 * (met[row] - met.mean()), 0.5 * (stranded[row] - stranded.mean()), 3]
+    assert [float(sentence.split()[0]) for sentence in sentences] == pytest.approx(shares, abs=0.051)
+    assert f"met by a higher one in the deal before or after number {met[row]:.0f}" in sentences[1]
+    assert sentences[1].endswith(", ".join(FEATURES.counted_cards(inputs.decks[row])["met"]))
+
+
+def test_importances_find_the_family_that_a_model_uses(inputs):
+    def predict(some):
+        return Predictions({"score": Estimate(column(some, "ace_deals"))}, None)
+
+    target = PATIENCE.subject.targets[0]
+    model = SimpleNamespace(batch=512)
+    predictor = SimpleNamespace(game=PATIENCE, kind="features", targets=[target], model=model, predict=predict)
+    with workers(1) as on:
+        lost = evaluation.importances(predictor, inputs, {"score": column(inputs, "ace_deals")}, on)["score"]
+    assert lost.pop("aces") == pytest.approx(2, abs=0.1)  # From an R² of 1 to the -1 of an unrelated copy.
+    assert set(lost.values()) == {0}
+
+
+def test_one_shuffle_in_2000_is_far_from_the_usual():
+    fitting, fresh = (FEATURES.compute(PATIENCE.pack.shuffles(seed, 0, 60_000)) for seed in (2, 3))
+    usual = calibrating.fit_usual(FEATURES, fitting)
+    values = fresh[:, FEATURES.indices(usual["features"])].astype(float)
+    assert 10 < np.sum(distance_from_usual(values, usual) > usual["limit"]) < 55
+    values[:, usual["features"].index("rising_pairs")] += 40
+    assert np.mean(distance_from_usual(values, usual) > usual["limit"]) > 0.99
+
+
+def test_variance_between_clusters():
+    assert clusters.variance_between(np.array([0.0, 2, 4, 6]), np.array([0, 0, 1, 1])) == pytest.approx(4 / 5)
+
+
+def test_a_stable_choice_of_clusters_comes_before_a_telling_one():
+    trials = [{"stability": s, "variance_between": v} for s, v in ((0.5, 0.9), (0.7, 0.3), (0.9, 0.2))]
+    assert max(trials, key=clusters.merit) is trials[1]
+
+
+def test_a_simulations_intervals_cover_19_times_in_20(generator):
+    truth = {"mean": 4, "sd": np.sqrt(12), "difference": 3, "win_rate": 0.25}
+    hits = Counter()
+    for _ in range(600):
+        values = generator.geometric(0.25, 1000)
+        tally = Tally(counted(values), counted(values - 1), Counter(won=int((values == 1).sum())))
+        summary = tally.summary()
+        hits.update(name for name, value in truth.items() if summary[f"{name}_low"] <= value <= summary[f"{name}_high"])
+    assert {name: hits[name] / 600 for name in truth} == pytest.approx(dict.fromkeys(truth, 0.95), abs=0.03)
+
+
+def test_a_weighted_estimates_interval_covers_19_times_in_20(generator):
+    def tally(seed, start, count, budget):
+        weights = generator.uniform(0, 0.2, count)
+        return WinTally(weights.sum(), weights @ weights)
+
+    solver = SimpleNamespace(win_counters=lambda: {"any": WinCounter(tally, 150, 400, weighted=True)})
+    with workers(1) as on:
+        found = [
+            winnability.estimate(SimpleNamespace(solver=solver), "any", 0, None, 0, on, silent) for _ in range(400)
+        ]
+    assert np.mean([row["low"] <= 0.1 <= row["high"] for row in found]) == pytest.approx(0.95, abs=0.03)
+
+
+def test_undecided_trials_count_both_ways():
+    assert wilson(30, 100, 10) == (wilson(30, 100)[0], wilson(40, 100)[1])
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_anderson_darling_matches_scipy(generator):
+    values = generator.geometric(0.2, 500).astype(float)
+    statistic, p_value = sources.anderson(values)
+    assert statistic == pytest.approx(stats.anderson(values).statistic)
+    assert p_value < 1e-10
+
+
+def test_figures_agree_within_three_standard_errors():
+    verdicts = [sources._compare("", "", (10, 0.3), (ours, 0.4), rounding=0.1).verdict for ours in (11.55, 11.65, 8.35)]
+    assert verdicts == ["agrees", "differs", "differs"]
+
+
+def test_the_grades_of_difficulty():
+    assert [finding.grade(rate) for rate in (0, 0.001, 0.249, 0.25)] == ["hard", "medium", "medium", "easy"]
