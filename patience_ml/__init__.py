@@ -40,6 +40,7 @@ __all__ = [
 _HOMES = {
     "_api.data": "dataset features label load_dataset",
     "_api.evaluating": "evaluate",
+    "_api.grading": "grade",
     "_api.models": "clusters load_pipeline",
     "_api.playing": "advise find history play read_decks solve",
     "_api.predicting": "predict",

@@ -109,7 +109,6 @@ def test_readable_views(line, shows):
         ("play --seed 1 --repeats 1", "patience has no rule 'repeats'"),
         ("play --seed 1 --game no-deal --ranks 40", "at most 128"),
         ("play --deal 1 --ranks 5", "full pack"),
-        ("play --game no-deal --deck '1 1 1 1 1 2 3 4 5 6 7 8 9'", "1 comes 5 times, not 4"),
         ("solve --count 2 --moves deal", "takes one deck"),
         ("predict --seed 1 --models-dir nowhere", "no models in nowhere"),
         ("dataset --count -5", "count must be at least 1"),
@@ -137,3 +136,18 @@ def test_bad_input_gets_one_message(line, cause):
     assert result.stdout == ""
     assert len(result.stderr.splitlines()) == 1
     assert cause in result.stderr
+
+
+def test_each_mistake_of_a_deck_gets_a_line():
+    lines = run("play", "--game", "no-deal", "--deck", "1 1 1 1 1 2 3 4 5 6 7 8 9", code=2).stderr.splitlines()
+    assert len(lines) == 3
+    assert "1 comes 5 times, not 4" in lines[1]
+
+
+def test_a_wait_is_announced_even_through_a_pipe():
+    command = [sys.executable, "-m", "patience_ml", "play", "-"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
+        assert "Still working" in process.stderr.readline()
+        assert "score" in process.communicate(DEAL_1)[0]

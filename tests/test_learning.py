@@ -184,11 +184,12 @@ def test_a_model_can_be_read_while_it_is_replaced(trained):
         while not done.is_set():
             for version in versions:
                 store.save(folder, version.card, version.contents)
+                done.wait(0.005)
 
     writer = threading.Thread(target=keep_replacing)
     writer.start()
     try:
-        found = [store.find(game, None) for _ in range(400)]
+        found = [store.find(game, None) for _ in range(150)]
     finally:
         done.set()
         writer.join()

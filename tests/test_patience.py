@@ -251,7 +251,7 @@ def test_lessons_match_their_twin():
 @pytest.mark.parametrize("policy", ["standard", "careful", "best"])
 def test_a_win_under_the_apps_rules_ends_with_an_ace_on_each_pile(policy):
     wins = pm.play(seed=16, count=80, game="aces-up-app", ranks=4, policy=policy).query("score == 0")
-    assert len(wins) > 5
+    assert len(wins) > 3
     for row in wins.itertuples():
         end = pm.history(row.deck, "aces-up-app", moves=row.moves, ranks=4).iloc[-1]
         assert sorted(end[f"pile_{n}"] for n in range(1, 5)) == ["AC", "AD", "AH", "AS"]

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import patience_ml as pm
+from patience_ml._jit import kernel
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.patience import best, rollouts
 from patience_ml.games.patience.cards import CODES
@@ -46,7 +47,9 @@ def test_rollouts_match_their_twin():
     game = game_named("aces-up")
     decks = game.pack.shuffles(3, 0, 256)
     stocks, left = np.ascontiguousarray(CODES[decks].T), np.empty(256, np.uint8)
-    rollouts._roll_out(np.zeros(64, np.int64), np.zeros(8, np.int64), stocks, True, rollouts.lanes.new_table(), left)
+    kernel(rollouts._roll_out.function)(
+        np.zeros(64, np.int64), np.zeros(8, np.int64), stocks, True, rollouts.lanes.new_table(), left
+    )
     assert (left.astype(int) - 4).tolist() == [naive.keen_score(text.split()) for text in game.pack.texts(decks)]
 
 

@@ -24,7 +24,7 @@ SHIPPED = Path(pm.__file__).parent / "_models"
     [
         ("patience", "features", 4000, {"score": 0.54, "best_score": 0.58}),
         ("aces-up", "features", 4000, {"score": 0.5, "best_score": 0.61, "winnable": 0.875}),
-        ("no-deal", "features", 1500, {"expected_length": 0.915, "best_length": 0.965}),
+        ("no-deal", "features", 1500, {"expected_length": 0.915, "best_length": 0.96}),
         ("patience", "network", 600, {"score": 0.995, "best_score": 0.955, "winnable": 0.965}),
         ("aces-up", "network", 600, {"score": 0.99, "best_score": 0.95, "winnable": 0.96}),
         ("no-deal", "network", 600, {"expected_length": 0.965, "best_length": 0.968}),

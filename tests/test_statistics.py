@@ -156,10 +156,10 @@ def test_a_stable_choice_of_clusters_comes_before_a_telling_one():
 
 
 def test_a_simulations_intervals_cover_19_times_in_20(generator):
-    truth = {"mean": 4, "sd": np.sqrt(12), "difference": 3, "win_rate": 0.25}
+    truth = {"mean": 2, "sd": np.sqrt(1.6), "difference": 1, "win_rate": 10 * 0.2 * 0.8**9}
     hits = Counter()
     for _ in range(600):
-        values = generator.geometric(0.25, 1000)
+        values = generator.binomial(10, 0.2, 1000)
         tally = Tally(counted(values), counted(values - 1), Counter(won=int((values == 1).sum())))
         summary = tally.summary()
         hits.update(name for name, value in truth.items() if summary[f"{name}_low"] <= value <= summary[f"{name}_high"])

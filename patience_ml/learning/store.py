@@ -16,7 +16,8 @@ from patience_ml.learning.card import FEATURES, FORMAT_VERSION, KINDS, Kind, Mod
 CARD = "card.json"
 _USUAL_FOLDER = Path("models")
 _OUR_ENDINGS = (".onnx", ".joblib")
-_PAUSES = (0.01, 0.05, 0.2)
+_LOOKS = 25
+_SECONDS_BETWEEN_LOOKS = 0.02
 
 
 @dataclass(frozen=True)
@@ -74,14 +75,14 @@ def _read_now(folder: Path, remedy: str, shipped: bool) -> Stored:
 
 def _read(folder: Path, remedy: str, shipped: bool) -> Stored:
     """What looks like damage may be another process swapping the folder, so look again before believing it."""
-    for pause in _PAUSES:
+    for _ in range(_LOOKS):
         try:
             stored = _read_now(folder, remedy, shipped)
             if stored.contents.keys() == stored.card["files"].keys():
                 return stored
         except (ModelError, PermissionError):
             pass
-        time.sleep(pause)
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
     return _read_now(folder, remedy, shipped)
 
 

@@ -62,6 +62,8 @@ def _imitate(position: PatiencePosition, moves: list[PatienceMove]) -> PatienceP
             end.push(move)
         elif isinstance(move, Discard):
             waiting.add(move.card)
+        elif end.piles[move.gap] == [move.card]:
+            continue
         elif (gaps := end.gaps()) and move.card in end.movable(lone=True):
             end.push(move if move.gap in gaps else Shift(move.card, gaps[0]))
         while waiting and (due := waiting.intersection(end.discardable())):
