@@ -3,11 +3,14 @@
 Run `make bench`, or `python -m benchmarks --peer COMMAND`.
 """
 
+import json
 import os
 import shlex
 import subprocess
 import tempfile
 import time
+from contextlib import redirect_stdout
+from pathlib import Path
 
 # A cache of its own makes the compile times real ones.
 _cache = tempfile.TemporaryDirectory()
@@ -15,14 +18,19 @@ os.environ["NUMBA_CACHE_DIR"] = _cache.name
 
 import click
 import numpy as np
-from patience_ml.games.record import BEST, Wanted
 
 import patience_ml as pm
 from benchmarks import plain
-from patience_ml._api.predicting import open_predictor
-from patience_ml.cli.printing import table
+from patience_ml._api.predicting import Choice
+from patience_ml._workers import workers
+from patience_ml.cli import commands
+from patience_ml.cli.printing import columns
 from patience_ml.games.catalogue import game_named
+from patience_ml.games.game import BEST
 from patience_ml.games.no_deal import expectation, solver, wins
+from patience_ml.games.players import Run
+from patience_ml.games.solving import Wanted
+from patience_ml.learning.model import Inputs
 
 SEED, ROUNDS = 6, 3
 PATIENCE, ACES_UP, NO_DEAL = map(game_named, ("patience", "aces-up", "no-deal"))
@@ -39,7 +47,7 @@ def fastest(job, *arguments):
 
 
 def aces_up(decks):
-    return ACES_UP.outcomes(decks, BEST, 0, 0, 2**62).values
+    return ACES_UP.solver.outcomes(decks, Run()).values
 
 
 def row(job, baseline, ours, compiling=None):
@@ -47,7 +55,7 @@ def row(job, baseline, ours, compiling=None):
         "job": job,
         "baseline /s": baseline,
         "ours /s": ours,
-        "ratio": round(ours / baseline, 2),
+        "ratio": ours / baseline,
         "compile s": compiling,
     }
 
@@ -59,7 +67,7 @@ def require_equal(job, expected, found):
 
 def compare(job, decks, baseline, ours):
     baseline(decks[:1])
-    _, compiling = timed(ours, decks[:1])
+    _, compiling = timed(ours, decks[:10])
     (expected, slow), (found, fast) = fastest(baseline, decks), fastest(ours, decks)
     require_equal(job, expected, found)
     return row(job, len(decks) / slow, len(decks) / fast, round(compiling, 1))
@@ -91,7 +99,7 @@ def against_peer(command, game, policy, count):
         scores = [int(line) for line in output.split()]
     except (OSError, ValueError, subprocess.CalledProcessError) as error:
         raise click.ClickException(f"the peer did not print a score a line: {error}") from None
-    found, fast = fastest(chosen.outcomes, decks, policy, 0, 0, 2**62)
+    found, fast = fastest(chosen.player(policy).outcomes, decks, Run())
     require_equal("the peer", scores, found.values)
     return row(f"{game} {policy}, against the peer", count / max(slow - starting, 1e-9), count / fast)
 
@@ -102,6 +110,51 @@ def two_cores(count=150_000):
     return row("exact aces-up, two cores against one", count / one[1], count / two[1])
 
 
+def commands_on_a_file(count=15_000):
+    """Time whole commands, from the file to JSON Lines, but for their start-up."""
+    decks = ACES_UP.pack.shuffles(SEED, 0, count)
+    path = Path(_cache.name, "decks.txt")
+    path.write_text("\n".join(ACES_UP.pack.texts(decks)))
+
+    def run(line):
+        with path.with_suffix(".jsonl").open("w") as output, redirect_stdout(output):
+            commands([*line.split(), str(path), "--game", "aces-up", "--format", "jsonl"], standalone_mode=False)
+
+    def rate(line):
+        return count / fastest(run, line)[1]
+
+    scores, seconds = fastest(aces_up, decks)
+    kernel = count / seconds
+    with_moves = rate("solve --jobs 1")
+    without = rate("solve --jobs 1 --no-moves")
+    written = [json.loads(line)["best_score"] for line in path.with_suffix(".jsonl").read_text().splitlines()]
+    require_equal("solve", scores, written)
+    return [
+        row("solve a file, against the kernel", kernel, with_moves),
+        row("solve --no-moves, against the kernel", kernel, without),
+        row("solve --no-moves, two cores against one", without, rate("solve --jobs 2 --no-moves")),
+        row("play --no-moves, against play", rate("play --jobs 1"), rate("play --jobs 1 --no-moves")),
+    ]
+
+
+def network(count=480):
+    """Time the network of aces-up against the solver, and on two cores."""
+    decks = ACES_UP.pack.shuffles(SEED, 0, count)
+    predictor = Choice(shipped=True).predictor(ACES_UP)
+    inputs = Inputs.of(ACES_UP.subject, decks)
+
+    def rate(jobs):
+        with workers(jobs) as on:
+            halves = [(inputs[: count // 2],), (inputs[count // 2 :],)]
+            return count / fastest(lambda: list(on.map(predictor.predict, halves)))[1]
+
+    one = rate(1)
+    return [
+        row("aces-up network, against the solver", count / fastest(aces_up, decks)[1], one),
+        row("aces-up network, two cores against one", one, rate(2)),
+    ]
+
+
 def triage(game, name, least, count):
     """Would it pay to solve first the decks that the model likes? Give the model its best case.
 
@@ -110,16 +163,16 @@ def triage(game, name, least, count):
     chosen = game_named(game)
     decks = chosen.pack.shuffles(SEED, 0, count)
     wanted = Wanted(winnable=True) if least is None else Wanted(low=least)
-    predictor = open_predictor(chosen, None)
+    predictor = Choice(model="features", shipped=True).predictor(chosen)
 
     def predict():
-        return predictor.estimates(chosen.facts.features.compute(decks))[name].predicted
+        return predictor.predict(Inputs.of(chosen.subject, decks)).estimates[name].predicted
 
     predicted, predicting = fastest(predict)
-    met, solving = fastest(chosen.meets, decks, wanted, 2**62)
+    met, solving = fastest(chosen.solver.meets, decks, wanted, 2**62)
     rates = []
     for share in (0.02, 0.1, 0.3):
-        some, seconds = fastest(chosen.meets, decks[np.argsort(-predicted)[: int(share * count)]], wanted, 2**62)
+        some, seconds = fastest(chosen.solver.meets, decks[np.argsort(-predicted)[: int(share * count)]], wanted, 2**62)
         rates.append(some.sum() / (predicting + seconds))
     return row(f"{game} finds, with the model first", met.sum() / solving, max(rates))
 
@@ -141,12 +194,19 @@ def main(peer, peer_game, peer_policy, peer_count):
             lambda d: expectation.mean_lengths(d, 0.5, solver.UNLIMITED),
         ),
         screening(),
-        compare("patience score", cards, plain.patience_scores, lambda decks: PATIENCE.walks(decks)[:, -1]),
+        compare(
+            "patience score",
+            cards,
+            plain.patience_scores,
+            lambda decks: PATIENCE.player(None).outcomes(decks, Run()).values,
+        ),
         two_cores(),
+        *commands_on_a_file(),
+        *network(),
         triage("aces-up", "winnable", None, 5000),
         triage("no-deal", "best_length", 45, 5000),
     ]
-    table([*rows, against_peer(peer, peer_game, peer_policy, peer_count)] if peer else rows)
+    columns([*rows, against_peer(peer, peer_game, peer_policy, peer_count)] if peer else rows)
 
 
 main()

@@ -39,6 +39,12 @@ class _HealingCache(FunctionCache):
             super().save_overload(signature, compiled)
 
 
+def is_cached(dispatcher: Any) -> bool:
+    with suppress(Exception):  # There may be no cache, or a damaged one.
+        return bool(dispatcher._cache._cache_file._load_index())
+    return False
+
+
 def _announce() -> None:
     _waiting.announce("Compiling, which takes some seconds the first time that a job needs it.")
 

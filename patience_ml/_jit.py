@@ -16,14 +16,17 @@ import numpy as np
 F = TypeVar("F", bound=Callable[..., Any])
 
 FEW_DECKS = 8
-ALLOWANCE_SECONDS = 1.5
-"""How long, in all, a process interprets one kernel before it compiles it."""
+ALLOWANCE_SECONDS = 1.0
+"""How long, in all, a process interprets one kernel before it loads it from numba's cache."""
+_SECONDS_TO_SPARE_COMPILING = 2.5
+"""How much longer it goes on if the cache does not hold the kernel."""
 
 _WORD = (1 << 64) - 1
 
 
 class _Interpreter(threading.local):
-    deadline: float | None = None  # Set while this thread interprets a kernel.
+    kernel: "Kernel | None" = None  # The one that this thread is interpreting.
+    deadline = 0.0
 
 
 class _OutOfTime(Exception):
@@ -42,9 +45,8 @@ def expect_decks(count: int) -> None:
 
 def check_time() -> None:
     """Give up interpreting if it has taken too long."""
-    deadline = _interpreter.deadline
-    if deadline is not None and time.perf_counter() > deadline:
-        raise _OutOfTime
+    if _interpreter.kernel is not None and time.perf_counter() > _interpreter.deadline:
+        _interpreter.deadline = _interpreter.kernel.extend_deadline()
 
 
 class Step:
@@ -76,9 +78,10 @@ class Kernel(Step):
         super().__init__(function)
         self.plain = plain
         self.seconds_left = ALLOWANCE_SECONDS
+        self.may_extend = True
 
     def __call__(self, *arguments: Any) -> Any:
-        if _interpreter.deadline is not None:
+        if _interpreter.kernel is not None:
             return super().__call__(*arguments)
         if self.plain and self.seconds_left > 0 and not _large_job.is_set():
             with suppress(_OutOfTime):
@@ -86,13 +89,23 @@ class Kernel(Step):
         return self.dispatcher(*arguments)
 
     def _interpret(self, plain: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        deadline = _interpreter.deadline = time.perf_counter() + self.seconds_left
+        _interpreter.kernel = self
+        _interpreter.deadline = time.perf_counter() + self.seconds_left
         try:
             with np.errstate(over="ignore"):  # Words wrap round, as they do when compiled.
                 return plain(*arguments)
         finally:
-            _interpreter.deadline = None
-            self.seconds_left = deadline - time.perf_counter()
+            _interpreter.kernel = None
+            self.seconds_left = _interpreter.deadline - time.perf_counter()
+
+    def extend_deadline(self) -> float:
+        """Return a later deadline, once, if the alternative is to compile. Otherwise stop the interpreter."""
+        from patience_ml import _compiler
+
+        if not self.may_extend or _compiler.is_cached(self.dispatcher):
+            raise _OutOfTime
+        self.may_extend = False
+        return time.perf_counter() + _SECONDS_TO_SPARE_COMPILING
 
 
 def kernel(function: F) -> F:

@@ -118,7 +118,10 @@ def write_kernels(factor):
 def call(start=""):
     """Return the sums of a short loop and of one that is too long to interpret, and whether that was compiled anew."""
     done = python(
-        "from patience_ml import _jit; _jit.ALLOWANCE_SECONDS = 0.3\n" + start + CALL, NUMBA_CACHE_DIR="cache"
+        "from patience_ml import _jit; _jit.ALLOWANCE_SECONDS = _jit._SECONDS_TO_SPARE_COMPILING = 0.2\n"
+        + start
+        + CALL,
+        NUMBA_CACHE_DIR="cache",
     )
     return done.stdout.split(), "Compiling" in done.stderr
 

@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -217,7 +217,7 @@ def test_history_gives_the_table_after_every_deal():
 
 @pytest.mark.parametrize(("name", "ranks", "suits"), [("patience", 13, 4), ("aces-up", 13, 4), ("aces-up", 7, 3)])
 def test_transcripts_match_the_game_played_move_by_move(name, ranks, suits):
-    game = game_named(name, ranks=ranks, suits=suits)
+    game = game_named(name, ranks=ranks, suits=suits, lone_moves=ranks < 13 or None)
     decks = game.pack.shuffles(14, 0, 150)
     for deck, standard, solved in zip(
         decks, game.player(None).games(decks, Run()), game.solver.games(decks, Run()), strict=True
@@ -225,6 +225,8 @@ def test_transcripts_match_the_game_played_move_by_move(name, ranks, suits):
         position = game.start(deck)
         play_standard(position)
         assert (standard.moves, standard.walk) == (position.moves, position.walk)
+        shifts = [move.text[:7] if move.text.startswith("move") else None for move in solved.moves]
+        assert not any(first and first == second for first, second in pairwise(shifts))
         assert solved.moves == game.solver.best_line(game.start(deck), 10**9).moves
 
 

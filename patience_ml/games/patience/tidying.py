@@ -13,6 +13,8 @@ def tidy(position: PatiencePosition, line: Line) -> list[PatienceMove]:
     moves = line.moves
     if position.rules.has_spares:
         moves = _without_needless_shifts(position, _with_plain_ending(position, line), line.value)
+    if position.rules.lone_moves:
+        moves = _without_detours(position, moves)
     while moves and isinstance(moves[-1], Shift):
         moves = moves[:-1]
     end = position.copy()
@@ -20,6 +22,27 @@ def tidy(position: PatiencePosition, line: Line) -> list[PatienceMove]:
         end.push(move)
     end.finish_win()
     return end.moves[len(position.moves) :]
+
+
+def _without_detours(position: PatiencePosition, moves: list[PatienceMove]) -> list[PatienceMove]:
+    """Cut the moves to gaps that come back to a table, and join those that move one card twice running."""
+    current = position.copy()
+    kept: list[PatienceMove] = []
+    run: list[tuple[Shift, str]] = []  # The latest moves to gaps, each with the piles before it.
+    for move in moves:
+        before = current.piles_text()
+        current.push(move)
+        tables = [piles for _, piles in run]
+        if not isinstance(move, Shift):
+            kept += [*(shift for shift, _ in run), move]
+            run = []
+        elif current.piles_text() in tables:
+            del run[tables.index(current.piles_text()) :]
+        elif run and run[-1][0].card == move.card:
+            run[-1] = move, tables[-1]
+        else:
+            run.append((move, before))
+    return [*kept, *(shift for shift, _ in run)]
 
 
 def _with_plain_ending(position: PatiencePosition, line: Line) -> list[PatienceMove]:

@@ -26,6 +26,7 @@ from patience_ml.games.players import Played
 
 _MOST_ACTIONS = 1024
 """Room for a game: a turn takes a shortest way to its table, and so only a few moves for each discard."""
+_ACTIONS, _TOPS_BEFORE = range(2)
 
 Table = tuple[int, int, int]
 """Places, moved cards and top cards, as `packed` holds them."""
@@ -68,6 +69,27 @@ class Transcripts(NamedTuple):
         ]
 
 
+@step
+def _is_shift(action: int) -> bool:
+    return action & 255 < PILES
+
+
+@step
+def _add_shift(out: Array, count: int, action: int, tops_before: int, tops: int) -> int:
+    """Write a move to a gap, unless it undoes the moves before it or only carries the last one further."""
+    for earlier in range(count - 1, -1, -1):
+        if not _is_shift(out[_ACTIONS, earlier]):
+            break
+        if out[_TOPS_BEFORE, earlier] == tops:  # While cards only move, the tops tell the whole table.
+            return earlier
+    if _is_shift(out[_ACTIONS, count - 1]) and out[_ACTIONS, count - 1] >> 8 == action >> 8:
+        out[_ACTIONS, count - 1] = action
+        return count
+    out[_ACTIONS, count] = action
+    out[_TOPS_BEFORE, count] = tops_before
+    return count + 1
+
+
 @inner_kernel
 def _write(grid: Array, dealt: int, table: Table, action: int, deal: int, out: Array, count: int) -> tuple[Table, int]:
     """Make deal number `deal`, or a move to a gap, and then every discard. Add them all to `count` in `out`."""
@@ -75,17 +97,19 @@ def _write(grid: Array, dealt: int, table: Table, action: int, deal: int, out: A
     if action == DEALT:
         places |= dealt & EACH << deal
         tops = dealt_tops(grid, tops, deal)
+        out[_ACTIONS, count] = action
+        count += 1
     else:
+        tops_before = tops
         shift = 0
         while tops >> shift & CARD_BITS != action >> 8:
             shift += 16
         places, moved, tops = take(grid, places, moved, tops, shift)
         places, moved, tops = put(places, moved, tops, action >> 8, 16 * (action & 255))
-    out[count] = action
-    count += 1
+        count = _add_shift(out, count, action, tops_before, tops)
     while beaten_tops(tops):
         shift = lowest_bit(beaten_tops(tops)) - 8
-        out[count] = (tops >> shift & CARD_BITS) << 8 | DISCARDED
+        out[_ACTIONS, count] = (tops >> shift & CARD_BITS) << 8 | DISCARDED
         count += 1
         places, moved, tops = take(grid, places, moved, tops, shift)
     return (places, moved, tops), count
@@ -110,7 +134,7 @@ def _standard_action(table: Table, any_card_moves: bool) -> int:
 @lazy_kernel
 def standard_games(decks: Decks, codes: Array, any_card_moves: bool) -> Transcripts:
     """Play the standard policy."""
-    out = np.empty(len(decks) * _MOST_ACTIONS, np.int32)
+    out = np.empty((2, len(decks) * _MOST_ACTIONS), np.int64)
     ends = np.empty(len(decks), np.int64)
     grid = np.empty(GRID_SIZE, np.int64)
     count = 0
@@ -124,7 +148,7 @@ def standard_games(decks: Decks, codes: Array, any_card_moves: bool) -> Transcri
             table, count = _write(grid, dealt, table, action, deal, out, count)
             action = _standard_action(table, any_card_moves)
         ends[row] = count
-    return Transcripts(out[:count], ends)
+    return Transcripts(out[_ACTIONS, :count], ends)
 
 
 @lazy_kernel
@@ -138,7 +162,7 @@ def best_games(
     budget: int,
 ) -> tuple[Transcripts, Array]:
     """Return the best games, and which are proven. In place of one that is not, the cards are only dealt."""
-    out = np.empty(len(decks) * _MOST_ACTIONS, np.int32)
+    out = np.empty((2, len(decks) * _MOST_ACTIONS), np.int64)
     ends = np.empty(len(decks), np.int64)
     proven = np.empty(len(decks), np.bool_)
     count = 0
@@ -153,7 +177,7 @@ def best_games(
         for action in space.actions[:actions]:
             deal += action == DEALT
             table, count = _write(space.grid, dealt, table, action, deal, out, count)
-        while out[count - 1] & 255 < PILES:  # A move to a gap that brings no discard is idle at the end.
+        while _is_shift(out[_ACTIONS, count - 1]):  # A move to a gap that brings no discard is idle at the end.
             count -= 1
         ends[row] = count
-    return Transcripts(out[:count], ends), proven
+    return Transcripts(out[_ACTIONS, :count], ends), proven
