@@ -4,18 +4,20 @@ GAME ?=
 COUNT ?=
 SEED ?= 0
 JOBS ?=
+DECKS_SEEN ?=
 
 BIN := $(VENV)/bin
 RUN := $(BIN)/patience-ml
 GAMES := $(foreach game,$(GAME),--game $(game))
 DECKS := $(if $(COUNT),--count $(COUNT))
+THREADS := $(if $(JOBS),--jobs $(JOBS))
 
-.PHONY: help install dataset train evaluate test test-browser test-cluster lint bench shipped-models
+.PHONY: help install dataset train network evaluate test test-network test-bounds test-browser test-cluster lint bench shipped-models
 .NOTPARALLEL:
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-15s %s\n", $$1, $$2}' Makefile
-	@echo "Settings: GAME=aces-up (default: patience and no-deal), COUNT=50000, SEED=1, JOBS=4"
+	@echo "Settings: GAME=aces-up (default: patience and no-deal), COUNT=50000, SEED=1, JOBS=4, DECKS_SEEN=1e6"
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or newer is needed: set PYTHON=" if sys.version_info < (3, 11) else 0)'
@@ -30,16 +32,27 @@ $(VENV)/.installed-%: pyproject.toml | $(BIN)/python
 install: $(VENV)/.installed-test ## Build .venv and install the package
 
 dataset: install ## Shuffle and label decks into data/ (another SEED's dataset is set aside, not lost)
-	$(RUN) dataset $(GAMES) $(DECKS) --seed $(SEED) --set-aside $(if $(JOBS),--jobs $(JOBS))
+	$(RUN) dataset $(GAMES) $(DECKS) --seed $(SEED) --set-aside $(THREADS)
 
-train: install ## Train models and clusters into models/
-	$(RUN) train $(GAMES) $(DECKS)
+train: install ## Train features models and clusters into models/
+	$(RUN) train $(GAMES) $(DECKS) $(THREADS)
+
+network: $(VENV)/.installed-network ## Install PyTorch, and train networks into models/ (some ten minutes a game)
+	$(RUN) train --model network $(GAMES) $(if $(DECKS_SEEN),--decks-seen $(DECKS_SEEN)) $(THREADS)
 
 evaluate: install ## Judge the models on the test decks, and write reports/report.html
-	$(RUN) evaluate $(GAMES) $(DECKS)
+	$(RUN) evaluate $(GAMES) $(DECKS) $(THREADS)
 
 test: install ## Run the tests
 	$(BIN)/python -m pytest -n 2 --dist loadfile
+
+test-network: install $(VENV)/.installed-network ## Test the networks' training, with PyTorch
+	$(BIN)/python -m pytest -n 2 -m network
+
+# numba's cache does not tell checked kernels from unchecked ones, so these have a cache of their own.
+test-bounds: install ## Run the kernels' tests with every index checked
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(abspath $(VENV))/bounds-cache $(BIN)/python -m pytest -n 2 --dist loadfile \
+		$(addprefix tests/test_,patience.py no_deal.py shuffle.py players.py studies.py) -k 'not reproduce and not million'
 
 test-browser: $(VENV)/.installed-dev ## Open the report in Chromium (found on PATH, or set CHROMIUM)
 	$(BIN)/python -m pytest -m browser
@@ -56,11 +69,11 @@ lint: $(VENV)/.installed-dev ## Run ruff, mypy and import-linter
 bench: install ## Time the kernels against the plain algorithms (PEER='command' adds an outside solver)
 	$(BIN)/python -m benchmarks $(if $(PEER),--peer '$(PEER)')
 
-# The recipe of the models in the package. Their seed is not the default one, so your decks are new to them.
+# The recipe of the features models in the package. Their seed is not the default one, so your decks are new to them.
 SHIP = $(RUN) dataset --game $(1) --count $(2) --seed 1000 --data-dir data/shipped && \
 	$(RUN) train --game $(1) --count $(2) --no-pipelines --data-dir data/shipped --models-dir patience_ml/_models
 
-shipped-models: install ## Rebuild the models in the package
+shipped-models: install ## Rebuild the features models in the package
 	$(call SHIP,patience,4000000)
 	$(call SHIP,aces-up,1200000)
 	$(call SHIP,no-deal,300000)

@@ -43,6 +43,11 @@ def expect_decks(count: int) -> None:
         _large_job.set()
 
 
+def expect_long_search() -> None:
+    """Compile from now on, since one deck has proved hard."""
+    _large_job.set()
+
+
 def check_time() -> None:
     """Give up interpreting if it has taken too long."""
     if _interpreter.kernel is not None and time.perf_counter() > _interpreter.deadline:
