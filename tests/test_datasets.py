@@ -176,3 +176,22 @@ def test_a_stopped_run_resumes(name, code):
     pm.dataset(count=finished + 500, load=False)
     assert shards()[0].stat().st_mtime_ns == kept
     assert_whole(finished + 500)
+
+
+def test_an_unfinished_dataset_warns_and_a_shard_cut_off_is_cleared(caplog):
+    pm.dataset(count=100)
+    manifest = Manifest.read(FOLDER)
+    manifest.requested = 300
+    manifest.write(FOLDER)
+    (FOLDER / "decks-000000000100-000000000300.parquet").write_bytes(b"cut off")
+    assert len(pm.load_dataset()) == 100
+    assert "holds 100 of its 300 decks" in caplog.text
+    pm.dataset(count=150)
+    assert_whole(150)
+
+
+def test_a_dataset_of_another_game_is_refused():
+    pm.dataset("aces-up", 10)
+    Path("data/aces-up").rename(FOLDER)
+    with pytest.raises(pm.DatasetError, match="holds decks of aces-up"):
+        pm.load_dataset()

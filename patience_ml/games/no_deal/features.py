@@ -162,8 +162,8 @@ FEATURES = FeatureSet(
         "dead_ends": "the dead ends number {}",
         "mutual_pairs": "the pairs of cards that lead to each other number {}",
         "spread_95": "a flow from the top card spreads over {} cards",
-        "cornered_share_70": "the share of that flow which is cornered in the first few cards is {}",
-        "cornered_share_95": "the share of that flow which is cornered over a whole game is {}",
+        "cornered_share_70": "the share of a flow from the top card that is cornered early on is {}",
+        "cornered_share_95": "the share of a flow from the top card that is ever cornered is {}",
     },
     counted_cards=counted_cards,
     cluster_views={
