@@ -65,6 +65,17 @@ def test_an_undecided_truth_says_so(monkeypatch):
     assert "undecided" in run("predict", "--game", "aces-up-app", "--deal", 1).stdout
 
 
+def test_undecided_decks_are_counted_and_left_out_of_the_figures(monkeypatch):
+    monkeypatch.setattr("patience_ml.games.patience.solving.PatienceSolver.budget", 3000)
+    table = pm.evaluate("aces-up-app", seed=5, count=40).query("predictor == 'model'").set_index("target")
+    solved = pm.solve(seed=5, count=40, game="aces-up-app", no_moves=True)
+    assert table["undecided"].tolist() == pytest.approx([1 - solved["proven"].mean(), solved["winnable"].isna().mean()])
+    assert table["undecided"].min() > 0
+    proven = solved.query("proven")
+    errors = pm.predict(proven, "aces-up-app", truth=False)["best_score_predicted"] - proven["best_score"]
+    assert table["mae"]["best_score"] == pytest.approx(errors.abs().mean(), abs=1e-3)
+
+
 def test_the_cards_expected_to_stay_are_those_that_do():
     right = []
     for row in pm.predict(seed=78, count=40, explain=True, truth=False).itertuples():

@@ -14,6 +14,8 @@ from patience_ml.games.catalogue import game_named
 from patience_ml.games.solving import WinCounter, WinTally
 from patience_ml.learning import calibrating, calibration, clusters, evaluation, metrics, reasons
 from patience_ml.learning.calibration import Estimate
+from patience_ml.learning.features.fitting import Fitter
+from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.model import Guesses, Inputs
 from patience_ml.learning.predictor import Predictions
 from patience_ml.learning.unusual import distance_from_usual
@@ -49,7 +51,7 @@ def test_metrics_match_scikit_learn(generator):
         (metrics.rmse, theirs.root_mean_squared_error),
     ):
         assert ours(true, predicted) == pytest.approx(reference(true, predicted))
-    assert metrics.exact(np.array([1, 2, 3, 4]), np.array([1.4, 1.6, 3.6, 5])) == 0.5
+    assert metrics.exact(np.array([1, 2, 3, 4]), np.array([1.4, 1.6, 2.6, 5])) == 0.75
 
 
 def test_bootstrap_intervals_cover_19_times_in_20(generator):
@@ -80,6 +82,19 @@ def test_intervals_hold_where_they_are_narrow_and_where_they_are_wide(generator)
     assert [group.coverage for group in found.by_width] == pytest.approx([0.8] * 5, abs=0.03)
     assert found.by_width[-1].width > 5 * found.by_width[0].width
     assert np.mean(errors > high) == pytest.approx(0.1, abs=0.01)
+
+
+def test_a_model_that_can_be_exact_holds_the_nearest_whole_number():
+    interval = calibrating.fit_interval(np.zeros(100), np.ones(100), holds_nearest=True)
+    low, high = calibration.interval_ends(interval, np.array([6.98, 7.03]), np.ones(2))
+    assert (low.tolist(), high.tolist()) == ([6.98, 7], [7, 7.03])
+
+
+def test_the_spread_learns_where_errors_are_large(generator):
+    columns = generator.integers(2, size=(3000, 1))
+    true = generator.normal(size=3000) * (1 + 4 * columns[:, 0])
+    spread = Fitter(FEATURES, FeatureSettings()).spread(columns, np.zeros(3000), true)
+    assert spread.predict([[0, 0], [1, 0]]) == pytest.approx(np.sqrt(2 / np.pi) * np.array([1, 5]), rel=0.1)
 
 
 def test_coverage_by_width_finds_the_intervals_that_fail():

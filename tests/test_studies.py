@@ -45,8 +45,10 @@ def test_a_simulation_sums_up_the_games_that_play_gives():
 
 
 def test_undecided_decks_widen_the_interval():
-    sure, hurried = (pm.winnability("aces-up", 500, max_nodes=nodes).iloc[0] for nodes in (None, 50))
+    sure, hurried = (pm.winnability("aces-up", 1500, max_nodes=nodes).iloc[0] for nodes in (None, 50))
     assert sure["undecided"] == 0 < hurried["undecided"]
+    solved = pm.solve(seed=0, count=1500, game="aces-up", max_nodes=50, no_moves=True)
+    assert hurried["undecided"] == solved["winnable"].isna().sum()
     assert hurried["low"] < sure["low"] < 0.23688 < sure["high"] < hurried["high"]
     assert wilson(0, 10, 10) == (0, 1)
 
@@ -107,6 +109,8 @@ def test_the_chain_holds_on_unseen_games():
     assert table["r2_chain"].is_monotonic_increasing
     assert (table["r2_chain"] - table["r2_score"]).abs().max() < 0.02
     assert table["coverage"].between(0.7, 0.9).all()
+    for richer in ("r2_with_previous", "r2_with_heights"):  # Either would gain much if it saw the next deal.
+        assert (table[richer] - table["r2_score"]).abs().max() < 0.02
 
 
 def classified(deck):
