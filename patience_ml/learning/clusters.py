@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -14,13 +15,31 @@ from patience_ml.games.subject import Subject
 from patience_ml.learning.card import Centres, ClusterDescription, Clusters, ClusterTrial
 from patience_ml.learning.centres import nearest_cluster
 from patience_ml.learning.transformers import Normaliser
+from patience_ml.learning.words import feature_words, target_words
 
 STABLE = 0.6
 """The least agreement between seeds, as an adjusted Rand index, that a choice must show."""
 SEPARATE = 0.5
 """The silhouette below which clusters are slices of one cloud."""
-_MOST_DECKS = 30_000
+MOST_DECKS = 30_000
 _LEVELS = ((1.25, "very high"), (0.4, "high"), (-0.4, "about average"), (-1.25, "low"), (-np.inf, "very low"))
+_MOST_TOLD = 3
+
+
+class Points(NamedTuple):
+    """What k-means sees of some decks, a deck a row, and their outcomes, which it does not see."""
+
+    values: Array
+    outcomes: Array
+
+
+class Traits(NamedTuple):
+    """What clusters are described by."""
+
+    words: Mapping[str, str]
+    """For each column's name, what it measures."""
+    values: Array
+    fitted_on: Sequence[str]
 
 
 def variance_between(outcomes: Array, clusters: Array) -> float:
@@ -33,40 +52,47 @@ def _silhouette(points: Array, members: Array) -> float:
     return float(silhouette_score(points, members)) if 1 < len(set(members)) < len(members) else 0.0
 
 
-def _trial(
-    subject: Subject, train: LabelledDecks, check: LabelledDecks, view: str, names: Sequence[str], k: int, kind: str
-) -> tuple[Centres, ClusterTrial]:
-    """Fit without labels, then measure on other decks. Labels only number the clusters."""
-    columns = subject.features.indices(names)
-    outcome = subject.targets[0].name
-    normaliser = Normaliser(kind)
-    points = normaliser.fit_transform(train.features[:, columns].astype(float))
-    others = normaliser.transform(check.features[:, columns].astype(float))
+def k_means(view: str, k: int, train: Points, check: Points) -> tuple[Array, ClusterTrial]:
+    """Fit centres without labels, then measure them on other decks. Labels only number the clusters."""
     # Counts repeat, so fitting on the distinct points, weighted, is the same and much faster.
-    distinct, weights = np.unique(points, axis=0, return_counts=True)
+    distinct, weights = np.unique(train.values, axis=0, return_counts=True)
     if k > len(distinct):
         raise SettingError(f"k must be at most {len(distinct)}, the number of distinct points, not {k}")
     starts = 10 if len(distinct) < 5000 else 2
     fits = [KMeans(k, n_init=starts, random_state=seed).fit(distinct, sample_weight=weights) for seed in range(3)]
     best = min(fits, key=lambda fit: fit.inertia_)
-    members = best.predict(points)
-    checked = best.predict(others)
-    means = np.bincount(members, train.labels[outcome], k) / np.maximum(np.bincount(members, minlength=k), 1)
+    members = best.predict(train.values)
+    checked = best.predict(check.values)
+    means = np.bincount(members, train.outcomes, k) / np.maximum(np.bincount(members, minlength=k), 1)
+    by_seed = [fit.predict(check.values) for fit in fits]
+    return best.cluster_centers_[np.argsort(means)], ClusterTrial(
+        view=view,
+        k=k,
+        silhouette=_silhouette(check.values[:2000], checked[:2000]),
+        stability=float(np.mean([adjusted_rand_score(*pair) for pair in combinations(by_seed, 2)])),
+        variance_between=variance_between(check.outcomes, checked),
+    )
+
+
+def _trial(
+    subject: Subject, train: LabelledDecks, check: LabelledDecks, view: str, names: Sequence[str], k: int, kind: str
+) -> tuple[Centres, ClusterTrial]:
+    columns = subject.features.indices(names)
+    outcome = subject.targets[0].name
+    normaliser = Normaliser(kind).fit(train.features[:, columns].astype(float))
+
+    def points(decks: LabelledDecks) -> Points:
+        return Points(normaliser.transform(decks.features[:, columns].astype(float)), decks.truth(outcome))
+
+    middles, trial = k_means(view, k, points(train), points(check))
     centres = Centres(
         features=list(names),
         normalisation=kind,
         low=normaliser.low_.tolist(),
         high=normaliser.high_.tolist(),
-        centres=best.cluster_centers_[np.argsort(means)].tolist(),
+        centres=middles.tolist(),
     )
-    agreements = [adjusted_rand_score(a.predict(others), b.predict(others)) for a, b in combinations(fits, 2)]
-    return centres, ClusterTrial(
-        view=view,
-        k=k,
-        silhouette=_silhouette(others[:2000], checked[:2000]),
-        stability=float(np.mean(agreements)),
-        variance_between=variance_between(check.truth(outcome), checked),
-    )
+    return centres, trial
 
 
 def merit(trial: ClusterTrial) -> tuple[bool, float]:
@@ -83,32 +109,49 @@ def fit(
     normalisation: str,
 ) -> Clusters:
     """Try each view and k, and keep the best."""
-    train = train.head(_MOST_DECKS)
-    check = check.head(_MOST_DECKS)
+    train = train.head(MOST_DECKS)
+    check = check.head(MOST_DECKS)
     trials = [_trial(subject, train, check, view, views[view], k, normalisation) for view in views for k in ks]
     centres, chosen = max(trials, key=lambda pair: merit(pair[1]))
     evidence = [trial for _, trial in trials]
     return {**centres, **chosen, "evidence": evidence, "descriptions": _describe(subject, train, centres)}
 
 
-def _level(score: float) -> str:
-    return next(word for least, word in _LEVELS if score >= least)
+def level(z_score: float) -> str:
+    return next(word for least, word in _LEVELS if z_score >= least)
+
+
+def most_telling(names: Sequence[str], z_scores: Mapping[str, float]) -> list[str]:
+    """Return the few of these names in which a cluster is furthest from the average deck."""
+    return sorted(names, key=lambda name: -abs(z_scores[name]))[:_MOST_TOLD]
 
 
 def _describe(subject: Subject, decks: LabelledDecks, centres: Centres) -> list[ClusterDescription]:
     features = subject.features
+    told = [feature for feature in features.columns if feature.phrase or feature.name in centres["features"]]
+    values = decks.features[:, features.indices(feature.name for feature in told)].astype(float)
+    traits = Traits({feature.name: feature_words(feature) for feature in told}, values, centres["features"])
     members, distances = nearest_cluster(features, decks.features, centres)
-    names = [feature.name for feature in features.columns if feature.phrase]
-    values = decks.features[:, features.indices(names)].astype(float)
-    usual = values.mean(axis=0)
-    scale = np.maximum(values.std(axis=0), 1e-9)
-    outcome = decks.truth(subject.targets[0].name)
+    return describe(decks, subject.targets[0].name, traits, members, distances)
+
+
+def describe(
+    decks: LabelledDecks, outcome_name: str, traits: Traits, members: Array, distances: Array
+) -> list[ClusterDescription]:
+    """Describe each cluster, given each deck's cluster and its distance from the centre."""
+    names = list(traits.words)
+    usual = traits.values.mean(axis=0)
+    scale = np.maximum(traits.values.std(axis=0), 1e-9)
+    outcome = decks.truth(outcome_name)
     descriptions = []
     for cluster in np.unique(members):
         inside = np.flatnonzero(members == cluster)
-        centre = values[inside].mean(axis=0)
-        scores = (centre - usual) / scale
-        telling = sorted((names.index(name) for name in centres["features"]), key=lambda index: -abs(scores[index]))[:3]
+        centre = traits.values[inside].mean(axis=0)
+        z_scores = dict(zip(names, ((centre - usual) / scale).round(3).tolist(), strict=True))
+        lines = []
+        for name in most_telling(traits.fitted_on, z_scores):
+            at = names.index(name)
+            lines.append(f"{traits.words[name]}: {level(z_scores[name])} ({centre[at]:.3g} against {usual[at]:.3g})")
         # Of the decks nearest the centre, the one whose outcome is nearest the cluster's.
         central = inside[np.argsort(distances[inside], kind="stable")[:25]]
         typical = central[np.abs(outcome[central] - outcome[inside].mean()).argmin()]
@@ -120,11 +163,8 @@ def _describe(subject: Subject, decks: LabelledDecks, centres: Centres) -> list[
                 mean=float(outcome[inside].mean()),
                 sd=float(outcome[inside].std()),
                 quantiles=np.quantile(outcome[inside], [0.1, 0.25, 0.5, 0.75, 0.9]).tolist(),
-                description=[
-                    f"{features[names[i]].phrase}: {_level(scores[i])} ({centre[i]:.3g} against {usual[i]:.3g})"
-                    for i in telling
-                ],
-                z_scores=dict(zip(names, scores.round(3).tolist(), strict=True)),
+                description=lines,
+                z_scores=z_scores,
                 typical_deck=decks.texts[int(typical)].as_py(),
             )
         )
@@ -134,11 +174,11 @@ def _describe(subject: Subject, decks: LabelledDecks, centres: Centres) -> list[
 def verdict(clusters: ClusterTrial, outcome: str) -> str:
     """Say what the clusters are worth."""
     shape = (
-        "The clusters stand apart."
+        "The clusters stand apart, which may mean only that a count takes few values."
         if clusters["silhouette"] >= SEPARATE
         else "Shuffled decks form a continuum: these clusters are slices of one cloud, not separate kinds of deck."
     )
     return (
-        f"{shape} {clusters['variance_between']:.0%} of the variance of {outcome} lies between them "
+        f"{shape} {clusters['variance_between']:.0%} of the variance of the {target_words(outcome)} lies between them "
         f"(silhouette {clusters['silhouette']:.2f}, agreement between seeds {clusters['stability']:.2f})."
     )

@@ -12,6 +12,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.neural_network import MLPRegressor
 
 from patience_ml._types import Array, FeatureMatrix, Progress, silent
+from patience_ml.games.feature_set import FeatureSet
+from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.features.windows import PILES, walk_columns, windows
 
 _CHUNK = 2000
@@ -69,3 +71,10 @@ class WalkForecast(TransformerMixin, BaseEstimator):
 
     def transform(self, X: FeatureMatrix) -> Array:
         return walk_columns(X, self.cards, self.step_network().predict)
+
+
+def untrained_walk(features: FeatureSet, settings: FeatureSettings, decks: int) -> WalkForecast:
+    """Return a forecast of the size that suits so many training decks."""
+    cards = tuple(tuple(features.indices(names)) for names in features.card_grid or ())
+    size = settings.large_walk if decks >= settings.large_walk_from else settings.small_walk
+    return WalkForecast(cards, size.layers, size.passes, size.batch)
