@@ -1,51 +1,73 @@
 """The verb that judges models, and writes the report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from patience_ml._api import common
 from patience_ml._api.data import fresh_tables
+from patience_ml._api.extras import extras_of, fit_extras
 from patience_ml._api.predicting import Choice
 from patience_ml._api.progress import shown
-from patience_ml._errors import DatasetError, SettingError, path_of
+from patience_ml._errors import DatasetError, SettingError, path_of, whole_number
 from patience_ml._types import Fields, Progress
 from patience_ml._workers import workers
 from patience_ml.datasets.loading import Dataset, LabelledDecks
-from patience_ml.learning import evaluation, metrics
+from patience_ml.games.subject import Subject
+from patience_ml.learning import evaluation, normalisations
+from patience_ml.learning.card import Clusters
 from patience_ml.learning.centres import nearest_cluster
+from patience_ml.learning.cloud import ClusterView, features_view
 from patience_ml.learning.clusters import variance_between
-from patience_ml.learning.evaluation import Evaluation, Judged
-from patience_ml.learning.metrics import Measures
+from patience_ml.learning.evaluation import Evaluation
+from patience_ml.learning.extra import Extra
+from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.model import Inputs
 from patience_ml.learning.predictor import Predictor
-from patience_ml.report import page, results
+from patience_ml.learning.threads import fitting_workers
+from patience_ml.learning.walk_clusters import USUAL_K, WALK, walks_view
+from patience_ml.report import page, results, summary
 
 _MOST_TEST_DECKS = 100_000
 _FEWEST_TEST_DECKS = 10
 _FRESH_DECKS = 20_000
 _DEAR_FRESH_DECKS = 500
 _DECKS_BESIDE = 2000
+_FEWEST_WALKS = 500
+_MOST_WALKS = 10_000
 
 
-def _test_decks(
-    predictor: Predictor, seed: int | None, count: int | None, data_dir: Path, jobs: int | None, update: Progress
-) -> tuple[LabelledDecks, int, str]:
+@dataclass(frozen=True)
+class _Request:
+    choice: Choice
+    seed: int | None
+    count: int | None
+    extras: list[Extra]
+    extra_count: int | None
+    data_dir: Path
+    jobs: int | None
+
+
+def _test_decks(predictor: Predictor, request: _Request, update: Progress) -> tuple[LabelledDecks, int, str]:
     """Return decks that the model has not seen, their seed, and words for them."""
     game = predictor.game
+    seed = request.seed
+    count = request.count
     if seed is not None:
         if predictor.trained_on(common.seed_of(seed)):
             raise SettingError(f"the models of {game.name} were trained on seed {seed}: fresh decks need another")
         count = common.count_of(count, _FRESH_DECKS if game.subject.storage else _DEAR_FRESH_DECKS, _FEWEST_TEST_DECKS)
         return (
-            LabelledDecks.of(game, fresh_tables(game, seed, count, jobs, update)),
+            LabelledDecks.of(game, fresh_tables(game, seed, count, request.jobs, update)),
             seed,
             f"fresh decks of seed {seed}",
         )
     if game.subject.storage is None:
         raise SettingError(f"{game.name} has no datasets: give a --seed for fresh decks")
-    dataset = Dataset.open(game, data_dir)
+    dataset = Dataset.open(game, request.data_dir)
     seed = dataset.manifest.seed
     if predictor.trained_on(seed, test_split=True):
         raise DatasetError(f"{dataset.folder} is of seed {seed}, which this model was trained on: give another --seed")
@@ -55,60 +77,41 @@ def _test_decks(
     return decks, seed, f"test decks of seed {seed}"
 
 
-def _evaluate(
-    choice: Choice,
-    predictor: Predictor,
-    seed: int | None,
-    count: int | None,
-    data_dir: Path,
-    jobs: int | None,
-    update: Progress,
-) -> Evaluation:
+def _measured(subject: Subject, clusters: Clusters, tests: LabelledDecks) -> Clusters:
+    members, _ = nearest_cluster(subject.features, tests.features, clusters)
+    return {**clusters, "variance_between": variance_between(tests.truth(subject.targets[0].name), members)}
+
+
+def _cluster_views(subject: Subject, clusters: Clusters | None, tests: LabelledDecks) -> dict[str, ClusterView]:
+    views = {"decks": features_view(subject, clusters, tests)} if clusters else {}
+    if WALK in tests.labels and len(tests) >= _FEWEST_WALKS:
+        walked = tests.head(_MOST_WALKS)  # They predict nothing, so no decks need be held out.
+        views["walks"] = walks_view(subject, walked, walked, USUAL_K)
+    return views
+
+
+def _evaluate(predictor: Predictor, request: _Request, update: Progress) -> Evaluation:
     game = predictor.game
-    tests, tests_seed, origin = _test_decks(predictor, seed, count, data_dir, jobs, update)
+    is_dataset = request.seed is None
+    tests, seed, origin = _test_decks(predictor, request, update)
     inputs = Inputs(tests.decks(game.pack), tests.features)
-    others = [other for other in choice.others(predictor) if not other.trained_on(tests_seed, test_split=seed is None)]
+    # A user's model is the likeliest thing to fail, so it goes before the long waits.
+    source = request.data_dir if is_dataset else seed
+    fitted = fit_extras(request.extras, game, source, request.extra_count, request.jobs, update)
+    extras = [extra.judge(inputs, tests.labels) for extra in fitted]
+    others = [other for other in request.choice.others(predictor) if not other.trained_on(seed, test_split=is_dataset)]
     first_labels = tests.head(_DECKS_BESIDE).labels
-    with workers(jobs) as on:
+    with workers(request.jobs) as on:
         judged = evaluation.judge(predictor, inputs, tests.labels, on, update)
         beside = [evaluation.judge(other, inputs[:_DECKS_BESIDE], first_labels, on, update) for other in others]
         importances = evaluation.importances(predictor, inputs, tests.labels, on)
         costs = on.run(evaluation.costs, predictor, inputs.decks)
-    if clusters := choice.clusters(predictor):
-        members, _ = nearest_cluster(game.subject.features, inputs.features, clusters)
-        clusters = {
-            **clusters,
-            "variance_between": variance_between(tests.truth(game.subject.targets[0].name), members),
-        }
-    return Evaluation(judged, origin, beside, importances, clusters, costs)
-
-
-def _summary(judged: Judged) -> Iterator[Fields]:
-    predictor = judged.predictor
-
-    def row(target: str, name: str, measures: Measures, **others: str | float | None) -> Fields:
-        fields: Fields = {"game": predictor.game.name, "target": target, "predictor": name, "decks": judged.decks}
-        for metric in (*metrics.ERRORS, *metrics.CHANCE_ERRORS):
-            fields |= _with_interval(metric, measures)
-        fields["coverage"] = others.get("coverage")
-        fields["ceiling"] = measures["ceiling"].value if "ceiling" in measures else None
-        fields["models"] = predictor.stored.source
-        fields["model"] = predictor.kind
-        fields |= _with_interval("ceiling", measures) | _with_interval("exact", measures)
-        return fields | {"baseline": others.get("baseline"), "undecided": others.get("undecided")}
-
-    for result in judged.targets:
-        name = result.target.name
-        coverage = result.coverage.share if result.coverage else None
-        yield row(name, "model", result.accuracy, coverage=coverage, undecided=result.undecided)
-        yield row(name, "baseline", result.baseline, baseline=result.baseline_name, undecided=result.undecided)
-        if single := result.single_games:
-            yield row(single.label, f"{name} model", single.accuracy | {"ceiling": single.ceiling})
-
-
-def _with_interval(metric: str, measures: Measures) -> Fields:
-    value, low, high = measures.get(metric, (None, None, None))
-    return {metric: value, f"{metric}_low": low, f"{metric}_high": high}
+    if clusters := request.choice.clusters(predictor):
+        clusters = _measured(game.subject, clusters, tests)
+    with fitting_workers(1) as on:
+        compared = on.run(normalisations.compare, game.subject, tests)
+        views = on.run(_cluster_views, game.subject, clusters, tests)
+    return Evaluation(judged, origin, beside, extras, importances, compared, clusters, views, costs)
 
 
 def evaluate(
@@ -118,6 +121,8 @@ def evaluate(
     shipped: bool = False,
     seed: int | None = None,
     count: int | None = None,
+    extra: Mapping[str, Any] | None = None,
+    extra_count: int | None = None,
     data_dir: str | Path = "data",
     models_dir: str | Path | None = None,
     reports_dir: str | Path = "reports",
@@ -128,18 +133,29 @@ def evaluate(
 
     JSON, figures and `report.html` go to `reports_dir`. The metrics are returned with 95% intervals.
     `attrs["beside"]` has the same rows for the other kind of model, on the first 2,000 of the decks.
+
+    `extra` names scikit-learn estimators of your own, as in `{"forest": RandomForestRegressor()}`. A clone
+    of each is fitted on at most `extra_count` decks, calibrated on others, judged on the same test
+    decks as ours, and thrown away. It learns from the dataset's training decks or, with `seed`, from
+    20,000 fresh decks of another seed. It is given the named features, or else the decks themselves
+    if it has a `DeckFeatures` or a `WalkFeatures` in it.
     """
+    if extra_count is not None:
+        extra_count = whole_number("extra_count", extra_count, FeatureSettings.fewest_decks, 10**8)
+        if extra is None:
+            raise SettingError("extra_count is the number of decks that `extra` models learn from, and there are none")
     choice = Choice(models_dir, model, shipped)
+    request = _Request(choice, seed, count, extras_of(extra), extra_count, path_of("data_dir", data_dir), jobs)
     reports = path_of("reports_dir", reports_dir)
     rows: list[Fields] = []
     beside: list[Fields] = []
     for predictor in [choice.predictor(chosen) for chosen in common.games_of(game)]:
         with shown(progress) as update:
-            found = _evaluate(choice, predictor, seed, count, path_of("data_dir", data_dir), jobs, update)
+            found = _evaluate(predictor, request, update)
         results.save(found, reports)
-        rows += _summary(found.judged)
-        beside += [row for other in found.beside for row in _summary(other)]
+        rows += summary.rows(found)
+        beside += summary.rows_beside(found)
     common.log.info(f"Wrote {page.write_report(reports)}, with its JSON and figures beside it.")
-    summary = common.frame(rows)
-    summary.attrs = {"beside": beside}
-    return summary
+    result = common.frame(rows)
+    result.attrs = {"beside": beside}
+    return result

@@ -1,6 +1,6 @@
 """The verb that trains. The libraries that it needs are slow to import, so they wait until they are wanted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,12 +22,24 @@ from patience_ml.learning.features.settings import ESTIMATORS, FeatureSettings
 from patience_ml.learning.network.settings import NetworkRequest
 from patience_ml.learning.scaling import NORMALISATIONS
 from patience_ml.learning.threads import fitting_workers
+from patience_ml.learning.words import method
 
 _NETWORK_EXTRA = ("torch", "onnxscript")
 
 
 def _some_of(name: str, values: object, choices: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(one_of(name, value, choices) for value in common.one_or_more(name, values)))
+
+
+def _refuse_estimators(model: object) -> None:
+    given = (
+        list(model.values()) if isinstance(model, Mapping) else model if isinstance(model, list | tuple) else [model]
+    )
+    if any(hasattr(one, "fit") for one in given):
+        raise SettingError(
+            "train takes the name of one of our models: to fit and score an estimator of your own, "
+            "use evaluate(game, extra={'its name': estimator})"
+        )
 
 
 def _train_features(
@@ -67,7 +79,8 @@ def _candidates(card: ModelCard) -> Iterator[Row]:
         kept = selection["model"], selection["normalisation"]
         for candidate in selection["candidates"]:
             is_kept = (candidate["model"], candidate["normalisation"]) == kept
-            yield {"game": card["game"], "target": target, **candidate, "chosen": is_kept}
+            whole = method(card, candidate["model"])
+            yield {"game": card["game"], "target": target, **candidate, "chosen": is_kept, "method": whole}
 
 
 def train(
@@ -90,12 +103,14 @@ def train(
 
     A features model, the default, takes the dataset's first `count` decks, a million at most unless
     you say. `model` ("mean", "ridge" or "boosting") and `normalisation` narrow its candidates.
+    For an estimator of your own, see `extra` in `evaluate`.
 
     `model="network"` labels `decks_seen` decks of its own, and resumes if it was stopped. It begins
     from nothing, or `start_from` a folder or "shipped", on a PyTorch `device`.
 
     `shuffle_labels` is a control that should learn nothing.
     """
+    _refuse_estimators(model)
     games = common.games_of(game)
     models = _some_of("model", model, (*KINDS, *ESTIMATORS))
     normalisations = _some_of("normalisation", normalisation, NORMALISATIONS)

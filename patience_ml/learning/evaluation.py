@@ -10,12 +10,14 @@ import numpy as np
 from patience_ml._types import Array, Decks, Labels, Progress, silent
 from patience_ml._workers import Workers, spans
 from patience_ml.games.players import Run
-from patience_ml.games.subject import Target
+from patience_ml.games.subject import Subject, Target
 from patience_ml.learning import metrics
 from patience_ml.learning.calibration import Estimate, upper_bound
-from patience_ml.learning.card import FEATURES, Clusters
+from patience_ml.learning.card import FEATURES, Calibration, Clusters
+from patience_ml.learning.cloud import ClusterView
 from patience_ml.learning.metrics import Measure, Measures, measure
 from patience_ml.learning.model import Inputs
+from patience_ml.learning.normalisations import Comparison
 from patience_ml.learning.predictor import Predictor
 
 _IMPORTANCE_DECKS = 5000
@@ -73,6 +75,16 @@ class Judged(NamedTuple):
     targets: list[TargetResult]
 
 
+class JudgedExtra(NamedTuple):
+    """A user's own model, of which nothing but this is kept."""
+
+    name: str
+    method: str
+    training_decks: int
+    decks: int
+    targets: list[TargetResult]
+
+
 class Evaluation(NamedTuple):
     """Every figure of a game's part of the report."""
 
@@ -80,8 +92,12 @@ class Evaluation(NamedTuple):
     origin: str
     beside: list[Judged]
     """The other kinds of model, on the first of the same decks."""
+    extras: list[JudgedExtra]
     importances: dict[str, dict[str, float]]
+    normalisations: list[Comparison]
     clusters: Clusters | None
+    cluster_views: dict[str, ClusterView]
+    """Those of the `decks`, which are the stored ones, and those of their `walks`, where there are any."""
     microseconds: dict[str, float]
 
 
@@ -109,15 +125,17 @@ def _single_games(label: str, labels: Labels, means: Array, predicted: Array) ->
     )
 
 
-def _judge(predictor: Predictor, target: Target, inputs: Inputs, labels: Labels, estimate: Estimate) -> TargetResult:
+def judge_target(
+    subject: Subject, target: Target, calibration: Calibration, inputs: Inputs, labels: Labels, estimate: Estimate
+) -> TargetResult:
     known = ~np.isnan(labels[target.name])
     true = labels[target.name][known].astype(float)
     predicted, low, high = (None if part is None else part[known] for part in estimate)
     assert predicted is not None
     if target.bound:
-        simple = upper_bound(predictor.game.subject, target, inputs)[known]
+        simple = upper_bound(subject, target, inputs)[known]
     else:
-        simple = np.full(len(true), predictor.card["calibrations"][target.name]["baseline"])
+        simple = np.full(len(true), calibration["baseline"])
     errors = metrics.WHOLE_ERRORS if target.is_whole else metrics.ERRORS
     chosen = metrics.CHANCE_ERRORS if target.is_chance else errors
     return TargetResult(
@@ -151,8 +169,12 @@ def _estimates(predictor: Predictor, inputs: Inputs, on: Workers, progress: Prog
 
 def judge(predictor: Predictor, inputs: Inputs, labels: Labels, on: Workers, progress: Progress = silent) -> Judged:
     estimates = _estimates(predictor, inputs, on, progress)
-    tasks = [(predictor, target, inputs, labels, estimates[target.name]) for target in predictor.targets]
-    return Judged(predictor, len(inputs), list(on.map(_judge, tasks)))
+    calibrations = predictor.card["calibrations"]
+    tasks = [
+        (predictor.game.subject, target, calibrations[target.name], inputs, labels, estimates[target.name])
+        for target in predictor.targets
+    ]
+    return Judged(predictor, len(inputs), list(on.map(judge_target, tasks)))
 
 
 def importances(predictor: Predictor, inputs: Inputs, labels: Labels, on: Workers) -> dict[str, dict[str, float]]:

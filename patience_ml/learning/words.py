@@ -22,7 +22,7 @@ def learns_walk(card: ModelCard) -> bool:
 def method(card: ModelCard, estimator: str) -> str:
     """Name a whole model, of which a card's `model` names only the last step."""
     if card["kind"] == NETWORK:
-        return "neural network on the cards"
+        return " and the ".join(["neural network on the cards", *map(target_words, card["features"])])
     if estimator not in _ESTIMATORS:
         return "always the mean"
     return f"walk network, then {_ESTIMATORS[estimator]}" if learns_walk(card) else _ESTIMATORS[estimator]

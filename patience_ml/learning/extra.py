@@ -1,0 +1,144 @@
+"""A user's own scikit-learn estimator: fitted, calibrated and judged as ours are, and never stored."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone, is_classifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+from patience_ml._errors import SettingError
+from patience_ml._types import Array, Labels
+from patience_ml.datasets.loading import LabelledDecks
+from patience_ml.games.game import Game
+from patience_ml.games.subject import Target
+from patience_ml.learning import calibrating, calibration
+from patience_ml.learning.card import Calibration
+from patience_ml.learning.evaluation import JudgedExtra, judge_target
+from patience_ml.learning.model import Guesses, Inputs
+from patience_ml.learning.transformers import takes_decks
+
+log = logging.getLogger("patience_ml")
+
+
+class Schooling(NamedTuple):
+    """All the decks that an extra model learns from. None of them is a test deck."""
+
+    train: LabelledDecks
+    calibration: LabelledDecks
+
+
+@dataclass(frozen=True)
+class Extra:
+    name: str
+    estimator: Any
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name.strip():
+            raise SettingError(f"the name of an extra model is some text, not {self.name!r}")
+        if isinstance(self.estimator, type):
+            raise SettingError(f"the extra model {self.name!r} is a class: give {self.estimator.__name__}()")
+        if not all(hasattr(self.estimator, needed) for needed in ("get_params", "fit", "predict")):
+            raise SettingError(
+                f"the extra model {self.name!r} must be a scikit-learn estimator or pipeline, "
+                f"with get_params, fit and predict, and this {type(self.estimator).__name__} is not"
+            )
+
+    @property
+    def parts(self) -> list[object]:
+        return [self.estimator, *self.estimator.get_params(deep=True).values()]
+
+    @property
+    def takes_decks(self) -> bool:
+        return any(map(takes_decks, self.parts))
+
+    @property
+    def method(self) -> str:
+        steps = [step for _, step in self.estimator.steps] if isinstance(self.estimator, Pipeline) else [self.estimator]
+        return ", ".join(type(step).__name__ for step in steps if hasattr(step, "fit"))
+
+    def given(self, game: Game, inputs: Inputs) -> pd.Series | pd.DataFrame:
+        """Return what the estimator is told. No label is ever in it."""
+        if self.takes_decks:
+            return pd.Series(game.pack.texts(inputs.decks), name="deck")
+        return pd.DataFrame(inputs.features.astype(float), columns=game.subject.features.names)
+
+    @contextmanager
+    def blamed(self, doing: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            told = "decks as text" if self.takes_decks else "named features (begin with DeckFeatures to get decks)"
+            raise SettingError(
+                f"the extra model {self.name!r}, which is given {told}, failed {doing}: {type(error).__name__}: {error}"
+            ) from error
+
+
+def _predict(estimator: Any, given: pd.Series | pd.DataFrame) -> Array:
+    """A classifier's guess is the mean of its classes, weighted by their chances."""
+    if is_classifier(estimator) and hasattr(estimator, "predict_proba"):
+        values = estimator.predict_proba(given) @ estimator.classes_
+    else:
+        values = estimator.predict(given)
+    values = np.asarray(values, float).ravel()
+    if len(values) != len(given) or not np.isfinite(values).all():
+        raise ValueError("it must give one finite number a deck")
+    return values
+
+
+def _guess(extra: Extra, game: Game, clones: dict[str, Any], inputs: Inputs) -> Guesses:
+    with extra.blamed(f"to predict {game.name}"):
+        values = {name: _predict(estimator, extra.given(game, inputs)) for name, estimator in clones.items()}
+    # An estimator says nothing of its own error, so its intervals have one width.
+    return Guesses(values, spreads=dict.fromkeys(values, np.ones(len(inputs))))
+
+
+@dataclass(frozen=True)
+class FittedExtra:
+    extra: Extra
+    game: Game
+    clones: dict[str, Any]
+    """A fitted estimator for each target."""
+    calibrations: dict[str, Calibration]
+    training_decks: int
+
+    def judge(self, inputs: Inputs, labels: Labels) -> JudgedExtra:
+        subject = self.game.subject
+        guesses = _guess(self.extra, self.game, self.clones, inputs)
+        results = []
+        for target in subject.targets:
+            if fitted := self.calibrations.get(target.name):
+                estimate = calibration.estimate(subject, target, fitted, guesses, inputs)
+                results.append(judge_target(subject, target, fitted, inputs, labels, estimate))
+        return JudgedExtra(self.extra.name, self.extra.method, self.training_decks, len(inputs), results)
+
+
+def _targets(extra: Extra, game: Game) -> list[Target]:
+    """Return the targets of our features model, less those that have no classes for a classifier."""
+    with extra.blamed("to say what kind of estimator it is"):
+        needs_classes = is_classifier(extra.estimator)
+    learned = [target for target in game.subject.targets if not target.network_only]
+    return [target for target in learned if target.is_whole or not needs_classes]
+
+
+def fit(extra: Extra, game: Game, schooling: Schooling) -> FittedExtra:
+    """Fit a clone for each target on the training decks, and calibrate them on the calibration decks."""
+    train, held_out = schooling
+    if any(isinstance(part, FrozenEstimator) for part in extra.parts):
+        log.warning(f"{extra.name!r} has a frozen step, which is not fitted again: be sure that it saw no test deck.")
+    inputs = Inputs(train.decks(game.pack), train.features)
+    clones = {}
+    for target in _targets(extra, game):
+        true = train.truth(target.name)
+        known = ~np.isnan(true)
+        with extra.blamed(f"to learn {target.name} of {game.name}"):
+            clones[target.name] = clone(extra.estimator)
+            clones[target.name].fit(extra.given(game, inputs)[known], true[known])
+    inputs = Inputs(held_out.decks(game.pack), held_out.features)
+    calibrations = calibrating.calibrate(game.subject, _guess(extra, game, clones, inputs), inputs, held_out.labels)
+    return FittedExtra(extra, game, clones, calibrations, len(train))

@@ -1,0 +1,76 @@
+"""An evaluation as flat rows, which `evaluate` returns and the ladder is drawn from."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from patience_ml._types import Fields
+from patience_ml.learning import metrics
+from patience_ml.learning.evaluation import Evaluation, Judged, TargetResult
+from patience_ml.learning.metrics import Measures
+from patience_ml.learning.words import method
+
+MODEL, BASELINE, EXTRA = "model", "baseline", "extra"
+"""The values of `predictor`."""
+
+
+class _Entrant(NamedTuple):
+    game: str
+    decks: int
+    model: str
+    models: str | None
+    method: str
+    training_decks: int | None
+
+
+def _with_interval(metric: str, measures: Measures) -> Fields:
+    value, low, high = measures.get(metric, (None, None, None))
+    return {metric: value, f"{metric}_low": low, f"{metric}_high": high}
+
+
+def _row(entrant: _Entrant, target: str, predictor: str, measures: Measures) -> Fields:
+    fields: Fields = {"game": entrant.game, "target": target, "predictor": predictor, "decks": entrant.decks}
+    for metric in (*metrics.ERRORS, *metrics.CHANCE_ERRORS):
+        fields |= _with_interval(metric, measures)
+    fields |= {"coverage": None, "ceiling": None, "models": entrant.models, "model": entrant.model}
+    fields |= _with_interval("ceiling", measures) | _with_interval("exact", measures)
+    fields |= {"baseline": None, "undecided": None}
+    return fields | {"method": entrant.method, "training_decks": entrant.training_decks}
+
+
+def _accuracy(entrant: _Entrant, predictor: str, result: TargetResult) -> Fields:
+    coverage = result.coverage.share if result.coverage else None
+    row = _row(entrant, result.target.name, predictor, result.accuracy)
+    return row | {"coverage": coverage, "undecided": result.undecided}
+
+
+def _ours(judged: Judged) -> Iterator[Fields]:
+    card = judged.predictor.card
+    for result in judged.targets:
+        name = result.target.name
+        entrant = _Entrant(
+            game=card["game"],
+            decks=judged.decks,
+            model=card["kind"],
+            models=judged.predictor.stored.source,
+            method=method(card, card["selections"][name]["model"]),
+            training_decks=card["training"]["train"],
+        )
+        yield _accuracy(entrant, MODEL, result)
+        simple = entrant._replace(method=result.baseline_name, training_decks=None)
+        yield _row(simple, name, BASELINE, result.baseline) | {"baseline": simple.method, "undecided": result.undecided}
+        if single := result.single_games:
+            yield _row(entrant, single.label, f"{name} model", single.accuracy | {"ceiling": single.ceiling})
+
+
+def rows(evaluation: Evaluation) -> list[Fields]:
+    """Return the rows of the model that answers, and then those of the user's own."""
+    found = list(_ours(evaluation.judged))
+    game = evaluation.judged.predictor.game.name
+    for extra in evaluation.extras:
+        entrant = _Entrant(game, extra.decks, extra.name, None, extra.method, extra.training_decks)
+        found += [_accuracy(entrant, EXTRA, result) for result in extra.targets]
+    return found
+
+
+def rows_beside(evaluation: Evaluation) -> list[Fields]:
+    return [row for other in evaluation.beside for row in _ours(other)]

@@ -1,0 +1,175 @@
+"""Users' own models and features."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin, clone
+from sklearn.linear_model import Ridge
+from sklearn.metrics import r2_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+
+import patience_ml as pm
+from patience_ml.datasets.labelling import label
+from patience_ml.datasets.loading import LabelledDecks
+from patience_ml.games.catalogue import game_named
+from patience_ml.learning import calibrating, evaluation, normalisations
+from patience_ml.learning.features.fitting import Fitter
+from patience_ml.learning.features.settings import FeatureSettings
+from patience_ml.report import results
+from tests.conftest import DEAL_1
+
+PATIENCE = game_named("patience")
+FITTED_ON = set()
+
+
+class Spy(TransformerMixin, BaseEstimator):
+    def fit(self, X, y):
+        FITTED_ON.update(X)
+        return self
+
+    def transform(self, X):
+        return X
+
+
+class Unsure(RegressorMixin, BaseEstimator):
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), np.nan)
+
+
+@pytest.fixture(autouse=True)
+def _no_figures_or_timings(monkeypatch):
+    monkeypatch.setattr(results, "evaluation_figures", lambda found: [])
+    costs = dict.fromkeys(["prediction", "one game", "best play", "all labels"], 1.0)
+    monkeypatch.setattr(evaluation, "costs", lambda predictor, decks: costs)
+    Path("reports/patience").mkdir(parents=True)
+
+
+def evaluate(**options):
+    return pm.evaluate("patience", model="features", jobs=1, **options)
+
+
+@pytest.mark.parametrize("seed", [None, 0])
+def test_an_extra_model_is_neither_fitted_nor_calibrated_on_a_test_deck(monkeypatch, seed):
+    decks = pm.dataset("patience", 400)
+    calibrated_on = set()
+    calibrate = calibrating.calibrate
+
+    def spying(subject, guesses, inputs, labels):
+        calibrated_on.update(PATIENCE.pack.texts(inputs.decks))
+        return calibrate(subject, guesses, inputs, labels)
+
+    monkeypatch.setattr(calibrating, "calibrate", spying)
+    FITTED_ON.clear()
+    spy = make_pipeline(Spy(), pm.DeckFeatures("patience", ["unmet"]), Ridge())
+    # Seed 0 is the dataset's own, so its training decks would be test decks here.
+    fresh = {} if seed is None else {"seed": seed, "count": 30, "extra_count": 200}
+    [row, _] = evaluate(extra={"spy": spy}, **fresh).query("predictor == 'extra'").itertuples()
+    tests = set(decks.query("split == 'test'")["deck"] if seed is None else decks["deck"][:30])
+    assert (row.decks, row.training_decks) == (len(tests), len(FITTED_ON))
+    assert calibrated_on
+    assert not tests & (FITTED_ON | calibrated_on)
+    assert not FITTED_ON & calibrated_on
+    assert seed is not None or set(decks.query("split == 'train'")["deck"]) == FITTED_ON
+
+
+def test_extra_models_are_scored_as_by_hand_reported_as_text_and_not_kept():
+    decks = pm.dataset("patience", 500)
+    train, tests = (decks[decks["split"] == split] for split in ("train", "test"))
+    names = pm.features()["name"]
+    ridge = Ridge(300)
+    scores = evaluate(extra={"<b>$ridge$</b>": ridge, "bayes": GaussianNB()})
+    rows = scores.query("predictor == 'extra' and target == 'score'").set_index("model")
+    by_hand = clone(ridge).fit(train[names], train["score"]).predict(tests[names]).clip(0, 48)
+    mine = rows.loc["<b>$ridge$</b>"]
+    assert mine["r2"] == pytest.approx(r2_score(tests["score"], by_hand), abs=1e-3)
+    assert mine["r2_low"] < mine["r2"] < mine["r2_high"]
+    assert 0.6 < mine["coverage"] <= 1
+    bayes = GaussianNB().fit(train[names], train["score"])
+    weighted = bayes.predict_proba(tests[names]) @ bayes.classes_
+    assert rows["r2"]["bayes"] == pytest.approx(r2_score(tests["score"], weighted), abs=1e-3)
+    assert not hasattr(ridge, "coef_")
+    assert {path.name for path in Path().iterdir()} == {"data", "reports"}
+    page = Path("reports/report.html").read_text()
+    assert "&lt;b&gt;$ridge$&lt;/b&gt;" in page
+    assert "walk network, then" in page
+    written = json.loads(Path("reports/patience/evaluation.json").read_text())
+    assert written["extra"][0]["targets"]["score"]["r2"] == mine["r2"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"extra": Ridge()}, "names and estimators"),
+        ({"extra": {"mine": Ridge}}, r"give Ridge\(\)"),
+        ({"extra": {"mine": pm.Normaliser()}}, "'mine' must be a scikit-learn estimator"),
+        ({"extra": {1: Ridge()}}, "is some text"),
+        ({"extra": {"mine": Ridge(alpha=-1)}}, "'mine'.*failed to learn score.*alpha"),
+        ({"extra": {"mine": Unsure()}}, "'mine'.*one finite number a deck"),
+        ({"extra": None}, "there are none"),
+    ],
+)
+def test_a_bad_extra_model_is_named(options, cause):
+    with pytest.raises(pm.SettingError, match=cause):
+        evaluate(seed=1, count=10, extra_count=200, **options)
+
+
+@pytest.mark.parametrize("model", [Ridge(), [Ridge()], {"mine": Ridge()}])
+def test_training_points_an_estimator_to_extra(model):
+    with pytest.raises(pm.SettingError, match=r"evaluate\(game, extra="):
+        pm.train(model=model)
+
+
+def first_value(cards):
+    return cards.pop(0)
+
+
+def test_a_users_function_joins_the_features():
+    own = {"late": lambda cards: cards.index("KH"), "red top": lambda cards: cards[0][1] in "DH"}
+    features = clone(pm.DeckFeatures("patience", ["unmet"], extra=own)).set_output(transform="pandas")
+    [row] = features.fit_transform([DEAL_1]).to_dict("records")
+    [[unmet]] = pm.DeckFeatures("patience", ["unmet"]).transform([DEAL_1])
+    assert row == {"unmet": unmet, "late": 14, "red top": 1}
+    twice = pickle.loads(pickle.dumps(pm.DeckFeatures("no-deal", [], extra={"a": first_value, "b": first_value})))
+    assert twice.transform([DEAL_1]).tolist() == [[11, 11]]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"extra": {"top": first_value}}, "'top' must return one number, and gave 'JD'"),
+        ({"extra": {"unmet": len}}, "already has a feature 'unmet'"),
+        ({"extra": [len]}, "names and functions"),
+        ({"features": ["unmet", len]}, "extra="),
+    ],
+)
+def test_a_bad_feature_is_named(options, cause):
+    with pytest.raises(pm.SettingError, match=cause):
+        pm.DeckFeatures(**options).fit_transform([DEAL_1])
+
+
+def test_the_public_walk_is_the_one_that_training_learns():
+    decks = LabelledDecks.of(PATIENCE, [label(PATIENCE, 3, 0, 200)])
+    ours = Fitter(PATIENCE.subject.features, FeatureSettings()).walk(decks).transform(decks.features)
+    public = pm.WalkFeatures().set_output(transform="pandas").fit_transform(pd.Series(decks.texts.to_pylist()))
+    np.testing.assert_array_equal(public, ours)
+    np.testing.assert_allclose(public.filter(like="predicted_step_").sum(axis=1), public["predicted_steps"], atol=1e-4)
+    with pytest.raises(pm.SettingError, match="no walk"):
+        pm.WalkFeatures("no-deal").fit([DEAL_1])
+
+
+def test_the_comparison_finds_the_normalisation_that_fits():
+    decks = LabelledDecks.of(PATIENCE, [label(PATIENCE, 3, 0, 600)])
+    column = decks.features[:, PATIENCE.subject.features.names.index("rising_pairs")].astype(float)
+    bent = np.log1p(np.maximum(column - column[:300].min(), 0))
+    made_up = LabelledDecks(decks.features, {"score": column, "best_score": bent}, decks.texts)
+    straight, curved = normalisations.compare(PATIENCE.subject, made_up)
+    assert straight.r2["difference"].low > 0 > curved.r2["difference"].high
+    assert (straight.fitted, straight.tested) == (300, 300)
