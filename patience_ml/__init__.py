@@ -1,6 +1,6 @@
 """Predict, solve and study Patience (Aces Up) and No-Deal Solitaire.
 
-The names in `__all__` are the whole public interface. Every module beneath this one is private.
+The names in `__all__` are the whole public interface. Every module beneath this one is private, but `plot`.
 """
 
 from importlib import import_module
@@ -10,6 +10,7 @@ from patience_ml._errors import DatasetError, DeckError, ModelError, PatienceErr
 from patience_ml._version import __version__
 
 if TYPE_CHECKING:
+    from patience_ml import plot
     from patience_ml._api.data import dataset, features, label, load_dataset
     from patience_ml._api.evaluating import evaluate
     from patience_ml._api.models import clusters, load_pipeline
@@ -27,13 +28,14 @@ if TYPE_CHECKING:
         winnability,
     )
     from patience_ml._api.training import train
-    from patience_ml.learning.transformers import DeckFeatures, Normaliser
+    from patience_ml.learning.transformers import DeckFeatures, Normaliser, WalkFeatures
 
 __all__ = [
     "DatasetError", "DeckError", "DeckFeatures", "ModelError", "Normaliser", "PatienceError", "SchedulerError",
-    "SettingError", "__version__", "advise", "check_forecast", "clusters", "dataset", "evaluate", "features", "find",
-    "forecast", "history", "label", "load_dataset", "load_pipeline", "path_examples", "path_shares", "paths", "play",
-    "predict", "read_decks", "reproduce", "simulate", "solve", "train", "transitions", "winnability",
+    "SettingError", "WalkFeatures", "__version__", "advise", "check_forecast", "clusters", "dataset", "evaluate",
+    "features", "find", "forecast", "history", "label", "load_dataset", "load_pipeline", "path_examples", "path_shares",
+    "paths", "play", "plot", "predict", "read_decks", "reproduce", "simulate", "solve", "train", "transitions",
+    "winnability",
 ]  # fmt: skip
 
 # A name is imported only when it is used, so that `--help` need not wait for NumPy.
@@ -47,11 +49,13 @@ _HOMES = {
     "_api.studying": "check_forecast forecast path_examples path_shares paths reproduce simulate transitions "
     "winnability",
     "_api.training": "train",
-    "learning.transformers": "DeckFeatures Normaliser",
+    "learning.transformers": "DeckFeatures Normaliser WalkFeatures",
 }
 
 
 def __getattr__(name: str) -> object:
+    if name == "plot":
+        return import_module(f"{__name__}.plot")
     for home, names in _HOMES.items():
         if name in names.split():
             return getattr(import_module(f"{__name__}.{home}"), name)

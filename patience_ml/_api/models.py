@@ -1,51 +1,33 @@
 """The verbs that inspect stored models."""
 
 import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from patience_ml._api import common
-from patience_ml._api.data import fresh_tables, with_datasets
-from patience_ml._errors import DatasetError, ModelError, one_of, path_of, whole_number
-from patience_ml._files import current
-from patience_ml._types import silent
-from patience_ml.datasets.loading import Dataset, LabelledDecks
+from patience_ml._api.cluster_views import Cluster, cluster_view
+from patience_ml._api.common import Row
+from patience_ml._api.data import with_datasets
+from patience_ml._errors import ModelError, one_of, path_of
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.game import Game
-from patience_ml.learning import clusters as clustering
 from patience_ml.learning import store
-from patience_ml.learning.card import FEATURES, Clusters
-from patience_ml.learning.threads import fitting_workers
-from patience_ml.report import style
-from patience_ml.report.model_figures import clusters_figure
+from patience_ml.learning.card import FEATURES
 
-_MOST_DECKS = 40_000
-_FEWEST_CHECKED = 10
+_CLUSTER_FIELDS = ("cluster", "size", "share", "mean", "sd", "description", "typical_deck")
 
 
-def _refit(game: Game, stored: Clusters, k: int, data_dir: Path) -> Clusters:
-    if current(data_dir / game.name).exists():
-        dataset = Dataset.open(game, data_dir)
-        fitting = dataset.split("train", _MOST_DECKS)
-        checking = dataset.split("validation", _MOST_DECKS)
-    else:
-        count = 3 * game.storage.shard_size
-        common.log.info(f"There is no dataset in {data_dir}, so {count:,} fresh decks are labelled for this.")
-        tables = fresh_tables(game, 0, count, None, silent)
-        fitting = LabelledDecks.of(game, tables[2:])
-        checking = LabelledDecks.of(game, tables[:2])
-    if len(checking) < _FEWEST_CHECKED:
-        raise DatasetError(f"the dataset of {game.name} in {data_dir} is too small to cluster")
-    views = {stored["view"]: stored["features"]}
-    with fitting_workers(1) as on:
-        return on.run(clustering.fit, game.subject, fitting, checking, views, [k], stored["normalisation"])
+def _fields(cluster: Cluster) -> Row:
+    fields = {name: getattr(cluster, name) for name in _CLUSTER_FIELDS}
+    return fields if cluster.walk is None else fields | {"walk": cluster.walk}
 
 
 def clusters(
     game: str = "patience",
     *,
+    on: str | Sequence[str] | None = None,
     k: int | None = None,
     figure: str | Path | None = None,
     data_dir: str | Path = "data",
@@ -53,19 +35,20 @@ def clusters(
 ) -> pd.DataFrame:
     """Describe the models' clusters, or fit `k` new ones for this call alone, and draw them to `figure`.
 
+    `on` is the names of features or families to cluster by, or "walk" for kinds of game, by the
+    score after each deal. Either way `k` is 4 unless you say.
+
     `attrs["verdict"]` says what the clusters are worth, and `attrs["evidence"]` how they were chosen.
     """
     [chosen] = with_datasets([game_named(game)])
-    fitted = store.find(chosen, models_dir, FEATURES).card["clusters"]
-    assert fitted is not None
-    if k is not None:
-        fitted = _refit(chosen, fitted, whole_number("k", k, 2, 50), path_of("data_dir", data_dir))
+    view = cluster_view(chosen, on, k, data_dir=path_of("data_dir", data_dir), models_dir=models_dir)
     if figure is not None:
-        common.log.info("Wrote %s.", style.save(clusters_figure(chosen, fitted), path_of("figure", figure)))
-    outcome = chosen.subject.targets[0].name
-    result = common.frame({"game": game, "outcome": outcome, **cluster} for cluster in fitted["descriptions"])
-    result = result.drop(columns=["quantiles", "z_scores"])
-    result.attrs = {"verdict": clustering.verdict(fitted, outcome), "evidence": fitted["evidence"]}
+        from patience_ml.report import cluster_figures, style
+
+        drawn = cluster_figures.clusters_figure(chosen, view)
+        common.log.info("Wrote %s.", style.save(drawn, path_of("figure", figure)))
+    result = common.frame({"game": game, "outcome": view.outcome, **_fields(cluster)} for cluster in view.clusters)
+    result.attrs = {"verdict": view.verdict, "evidence": view.evidence}
     return result
 
 

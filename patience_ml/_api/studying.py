@@ -60,7 +60,7 @@ def simulate(
     if figure is not None:
         from patience_ml.report import study_figures, style
 
-        distributions = {name: tally.outcomes for name, tally in zip(names, tallies, strict=True)}
+        distributions = [(name, tally.outcomes) for name, tally in zip(names, tallies, strict=True)]
         drawn = study_figures.histogram(f"{describe(chosen)}: {count:,} games", chosen.outcome_name, distributions)
         common.log.info("Wrote %s.", style.save(drawn, path_of("figure", figure)))
     return frame(

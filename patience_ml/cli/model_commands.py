@@ -1,5 +1,6 @@
 """The commands of the main job."""
 
+import re
 from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
@@ -44,7 +45,15 @@ def features(game: str, form: str) -> None:
 def _show_candidates(rows: Iterable[Record]) -> None:
     say("Candidates, on the validation decks:")
     columns(
-        {**row, "r2": f"{row['r2']:6.3f}", "rmse": f"{row['rmse']:.3f}", "chosen": row["chosen"] or None}
+        {
+            "game": row["game"],
+            "target": row["target"],
+            "model": row["method"],
+            "normalisation": row["normalisation"],
+            "rmse": f"{row['rmse']:.3f}",
+            "r2": f"{row['r2']:6.3f}",
+            "chosen": row["chosen"] or None,
+        }
         for row in rows
     )
 
@@ -85,6 +94,8 @@ def _percent(share: float | None) -> str | None:
 def _show_model(rows: list[Record]) -> None:
     game, kind, models, decks = (rows[0][name] for name in ("game", "model", "models", "decks"))
     say(f"{game}, {kind} ({models}), on {decks:,} unseen decks, with 95% intervals")
+    if kind == "features":
+        say("; ".join(f"{row['target']}: {row['method']}" for row in rows if row["predictor"] == "model"))
     columns(
         {
             "target": f"  baseline: {row['baseline']}" if row["baseline"] else row["target"],
@@ -133,13 +144,18 @@ def evaluate(form: str, **rest: Any) -> None:
 
 @click.command()
 @options.dataset_game
-@click.option("--k", type=int, help="Fit this many clusters anew. The stored ones stay as they are.")
+@click.option("--on", metavar="NAMES", help="Cluster anew: on `walk`, or on features, as NAME,NAME.")
+@click.option("--k", type=int, help="Fit this many clusters anew. The stored ones stay as they are.  [with --on: 4]")
 @click.option("--evidence", is_flag=True, help="Show how the features and k were chosen.")
-@click.option("--figure", metavar="FILE", help="[default: reports/GAME/clusters-K.png]")
+@click.option("--figure", metavar="FILE", help="[default: in reports/GAME]")
 @options.group(options.data_dir, options.models_dir, options.output)
 def clusters(form: str, evidence: bool, figure: str | None, **rest: Any) -> None:
-    """Describe the clusters of decks."""
-    default = Path("reports", rest["game"], f"clusters-{rest['k'] or 'stored'}.png")
+    """Describe the clusters of decks, or of the games played on them."""
+    if rest["on"] is None:
+        name = f"clusters-{rest['k'] or 'stored'}"
+    else:
+        name = "-".join(["clusters", *re.findall(r"\w+", rest["on"]), str(rest["k"] or "")])[:100].rstrip("-")
+    default = Path("reports", rest["game"], f"{name}.png")
     found = patience_ml.clusters(figure=figure or default, **rest)
 
     def show(rows: Iterable[Record]) -> None:
@@ -150,6 +166,8 @@ def clusters(form: str, evidence: bool, figure: str | None, **rest: Any) -> None
                 f"Cluster {row['cluster']}: {row['size']:,} decks ({row['share']:.0%}), "
                 f"mean {row['outcome']} {row['mean']:.1f} (SD {row['sd']:.1f})"
             )
+            if "walk" in row:
+                say("mean score after each deal: " + " ".join(str(round(score)) for score in row["walk"]), indent=2)
             for line in (*row["description"], f"typical: {row['typical_deck']}"):
                 say(line, indent=2)
 

@@ -1,16 +1,21 @@
-"""Figures of a model's accuracy and of its clusters."""
+"""Figures of a model's accuracy."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator, PercentFormatter
 
 from patience_ml._types import Array
-from patience_ml.games.game import Game
-from patience_ml.learning.card import NETWORK, Clusters, ModelCard
-from patience_ml.learning.evaluation import ChanceGroup, Evaluation, TargetResult
-from patience_ml.report.style import BLUE, COLOURS, GREY, ORANGE, PALE, dress, new_figure, single
+from patience_ml.games.subject import Target
+from patience_ml.learning import metrics
+from patience_ml.learning.card import NETWORK, ModelCard
+from patience_ml.learning.evaluation import ChanceGroup, TargetResult
+from patience_ml.learning.words import target_words
+from patience_ml.report.style import BLUE, COLOURS, GREY, ORANGE, PALE, dress
+
+_FIFTHS = ("surest", "", "middle", "", "least sure")
 
 
 def _edges(values: Array, whole: bool) -> Array:
@@ -19,113 +24,102 @@ def _edges(values: Array, whole: bool) -> Array:
     return np.linspace(values.min() - 0.01, values.max() + 0.01, 50)
 
 
-def _against_truth(result: TargetResult) -> Figure:
-    true = result.true
-    title = f"{result.target.name}: predicted against true (R² {result.accuracy['r2'].value:.3f})"
-    figure, axes = single(title, "predicted", "true")
-    bins = [_edges(result.predicted, result.target.is_whole), _edges(true, result.target.is_whole)]
-    counts, _, _, shown = axes.hist2d(result.predicted, true, bins=bins, cmap="Blues", norm="log", cmin=1, vmin=0.3)
+def draw_predicted(axes: Axes, target: Target, true: Array, predicted: Array) -> Axes:
+    name = target_words(target.name)
+    accuracy = f" (R² {metrics.r2(true, predicted):.3f})" if true.var() else ""
+    dress(axes, f"Predicted against true{accuracy}", f"predicted {name}", f"true {name}")
+    bins = [_edges(predicted, target.is_whole), _edges(true, target.is_whole)]
+    counts, _, _, shown = axes.hist2d(predicted, true, bins=bins, cmap="Blues", cmin=1)
+    most = max(2, int(np.nanmax(counts)))
+    shown.set_norm(LogNorm(0.3, most))  # The scale starts below 1 only to make a single deck visible.
     axes.axline((true.mean(), true.mean()), slope=1, color=ORANGE, linewidth=1, label="a perfect prediction")
     axes.legend(frameon=False, fontsize=9, loc="upper left")
-    bar = figure.colorbar(shown, label="decks", format="%g")
-    bar.ax.set_ylim(1, max(2, np.nanmax(counts)))  # The scale starts lower only to make a single deck visible.
-    bar.ax.yaxis.set_minor_formatter(NullFormatter())
-    return figure
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
+    ticks = [tick for power in range(9) for tick in (10**power, 3 * 10**power) if tick <= most]
+    bar = axes.figure.colorbar(shown, ax=axes, label="decks", ticks=ticks if most > 2 else [1, 2], format="{x:,.0f}")
+    bar.ax.set_ylim(1, most)
+    bar.ax.yaxis.set_minor_locator(NullLocator())
+    bar.ax.tick_params(labelsize=9)
+    return axes
 
 
-def _residuals(result: TargetResult) -> Figure:
-    figure, axes = single(f"{result.target.name}: residuals", "true minus predicted", "decks")
+def draw_misses(axes: Axes, result: TargetResult) -> Axes:
+    dress(axes, f"How far off is the {target_words(result.target.name)}?", "true minus predicted, in cards", "decks")
     simple = result.true - result.baseline_predicted
     ours = result.true - result.predicted
     bins = _edges(np.concatenate([simple, ours]), result.target.is_whole).tolist()
     axes.hist(simple, bins=bins, color=PALE, label=result.baseline_name, histtype="stepfilled")
     axes.hist(ours, bins=bins, color=BLUE, label="the model", histtype="step", linewidth=1.6)
+    axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.legend(frameon=False, fontsize=9)
-    return figure
+    return axes
 
 
-def _calibration(results: list[TargetResult]) -> Figure:
-    figure, axes = single(
-        "Do the 80% intervals hold?", "width in cards (a point is a fifth of the decks)", "true value inside"
-    )
-    axes.axhline(0.8, color=GREY, linewidth=1, linestyle="--")
+def draw_coverage(axes: Axes, results: Sequence[TargetResult]) -> Axes:
+    across = "decks in five equal groups, by how sure the model is"
+    dress(axes, "Do the 80% intervals hold?", across, "decks whose true value is inside")
+    axes.axhline(0.8, color=GREY, linewidth=1, linestyle="--", label="the promise")
+    lowest = 0.5
     for result, colour in zip(results, COLOURS, strict=False):
         if result.coverage:
-            axes.plot(*zip(*result.coverage.by_width, strict=True), "o-", color=colour, label=result.target.name)
-    axes.set_ylim(0.5, 1.02)
+            widths, shares = zip(*result.coverage.by_width, strict=True)
+            label = f"{target_words(result.target.name)}: {widths[0]:.1f} to {widths[-1]:.1f} cards wide"
+            axes.plot(shares, "o-", color=colour, label=label)
+            lowest = min(lowest, min(shares) - 0.15)
+    axes.set_xticks(range(len(_FIFTHS)), _FIFTHS)
+    axes.set_ylim(max(lowest, -0.02), 1.02)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.legend(frameon=False, fontsize=9)
-    return figure
+    axes.legend(frameon=False, fontsize=9, loc="lower left")
+    return axes
 
 
-def _reliability(name: str, groups: list[ChanceGroup]) -> Figure:
-    figure, axes = single(f"Is the chance of {name} honest?", "predicted chance", "share that were")
+def draw_reliability(axes: Axes, name: str, groups: Sequence[ChanceGroup]) -> Axes:
+    dress(axes, "Are the chances honest?", f"predicted chance that a deck is {name}", "share of those decks that were")
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--")
     axes.plot([group.predicted for group in groups], [group.observed for group in groups], "o-", color=BLUE)
-    return figure
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return axes
 
 
-def _importance(name: str, alone: dict[str, float], lost: dict[str, float]) -> Figure:
-    figure, axes = single(f"{name}: families of features", "R²")
+def draw_importance(
+    axes: Axes, name: str, alone: Mapping[str, float], lost: Mapping[str, float], walked: str | None
+) -> Axes:
+    """`walked` is the family that the model reads only through its walk network."""
+    dress(axes, f"What predicts the {target_words(name)}?", "R²")
     families = sorted(lost, key=lambda family: alone.get(family, 0))
     rows = np.arange(len(families))
-    axes.barh(rows + 0.2, [alone.get(f, 0) for f in families], 0.38, color=BLUE, label="reached alone (ridge)")
-    axes.barh(rows - 0.2, [lost[family] for family in families], 0.38, color=ORANGE, label="lost when scrambled")
-    axes.set_yticks(rows, families)
-    figure.legend(frameon=False, fontsize=9, loc="outside lower center", ncols=2)
-    return figure
+    reached = [alone.get(family, 0) for family in families]
+    axes.barh(rows + 0.2, reached, 0.38, color=BLUE, label="a straight line on it alone")
+    axes.barh(
+        rows - 0.2,
+        [lost[family] for family in families],
+        0.38,
+        color=ORANGE,
+        label="the model's loss if it is scrambled",
+    )
+    axes.set_yticks(
+        rows, [f"{family}\n(the walk network's input)" if family == walked else family for family in families]
+    )
+    axes.figure.legend(frameon=False, fontsize=9, loc="outside lower center", ncols=2)
+    return axes
 
 
-def _learning_curve(card: ModelCard) -> Figure:
-    across = "decks of its last run" if card["kind"] == NETWORK else "training decks"
-    figure, axes = single("Learning curve", across, "R² on validation decks")
+def draw_learning_curve(axes: Axes, card: ModelCard) -> Axes:
+    is_network = card["kind"] == NETWORK
+    title = "How the network learned" if is_network else "Would more decks help the features model?"
+    dress(axes, title, "decks seen in its last run" if is_network else "training decks", "R² on validation decks")
     for (name, selection), colour in zip(card["selections"].items(), COLOURS, strict=False):
         decks = [point["decks"] for point in selection["learning_curve"]]
-        axes.semilogx(decks, [point["r2"] for point in selection["learning_curve"]], "o-", color=colour, label=name)
-        axes.set_xticks(decks)
-    axes.xaxis.set_major_formatter(lambda value, _: EngFormatter(sep="")(float(f"{value:.2g}")))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+        scores = [point["r2"] for point in selection["learning_curve"]]
+        axes.plot(decks, scores, "o-", color=colour, label=target_words(name))
+        if is_network:  # Its points are evenly spaced, and a features model's grow fourfold.
+            axes.set_xlim(0, 1.05 * max(decks))
+        else:
+            axes.set_xscale("log")
+            axes.set_xticks(decks)
+    axes.xaxis.set_major_formatter(lambda value, _: EngFormatter(sep="")(float(f"{value:.3g}")))
+    axes.xaxis.set_minor_locator(NullLocator())
     axes.legend(frameon=False, fontsize=9)
-    return figure
-
-
-def clusters_figure(game: Game, clusters: Clusters) -> Figure:
-    """Draw each cluster's outcome, above the features that set it apart."""
-    descriptions = clusters["descriptions"]
-    outcome = game.subject.targets[0].name
-    figure = new_figure(6.4, 6.4)
-    above, below = figure.subplots(2, sharex=True, height_ratios=[2, 3])
-    dress(above, f"{game.title}: {outcome} by cluster (10% to 90%)", up=outcome)
-    numbers = [cluster["cluster"] for cluster in descriptions]
-    low, lower, median, upper, high = np.array([cluster["quantiles"] for cluster in descriptions]).T
-    above.vlines(numbers, low, high, color=BLUE, linewidth=1.2)
-    above.vlines(numbers, lower, upper, color=BLUE, linewidth=min(10, 100 / len(numbers)))
-    above.plot(numbers, median, "_", color="white", markersize=10)
-    names = list(descriptions[0]["z_scores"])
-    scores = np.array([list(cluster["z_scores"].values()) for cluster in descriptions]).T
-    rows = np.argsort(-scores.std(axis=1))[:10]
-    dress(below, "What sets each apart", "cluster")
-    shown = below.pcolormesh(numbers, range(len(rows)), scores[rows], cmap="RdBu_r", vmin=-2, vmax=2)
-    below.set_yticks(range(len(rows)), [names[row] for row in rows])
-    below.invert_yaxis()
-    below.xaxis.set_major_locator(MaxNLocator(12, integer=True))
-    figure.colorbar(shown, ax=below, label="SDs from the average deck", location="bottom", shrink=0.7)
-    return figure
-
-
-def evaluation_figures(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
-    """Yield each figure with the name of its file."""
-    predictor = evaluation.judged.predictor
-    for result in evaluation.judged.targets:
-        name = result.target.name
-        if result.reliability:
-            yield f"{name}_reliability", _reliability(name, result.reliability)
-            continue
-        yield f"{name}_predicted", _against_truth(result)
-        yield f"{name}_residuals", _residuals(result)
-        if lost := evaluation.importances[name]:
-            yield f"{name}_importance", _importance(name, predictor.card["selections"][name]["families_alone"], lost)
-    yield "calibration", _calibration(evaluation.judged.targets)
-    yield "learning_curve", _learning_curve(predictor.card)
-    if evaluation.clusters:
-        yield "clusters", clusters_figure(predictor.game, evaluation.clusters)
+    return axes

@@ -15,6 +15,8 @@ from patience_ml.games.catalogue import GAMES, game_named
 from patience_ml.games.game import Game
 from patience_ml.learning.card import Reasons
 from patience_ml.learning.clusters import verdict
+from patience_ml.learning.words import feature_words, target_words
+from patience_ml.report.rules import SENTENCES
 
 EVALUATION, SOURCES, CLAIMS = "evaluation.json", "sources", "claims.json"
 
@@ -68,12 +70,15 @@ def write_report(folder: Path) -> Path:
         loader=PackageLoader("patience_ml", "report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters["cards"] = _cards
+    environment.filters["words"] = target_words
     html = environment.get_template("report.html.jinja").render(
         games=[(game_named(result["game"]), result) for result in results],
         sources=_read(folder / SOURCES / CLAIMS),
         image=image,
         drivers=_drivers,
         verdict=verdict,
+        feature_words=feature_words,
+        rules=SENTENCES,
         version=__version__,
     )
     path = folder / "report.html"

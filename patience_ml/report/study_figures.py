@@ -5,46 +5,85 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle, pairwise
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import MaxNLocator
 from scipy import stats
 
 from patience_ml._types import Array
 from patience_ml.games.no_deal.graph import targets_of
-from patience_ml.report.style import BLUE, COLOURS, GREY, INK, ORANGE, PALE, dress, new_figure, single
+from patience_ml.report.style import BLUE, COLOURS, GREY, INK, ORANGE, PALE, dress, literal, new_axes, new_figure
 from patience_ml.studies.sources import Reproduction
 
+Distribution = tuple[str, Mapping[int, int]]
+"""A name, and how many games had each outcome."""
 
-def histogram(title: str, outcome: str, distributions: Mapping[str, Mapping[int, int]]) -> Figure:
-    figure, axes = single(title, outcome, "share of games")
-    for (label, counts), colour in zip(distributions.items(), cycle(COLOURS)):
+
+def _legend(axes: Axes, handles: Sequence[Artist], names: Sequence[str], place: str = "best") -> None:
+    legend = axes.legend(handles, ["name"] * len(names), frameon=False, fontsize=9, loc=place)
+    # Given at first, a name that starts with an underscore would be left out.
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set_text(literal(name))
+
+
+def draw_distributions(axes: Axes, title: str, outcome: str, distributions: Sequence[Distribution]) -> Axes:
+    dress(axes, title, outcome, "share of games")
+    is_alone = len(distributions) == 1
+    outlines = []
+    for (_, counts), colour in zip(distributions, cycle(COLOURS)):
         values = np.arange(min(counts), max(counts) + 2)
         shares = np.array([counts.get(value, 0) for value in values[:-1]]) / sum(counts.values())
-        axes.stairs(shares, values - 0.5, color=colour, label=label, fill=len(distributions) == 1, linewidth=1.6)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    if len(distributions) > 1:
-        axes.legend(frameon=False, fontsize=9)
-    return figure
+        outlines.append(
+            axes.stairs(shares, values - 0.5, color=colour, fill=is_alone, linewidth=0 if is_alone else 1.6)
+        )
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    if not is_alone:
+        _legend(axes, outlines, [name for name, _ in distributions])
+    return axes
 
 
-def _walks(walks: Array) -> Figure:
-    figure = new_figure()
-    left, right = figure.subplots(1, 2, sharey=True, width_ratios=[3, 1])
-    dress(left, f"Patience: {len(walks):,} random walks", "deal", "score")
-    deals = np.arange(1, walks.shape[1] + 1)
-    left.plot(deals, walks.T, color=BLUE, alpha=min(0.5, 2 / len(walks) ** 0.6), linewidth=0.7)
-    left.plot(deals, walks.mean(axis=0), color=ORANGE, linewidth=2, label="mean")
-    left.legend(frameon=False, fontsize=9, loc="upper left")
-    left.set_xticks(deals[::2])
+def histogram(title: str, outcome: str, distributions: Sequence[Distribution]) -> Axes:
+    return draw_distributions(new_axes(), title, outcome, distributions)
+
+
+def draw_walks(axes: Axes, title: str, policies: Sequence[tuple[str, Array]]) -> Axes:
+    """Draw the walks of the same decks under each named policy. Several decks are faint, beneath their mean."""
+    count, length = policies[0][1].shape
+    games = "the score after each deal" if count == 1 else f"{count:,} games"
+    dress(axes, f"{title}: {games}", "deal", "score")
+    deals = np.arange(1, length + 1)
+    lines = []
+    names = []
+    for (name, walks), colour in zip(policies, cycle(COLOURS)):
+        if count > 1:
+            paths = np.stack(np.broadcast_arrays(deals, walks), axis=2)
+            faint = min(0.4, 1.2 / count**0.6)
+            axes.add_collection(LineCollection(list(paths), color=colour, alpha=max(faint, 0.005), linewidth=0.7))
+        mean = walks.mean(axis=0)
+        rim = [withStroke(linewidth=4, foreground="white")]
+        lines += axes.plot(deals, mean, "o-", color=colour, linewidth=2, markersize=4, path_effects=rim)
+        names.append(f"{name}: ends on {mean[-1]:.0f}" if count == 1 else f"{name}: ends on {mean[-1]:.1f} on average")
+    _legend(axes, lines, names, "upper left")
+    axes.set_xticks(deals)
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    return axes
+
+
+def _walks_and_ends(walks: Array) -> Axes:
+    left, right = new_figure().subplots(1, 2, sharey=True, width_ratios=[3, 1])
     dress(right, "final score", "games")
     right.barh(*np.unique(walks[:, -1], return_counts=True), height=1, color=BLUE)
-    return figure
+    return draw_walks(left, "Patience", [("standard", walks)])
 
 
-def _probability_plot(title: str, outcome: str, counts: Counter[int]) -> Figure:
-    figure, axes = single(title, "normal quantile", outcome)
+def _probability_plot(title: str, outcome: str, counts: Counter[int]) -> Axes:
+    axes = dress(new_axes(), title, "normal quantile", outcome)
     values, weights = np.array(sorted(counts.items()), float).T
     quantiles = stats.norm.ppf((np.cumsum(weights) - weights / 2) / weights.sum())
     mean = np.average(values, weights=weights)
@@ -52,17 +91,17 @@ def _probability_plot(title: str, outcome: str, counts: Counter[int]) -> Figure:
     axes.plot(quantiles, mean + sd * quantiles, color=ORANGE, linewidth=1, label="a normal distribution")
     axes.plot(quantiles, values, "o", color=BLUE, markersize=3.5)
     axes.legend(frameon=False, fontsize=9)
-    return figure
+    return axes
 
 
-def source_figures(result: Reproduction) -> Iterator[tuple[str, Figure]]:
+def source_figures(result: Reproduction) -> Iterator[tuple[str, Axes]]:
     """Yield each of the sources' figures with the name of its file."""
     for count in (10**3, 10**4):
-        yield f"walks_{count}", _walks(result.walks[:count])
+        yield f"walks_{count}", _walks_and_ends(result.walks[:count])
     scores = Counter(result.walks[:, -1].tolist())
     yield "probability_scores", _probability_plot("Patience: normal probability plot", "final score", scores)
     for number, (policy, counts) in enumerate(result.lengths.items(), 1):
-        yield f"strategy_{number}", histogram(f"No-Deal strategy {number}: {policy}", "length", {policy: counts})
+        yield f"strategy_{number}", histogram(f"No-Deal strategy {number}: {policy}", "length", [(policy, counts)])
     first = next(iter(result.lengths.values()))
     yield "probability_lengths", _probability_plot("No-Deal strategy 1: normal probability plot", "length", first)
 
