@@ -115,7 +115,8 @@ def walk(
         raise SettingError(f"{game} has no deals, and so no walk: `paths(deck, figure=FILE)` draws its longest game")
     run = common.run_of(chosen, None, policy_seed)
     walks = []
-    for one in (list(policy) if isinstance(policy, list | tuple) else [policy]) or [None]:
+    policies: list[Any] = list(policy) if isinstance(policy, list | tuple) else [policy]
+    for one in policies or [None]:
         player = chosen.player(one)
         games = [played for batch in batches for played in player.results(batch.decks, run._replace(first=batch.first))]
         name = getattr(one, "__name__", "function") if callable(one) else chosen.policy_name(one)

@@ -3,16 +3,20 @@ import shutil
 from pathlib import Path
 
 import pytest
+from sklearn.linear_model import Ridge
 
 import patience_ml as pm
+from tests.conftest import HERE
 
 pytestmark = pytest.mark.browser
+
+NAME = "<img src=x> & $a_b$ " + "long" * 20
 
 
 def test_the_report_works_offline_at_desktop_and_phone_widths():
     from playwright.sync_api import sync_playwright
 
-    pm.evaluate(["patience", "aces-up", "no-deal"], seed=5, count=500)
+    pm.evaluate(["patience", "aces-up", "no-deal"], seed=5, count=500, extra={NAME: Ridge()}, extra_count=500)
     pm.reproduce(20_000)
     alone = Path(shutil.copy("reports/report.html", ".")).resolve()
     shutil.rmtree("reports")
@@ -31,4 +35,20 @@ def test_the_report_works_offline_at_desktop_and_phone_widths():
             )
             assert page.locator("#answer .big").first.bounding_box()["y"] < 800
             assert page.locator(".card").count() == 52 * page.locator(".deck").count() > 0
+            assert page.locator(".extra b").first.inner_text() == NAME
+            assert page.locator(".rules li").count() == 3 * page.locator(".rules img").count() == 9
         browser.close()
+
+
+def test_the_tutorial_runs_in_a_kernel_and_every_cell_draws():
+    import nbformat
+    from nbclient import NotebookClient
+
+    notebook = nbformat.read(HERE.parent / "docs" / "tutorial.ipynb", as_version=4)
+    NotebookClient(notebook, timeout=900).execute()
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    for cell in cells:
+        assert any("image/png" in output.get("data", {}) for output in cell.outputs), cell.source
+        assert "Warning" not in "".join(output.get("text", "") for output in cell.outputs)
+    [own_model] = [cell.source for cell in cells if "RandomForestRegressor" in cell.source]
+    assert len([line for line in own_model.splitlines() if line]) == 5

@@ -55,9 +55,9 @@ def _read(game: Game, given: Any, encoding: str | None) -> Decks:
 
 
 def _own_column(name: str, function: DeckFunction, decks: list[list[Any]]) -> list[float]:
-    column = []
+    column: list[float] = []
     for number, cards in enumerate(decks, 1):
-        value = function(cards.copy())  # It may sort or pop them.
+        value: object = function(cards.copy())  # It may sort or pop them.
         if not isinstance(value, Real | np.bool_):
             raise SettingError(f"the feature {name!r} must return one number, and gave {value!r:.40} for deck {number}")
         column.append(float(value))

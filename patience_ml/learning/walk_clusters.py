@@ -19,7 +19,7 @@ _HALF_WAY = 7
 
 def _traits(points: Points) -> Traits:
     scores = np.insert(points.values, 0, -PILES, axis=1)  # The empty table's score comes first.
-    words = {f"{first}-{last}": f"cards added to the piles in deals {first}-{last}" for first, last in _STRETCHES}
+    words = {f"{first}-{last}": f"cards that the piles gain in deals {first}-{last}" for first, last in _STRETCHES}
     rises = np.column_stack([scores[:, last] - scores[:, first - 1] for first, last in _STRETCHES])
     return Traits(words, rises, list(words))
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle, pairwise
+from typing import Literal
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -23,7 +24,9 @@ Distribution = tuple[str, Mapping[int, int]]
 """A name, and how many games had each outcome."""
 
 
-def _legend(axes: Axes, handles: Sequence[Artist], names: Sequence[str], place: str = "best") -> None:
+def _legend(
+    axes: Axes, handles: Sequence[Artist], names: Sequence[str], place: Literal["best", "upper left"] = "best"
+) -> None:
     legend = axes.legend(handles, ["name"] * len(names), frameon=False, fontsize=9, loc=place)
     # Given at first, a name that starts with an underscore would be left out.
     for text, name in zip(legend.get_texts(), names, strict=True):
