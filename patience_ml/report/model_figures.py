@@ -77,7 +77,10 @@ def draw_coverage(axes: Axes, results: Sequence[TargetResult]) -> Axes:
 def draw_reliability(axes: Axes, name: str, groups: Sequence[ChanceGroup]) -> Axes:
     dress(axes, "Are the chances honest?", f"predicted chance that a deck is {name}", "share of those decks that were")
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--")
-    axes.plot([group.predicted for group in groups], [group.observed for group in groups], "o-", color=BLUE)
+    predicted, observed, decks = np.array(groups).T
+    # A group of a few decks strays by luck alone, so it should not catch the eye.
+    axes.scatter(predicted, observed, 6 + 140 * np.sqrt(decks / decks.max()), BLUE, label="larger dots are more decks")
+    axes.legend(frameon=False, fontsize=9, loc="upper left", markerscale=0.6)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
     return axes
