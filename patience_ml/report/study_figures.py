@@ -66,8 +66,8 @@ def draw_walks(axes: Axes, title: str, policies: Sequence[tuple[str, Array]]) ->
     for (name, walks), colour in zip(policies, cycle(COLOURS)):
         if count > 1:
             paths = np.stack(np.broadcast_arrays(deals, walks), axis=2)
-            faint = min(0.4, 1.2 / count**0.6)
-            axes.add_collection(LineCollection(list(paths), color=colour, alpha=max(faint, 0.005), linewidth=0.7))
+            faint = float(np.clip(1.2 / count**0.6, 0.012, 0.4))  # Any fainter, and rounding shifts the colour.
+            axes.add_collection(LineCollection(list(paths), color=colour, alpha=faint, linewidth=0.7))
         mean = walks.mean(axis=0)
         rim = [withStroke(linewidth=4, foreground="white")]
         lines += axes.plot(deals, mean, "o-", color=colour, linewidth=2, markersize=4, path_effects=rim)
