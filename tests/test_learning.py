@@ -44,6 +44,8 @@ def test_the_main_job_learns_and_reports(trained):
     assert baselines["r2"].drop("best_length").dropna().abs().max() < 0.03
     tests = pm.load_dataset("no-deal", split="test", data_dir=trained["data_dir"])
     assert baselines["mae"]["best_length"] == pytest.approx((tests["cover_bound"] - tests["best_length"]).mean())
+    gaps = tests["cover_bound"] - tests["best_length"]
+    assert baselines["r2"]["best_length"] == pytest.approx(1 - gaps.var() / tests["best_length"].var(), abs=1e-5)
     between = tests["expected_length"].var(ddof=0)
     within = ((tests["length"] - tests["expected_length"]) ** 2).mean()
     assert scores["ceiling"]["length"] == pytest.approx(between / (between + within))

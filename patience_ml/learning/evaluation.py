@@ -138,6 +138,9 @@ def judge_target(
         simple = np.full(len(true), calibration["baseline"])
     errors = metrics.WHOLE_ERRORS if target.is_whole else metrics.ERRORS
     chosen = metrics.CHANCE_ERRORS if target.is_chance else errors
+    baseline = measure(chosen, true, simple)
+    if target.bound:  # Each figure gets the stronger form: the bound is most often exact, but too high on average.
+        baseline |= measure({"rmse": metrics.rmse, "r2": metrics.r2}, true, simple - (simple - true).mean())
     return TargetResult(
         target=target,
         true=true,
@@ -146,7 +149,7 @@ def judge_target(
         accuracy=measure(chosen, true, predicted),
         baseline_name=f"the {target.bound.replace('_', ' ')}" if target.bound else "always the mean",
         baseline_predicted=simple,
-        baseline=measure(chosen, true, simple),
+        baseline=baseline,
         coverage=None if low is None or high is None else coverage(true, low, high),
         reliability=reliability(true, predicted) if target.is_chance else None,
         single_games=_single_games(target.mean_of, labels, true, predicted) if target.mean_of else None,
