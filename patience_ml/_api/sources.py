@@ -119,7 +119,7 @@ class Source:
                 held.append(entry)
             if len(held) == size or isinstance(entry, DeckError):
                 yield held, first
-                held: list[Batch] = []
+                held = []
                 first = place + 1
         yield held, first
 

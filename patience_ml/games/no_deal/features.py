@@ -49,9 +49,9 @@ _GRAPH = (
 )
 _DIFFUSION = (
     ("mass", "All the mass of a diffusion from the top that keeps {}% a step", "flow from the top ({})"),
-    ("spread", "Its mass that arrives at a card for the first time, keeping {}%", "spread from the top ({})"),
+    ("spread", "Its mass that arrives at a card for the first time, keeping {}%", "cards reached from the top ({})"),
     ("cornered", "Its mass that arrives having passed both targets, keeping {}%", "flow into corners ({})"),
-    ("cornered_share", "Cornered mass as a share of the spread, keeping {}%", "risk of a corner ({})"),
+    ("cornered_share", "Cornered mass as a share of the spread, keeping {}%", "chance of getting stuck ({})"),
     ("looped", "Its mass that arrives having passed a target, keeping {}%", "flow round loops ({})"),
 )
 _COLUMNS = _GRAPH + tuple(

@@ -18,7 +18,7 @@ from patience_ml.learning.card import Candidate
 from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.metrics import r2, rmse
 from patience_ml.learning.transformers import Normaliser
-from patience_ml.learning.walk import WalkForecast
+from patience_ml.learning.walk import WalkForecast, untrained_walk
 
 
 class Sample(NamedTuple):
@@ -52,11 +52,8 @@ class Fitter:
     def walk(self, train: LabelledDecks, progress: Progress = silent) -> WalkForecast | None:
         if self.features.card_grid is None:
             return None
-        cards = tuple(tuple(self.features.indices(names)) for names in self.features.card_grid)
-        size = self.settings.large_walk if len(train) >= self.settings.large_walk_from else self.settings.small_walk
-        return WalkForecast(cards, size.layers, size.passes, size.batch).fit(
-            train.features, train.labels["walk"], progress
-        )
+        walk = untrained_walk(self.features, self.settings, len(train))
+        return walk.fit(train.features, train.labels["walk"], progress)
 
     def sample(self, walk: WalkForecast | None, decks: LabelledDecks) -> Sample:
         decks = decks.head(self.settings.most_rows)
