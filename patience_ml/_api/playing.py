@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from numbers import Real
+from typing import TYPE_CHECKING, Any, cast
 
 from patience_ml._api import common, sources
 from patience_ml._api.common import Row, frame
@@ -14,17 +16,21 @@ from patience_ml._jit import expect_decks
 from patience_ml._types import Fields
 from patience_ml._workers import workers
 from patience_ml.decks.pysol import APPS
+from patience_ml.games.catalogue import describe
 from patience_ml.games.game import Game, Policy, Question
 from patience_ml.games.players import Played
 from patience_ml.games.position import texts
 from patience_ml.games.replay import stages
 from patience_ml.games.solving import Wanted
-from patience_ml.studies import finding, mistakes
+from patience_ml.studies import finding, grading, mistakes
+from patience_ml.studies.ramp import Quota
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _BATCH = 500
+_HASTE = 64
+"""A search by rating gets this many times fewer nodes. The deals that need more are nearly all lost."""
 
 
 def read_decks(decks: Any = None, game: str = "patience", **options: Any) -> pd.DataFrame:
@@ -106,7 +112,11 @@ def solve_records(
     played = None if moves is None else game.moves_of(moves)
 
     def answers(batch: Batch) -> Iterator[Row]:
-        review: Row = {} if played is None else mistakes.review(game, batch.decks[0], played, budget)
+        review: dict[str, object] = {}
+        if played is not None:
+            review.update(mistakes.review(game, batch.decks[0], played, partial(solver.best_line, budget=budget)))
+        if no_moves:
+            review.pop("continuation", None)
         for found, line in solver.solve(batch.decks, name, budget, with_moves=not no_moves):
             yield {**found, **review} if no_moves else {**found, "moves": texts(line), **review}
 
@@ -126,8 +136,9 @@ def solve(
     jobs: int | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """Find the best play of decks. With the `moves` that someone played, name their first mistake.
+    """Find the best play of decks. With the `moves` that someone played, review them and play on from there.
 
+    A review names the first move that lost the best result, and says whether it was poor or unlucky.
     `policy` is the one whose `expected_length` is wanted. `no_moves` leaves the solutions out, which
     is faster. A search that runs past `max_nodes` leaves `proven` false. `decks` and `options` are
     those of `read_decks`.
@@ -180,26 +191,25 @@ def advise(
     max_nodes: int | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """Return the best move in a game under way, and what to expect.
+    """Return the best move in a game under way, what to expect, and the `alternatives`.
 
-    Patience games take four `piles`, each from the bottom up, and the cards already `seen`.
-    No-Deal takes the `deck` and the `moves` so far.
+    Give the `deck` and the `moves` so far. Patience games never look at the stock's order, and also
+    take four `piles`, each from the bottom up, and the cards already `seen`.
     """
     chosen, source = game_and_source(game, deck, **options)
     return frame([advice_record(chosen, source, piles, seen, moves, policy_seed, max_nodes)])
 
 
-def _wanted(game: Game, best: int | Sequence[int] | None, winnable: bool | None, difficulty: str | None) -> Wanted:
+def _wanted(game: Game, best: int | Sequence[int] | None, winnable: bool | None, is_graded: bool) -> Wanted:
     if winnable not in (None, True, False):
         raise SettingError(f"winnable must be True, False or None, not {winnable!r}")
-    if difficulty is not None:
-        one_of("difficulty", difficulty, finding.DIFFICULTIES)
-        if game.parts.win_rate is None:
+    if is_graded:
+        if game.parts.grader is None:
             raise SettingError(
-                f"{game.name} has no difficulty, which needs a hidden stock: ask for a range with --best"
+                f"{game.name} has no difficulty or rating, which need a hidden stock: ask for a range with --best"
             )
         if winnable is False:
-            raise SettingError("only winnable deals have a difficulty")
+            raise SettingError("only winnable deals have a difficulty or a rating")
         winnable = True
     if winnable and game.never_won:
         raise SettingError("there is no winnable deal to find")
@@ -214,6 +224,18 @@ def _wanted(game: Game, best: int | Sequence[int] | None, winnable: bool | None,
     return wanted
 
 
+def _quota(game: Game, rating: Any, ramp: bool, count: int) -> Quota | None:
+    if rating is None and not ramp:
+        return None
+    if not grading.is_rated(game):
+        raise SettingError(f"ratings are measured only for the plain games, so {describe(game)} has none")
+    ends = (0, 100) if rating is None else rating
+    is_pair = isinstance(ends, Sequence) and len(ends) == 2 and all(isinstance(end, Real) for end in ends)
+    if not is_pair or not 0 <= ends[0] < ends[1] <= 100:
+        raise SettingError(f"rating is a rising range within 0 to 100, such as 80-100 or (80, 100), not {rating!r}")
+    return (Quota.ramp if ramp else Quota.anywhere)(ends[0], ends[1], count)
+
+
 def find(
     count: int = 1,
     game: str = "patience",
@@ -221,6 +243,8 @@ def find(
     winnable: bool | None = None,
     best: int | Sequence[int] | None = None,
     difficulty: str | None = None,
+    rating: Sequence[float] | None = None,
+    ramp: bool = False,
     pysol: bool = False,
     app: str | None = None,
     seed: int | None = None,
@@ -233,12 +257,19 @@ def find(
     """Find deals that meet a condition, each with a solution that has been replayed.
 
     `best` is a best score or length, or the two ends of a range. `difficulty` is easy, medium or
-    hard. The search goes through the shuffles of `seed`, or the numbered deals of an `app`, "pysol"
-    or "kpatience", and gives up with a warning after `limit` decks. `pysol` is short for the first.
+    hard. `rating` is the two ends of a range within 0 to 100, and with `ramp` the deals' ratings
+    rise evenly through it. The search goes through the shuffles of `seed`, or the numbered deals of
+    an `app`, "pysol" or "kpatience", and gives up with a warning after `limit` decks. `pysol` is
+    short for the first.
     """
     chosen = common.game_of(game, **rules)
     count = common.count_of(count, 1)
-    wanted = _wanted(chosen, best, winnable, difficulty)
+    if difficulty is not None:
+        one_of("difficulty", difficulty, grading.DIFFICULTIES)
+        if ramp:
+            raise SettingError("a ramp rises through ratings: narrow it with --rating, not --difficulty")
+    wanted = _wanted(chosen, best, winnable, is_graded=difficulty is not None or rating is not None or ramp)
+    quota = _quota(chosen, rating, ramp, count)
     batch = chosen.solver.match_batch(wanted)
     if pysol and app not in (None, "pysol"):
         raise SettingError(f"give --pysol or --app {app}, not both")
@@ -251,7 +282,9 @@ def find(
         batch = min(1000, batch)
     limit = batch * (1000 + 50 * count) if limit is None else whole_number("limit", limit, 1)
     budget = common.run_of(chosen, max_nodes).budget
-    search = finding.Search(chosen, wanted, difficulty, app, common.seed_of(seed or 0), budget, batch)
+    if quota and max_nodes is None:
+        budget //= _HASTE
+    search = finding.Search(chosen, wanted, difficulty, app, common.seed_of(seed or 0), budget, batch, quota)
     expect_decks(limit)
     with workers(jobs) as on, shown(progress) as update:
         found = [{"game": chosen.name, **record} for record in finding.find(search, count, limit, on, update)]
@@ -259,4 +292,6 @@ def find(
         common.log.warning(
             f"Only {len(found)} of {count} deals were found in {limit:,} decks: raise --limit to look further."
         )
+    if ramp:
+        found.sort(key=lambda record: cast(float, record["rating"]))
     return frame(found)

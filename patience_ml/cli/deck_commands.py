@@ -1,7 +1,6 @@
 """The commands about single decks."""
 
 import re
-from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +8,6 @@ import click
 
 import patience_ml
 from patience_ml.cli import options, printing
-from patience_ml.cli.printing import Record, say
 
 if TYPE_CHECKING:
     from patience_ml._api.sources import Source
@@ -86,7 +84,7 @@ def play(
 
 @click.command()
 @options.group(options.decks, options.game)
-@click.option("--moves", help="Name the first mistake in these moves (or those in @FILE).")
+@click.option("--moves", help="Review these moves (or those in @FILE), and play on from there.")
 @click.option("--policy", help="No-Deal: the policy of expected_length.")
 @options.group(options.no_moves, options.max_nodes, options.output, options.jobs, options.rules)
 def solve(
@@ -106,36 +104,16 @@ def solve(
     from patience_ml.cli import deck_views
 
     game, source = _game_and_source(form, **rest)
-    rows = playing.solve_records(game, source, policy, options.moves_text(moves), no_moves, max_nodes, jobs)
-    printing.emit(rows, form, partial(deck_views.games, game))
-
-
-def _show_advice(rows: Iterable[Record]) -> None:
-    [row] = rows
-    if "piles" in row:
-        say(f"Advice for {row['game']}: {', '.join(row['moves'])}.")
-        say(f"That leaves {row['piles']}")
-        say(
-            f"Forecast for sensible play from there: a final score of {row['score_predicted']:.1f} "
-            f"(80%: {row['score_low']} to {row['score_high']}), and a {row['win_chance']:.1%} chance of a win. "
-            "Lower is better."
-        )
-        return
-    best = next(name for name in row if name.endswith("_length"))
-    say(
-        f"At position {row['position']} with {row['length']} turned: "
-        + {"F": "go forward.", "B": "go back.", "stop": "the game is over."}[row["move"]]
-    )
-    if row["moves"]:
-        game = "best game" if row["proven"] else "best game found"
-        say(f"The {game} from here ends at length {row[best]}: {' '.join(row['moves'])}")
+    played = options.moves_text(moves)
+    rows = playing.solve_records(game, source, policy, played, no_moves, max_nodes, jobs)
+    printing.emit(rows, form, partial(deck_views.games, game, played=played))
 
 
 @click.command()
 @options.game
 @click.option("--piles", help='The four piles, each from the bottom up: "AS 7H / 9C / - / KD 4D".')
 @click.option("--seen", metavar="CARDS", help="The cards already discarded.")
-@click.option("--moves", help="No-Deal: the moves so far, as in FBBF (or @FILE).")
+@click.option("--moves", help="With a deck, the moves so far: 'deal, discard 3C', FBBF or @FILE.")
 @options.group(options.decks, options.policy_seed, options.max_nodes, options.output, options.rules)
 def advise(
     form: str,
@@ -146,15 +124,16 @@ def advise(
     max_nodes: int | None,
     **rest: Any,
 ) -> None:
-    """Give the best move in a game under way.
+    """Give the best move in a game under way, and the alternatives.
 
-    Patience games take --piles and --seen, and never the stock. No-Deal takes its deck and --moves.
+    Give a deck and --moves, or in Patience games --piles and --seen. The stock's order is never used.
     """
     from patience_ml._api import playing
+    from patience_ml.cli import advice_views
 
     game, source = _game_and_source(form, **rest)
     advice = playing.advice_record(game, source, piles, seen, options.moves_text(moves), policy_seed, max_nodes)
-    printing.emit([advice], form, _show_advice)
+    printing.emit([advice], form, advice_views.advice)
 
 
 def _range(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -165,16 +144,19 @@ def _range(context: click.Context, parameter: click.Parameter, text: str | None)
     return int(match[1]), int(match[2] or match[1])
 
 
-def _show_found(rows: Iterable[Record]) -> None:
-    for row in rows:
-        facts = [
-            f"{name} {printing.cell(value)}"
-            for name, value in row.items()
-            if name not in ("game", "deck", "moves") and value is not None
-        ]
-        say(f"{row['game']}: {', '.join(facts)}")
-        say(row["deck"], indent=2)
-    say("--format csv, json or jsonl adds each solution, and `patience-ml solve` shows one.")
+@click.command()
+@options.group(options.decks, options.game, options.max_nodes, options.output, options.jobs, options.short_pack)
+def grade(form: str, max_nodes: int | None, jobs: int | None, **rest: Any) -> None:
+    """Say whether deals can be won, and how hard that is.
+
+    FILE holds decks in any usual notation; - is standard input. The rating runs from 0, the easiest
+    of the game's winnable deals, to 100.
+    """
+    from patience_ml._api.grading import grade_records
+    from patience_ml.cli import deck_views
+
+    game, source = _game_and_source(form, **rest)
+    printing.emit(grade_records(game, source, max_nodes, jobs), form, partial(deck_views.grades, game))
 
 
 @click.command()
@@ -191,6 +173,8 @@ def _show_found(rows: Iterable[Record]) -> None:
     help="The best score or length, as in 0 or 3-8.",
 )
 @click.option("--difficulty", help="easy, medium or hard: winnable deals, graded by a casual player's wins.")
+@click.option("--rating", callback=_range, metavar="RANGE", help="Winnable deals rated within a range, as in 80-100.")
+@click.option("--ramp", is_flag=True, help="Winnable deals whose ratings rise evenly.")
 @click.option("--app", help="Search the numbered deals of pysol or kpatience, from 1 up.")
 @click.option("--pysol", is_flag=True, help="The same as --app pysol.")
 @click.option("--seed", type=int, help="Search this seed's shuffles.  [default: 0]")
@@ -201,10 +185,12 @@ def find(form: str, **rest: Any) -> None:
 
     The exit code is 1 if fewer were found than were asked for.
     """
+    from patience_ml.cli import deck_views
+
     found = patience_ml.find(progress=True, **rest)
-    printing.emit(printing.records(found), form, _show_found)
+    printing.emit(printing.records(found), form, deck_views.found)
     if len(found) < rest["count"]:
         raise click.exceptions.Exit(1)
 
 
-COMMANDS = [predict, play, solve, advise, find]
+COMMANDS = [predict, play, solve, advise, grade, find]

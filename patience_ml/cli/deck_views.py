@@ -1,13 +1,15 @@
-"""The readable views of played and solved decks."""
+"""The readable views of played, solved, graded and found decks."""
 
 from collections.abc import Callable, Iterable
 from itertools import chain, islice
 from typing import TypeVar
 
-from patience_ml.cli.printing import Record, cell, columns, say
+from patience_ml.cli import advice_views, cards
+from patience_ml.cli.printing import Record, cell, columns, say, wrapped
 from patience_ml.games.catalogue import describe
 from patience_ml.games.game import Game
 from patience_ml.games.replay import stages
+from patience_ml.studies.mistakes import Review
 
 T = TypeVar("T")
 _FEW = 3
@@ -34,9 +36,16 @@ def few_or_many(
     for deck in chain(first, rest):
         record = record_of(deck)
         say()
-        say("".join(f"{name} {cell(value)}: " for name, value in _tags(record).items() if value) + record["deck"])
+        _show_deck(record)
         say()
         in_full(deck)
+
+
+def _show_deck(row: Record) -> None:
+    label = "".join(f"{name} {cell(value)}: " for name, value in _tags(row).items() if value)
+    # Stand-ins hold the label's place while the lines are wrapped.
+    lines = wrapped("_" * len(label) + row["deck"])
+    cards.show(lines.replace("_", "").lstrip("\n"), label)
 
 
 def _heading(number: int, row: Record) -> Record:
@@ -48,36 +57,62 @@ def _tags(row: Record) -> Record:
 
 
 def _answers(row: Record) -> Record:
-    hidden = ("game", "id", "deal", "deck", "moves", "walk")
-    return {
-        name: "undecided" if value is None else value
-        for name, value in row.items()
-        if name not in hidden and "mistake" not in name and name != "better_move"
-    }
+    hidden = {"game", "id", "deal", "deck", "moves", "walk", *Review.__annotations__}
+    return {name: "undecided" if value is None else value for name, value in row.items() if name not in hidden}
 
 
-def _review(game: Game, row: Record) -> str:
-    if not row["mistake_proven"]:
-        return "The searches ran out of nodes before they could place a mistake: raise --max-nodes."
-    if row["mistake"] is None:
-        return "None of the moves played threw the best result away."
-    return (
-        f"Move {row['mistake_number']}, '{row['mistake']}', threw the best result away: after it, "
-        f"{game.solver.best_name} is {row['best_after_mistake']}. '{row['better_move']}' would have kept it."
+def _replay(game: Game, row: Record, played: str | None) -> None:
+    """Show a whole game. After moves that someone played, it is those and the best way on."""
+    [deck] = game.pack.decks_of([row["deck"]])
+    own = [] if played is None else game.moves_of(played)
+    onward = game.moves_of(row["moves" if played is None else "continuation"])
+    is_marked = not (own and onward)
+    for position in stages(game.start(deck), [*own, *onward]):
+        if not is_marked and len(position.moves) > len(own):
+            is_marked = True
+            cards.tell(f"-- After your move {len(own)}, '{own[-1].text}', the best play takes over. --")
+        cards.show(position.describe())
+    say()
+
+
+def games(game: Game, rows: Iterable[Record], played: str | None = None) -> None:
+    def in_full(row: Record) -> None:
+        if "moves" in row:
+            _replay(game, row, played)
+        answers = ", ".join(f"{name}: {cell(value)}" for name, value in _answers(row).items())
+        say(answers if played is None else f"From the start, {answers}")
+        if row.get("proven") is False:
+            say("The search ran out of nodes, so this game is only the best that it found: raise --max-nodes.")
+        if played is not None:
+            advice_views.review(game, row)
+
+    few_or_many(game, rows, lambda row: row, in_full, lambda row: [_answers(row)])
+
+
+def grades(game: Game, rows: Iterable[Record]) -> None:
+    def line(number: int, row: Record) -> Record:
+        return {
+            **_heading(number, row),
+            "winnable": "undecided" if row["winnable"] is None else row["winnable"],
+            "win_rate": f"{row['win_rate']:.1%}",
+            "difficulty": row["difficulty"],
+            "rating": row["rating"],
+        }
+
+    columns(line(number, row) for number, row in enumerate(rows, 1))
+    say(
+        f"A rating is the percentage of the winnable deals of {describe(game)} that are easier. "
+        "The win rate is a casual player's. If a deal is undecided, raise --max-nodes."
     )
 
 
-def games(game: Game, rows: Iterable[Record]) -> None:
-    def in_full(row: Record) -> None:
-        if "moves" in row:
-            [deck] = game.pack.decks_of([row["deck"]])
-            for position in stages(game.start(deck), game.moves_of(row["moves"])):
-                print(position.describe())
-            say()
-        say(", ".join(f"{name}: {cell(value)}" for name, value in _answers(row).items()))
-        if row.get("proven") is False:
-            say("The search ran out of nodes, so this game is only the best that it found: raise --max-nodes.")
-        if "mistake" in row:
-            say(_review(game, row))
-
-    few_or_many(game, rows, lambda row: row, in_full, lambda row: [_answers(row)])
+def found(rows: Iterable[Record]) -> None:
+    for row in rows:
+        facts = [
+            f"{name} {cell(value)}"
+            for name, value in row.items()
+            if name not in ("game", "deck", "moves") and value is not None
+        ]
+        say(f"{row['game']}: {', '.join(facts)}")
+        cards.tell(row["deck"], indent=2)
+    say("--format csv, json or jsonl adds each solution, and `patience-ml solve` shows one.")

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from rich.console import Console
 from rich.text import Text
 
+from patience_ml.cli.cards import dressed, terminal
 from patience_ml.cli.deck_views import few_or_many
 from patience_ml.cli.printing import Record, cell, columns, say
-from patience_ml.decks.pack import SUIT_SYMBOLS
 from patience_ml.games.game import Game
 
 _ACROSS = 13
@@ -31,19 +31,17 @@ def _truth(answers: Answers, name: str) -> str | None:
     return None
 
 
-def _card(name: str, chance: float, with_symbols: bool) -> Text:
-    face = name[:-1] + SUIT_SYMBOLS[name[-1]] if with_symbols and name[-1] in SUIT_SYMBOLS else name
-    colour = "red" if name[-1] in "DH" else "default"
-    if chance >= 0.5:
-        return Text(f"[{face}]".center(5), f"bold {colour}")
-    return Text(face.center(5), f"dim {colour}")
+def _card(name: str, chance: float, console: Console) -> Text:
+    is_likely = chance >= 0.5
+    card = dressed((f"[{name}]" if is_likely else name).center(5), console)
+    card.stylize("bold" if is_likely else "dim")
+    return card
 
 
 def _draw(game: Game, row: Record) -> None:
     """Draw a game of deals with a deal in each column, and any other row by row."""
-    console = Console(highlight=False, soft_wrap=True)
-    with_symbols = console.is_terminal and console.encoding.startswith("utf")
-    cards = [_card(*pair, with_symbols) for pair in zip(row["deck"].split(), row["cards"], strict=True)]
+    console = terminal()
+    cards = [_card(*pair, console) for pair in zip(row["deck"].split(), row["cards"], strict=True)]
     say(f"In brackets, the cards that the network expects to be {game.subject.card_meaning}:")
     if game.subject.features.card_grid:
         piles = len(cards) // _ACROSS

@@ -110,15 +110,19 @@ def columns(rows: Iterable[Record]) -> None:
         console.print(grid)
 
 
-def say(text: str = "", indent: int = 0, hanging: int = 0) -> None:
-    """Print a paragraph, wrapped to the terminal. Lines after the first are indented by `hanging` more."""
+def wrapped(text: str, indent: int = 0, hanging: int = 0) -> str:
+    """Wrap a paragraph to the terminal. Lines after the first are indented by `hanging` more."""
     wrapper = textwrap.TextWrapper(
         width=min(100, shutil.get_terminal_size((100, 24)).columns),
         initial_indent=" " * indent,
         subsequent_indent=" " * (indent + hanging),
         break_on_hyphens=False,
     )
-    print(wrapper.fill(text))
+    return wrapper.fill(text)
+
+
+def say(text: str = "", indent: int = 0, hanging: int = 0) -> None:
+    print(wrapped(text, indent, hanging))
 
 
 def between(row: Record, name: str, digits: int = 3) -> str | None:

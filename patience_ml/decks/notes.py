@@ -34,7 +34,7 @@ def note_order(reading: Reading, place: str, text: str) -> None:
 
 def pass_over(reading: Reading, place: str, text: str, column: str | None = None) -> None:
     """Account for a title, a comment, or the value of a column or key that is not read."""
-    if column == "moves":  # The cards in our own output's moves are those of its deck.
+    if column in ("moves", "continuation"):  # The cards in our own output's moves are those of its deck.
         return
     note_order(reading, place, f"{column}: {text}" if column else text)
     subject = column or text

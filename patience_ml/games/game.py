@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from patience_ml._errors import SettingError, one_of
-from patience_ml._types import Deck, Settings
+from patience_ml._types import Deck, Decks, Settings
 from patience_ml.decks.pack import Pack
+from patience_ml.games.forecast import Forecaster
 from patience_ml.games.players import FunctionPlayer, Player, Run, Start
 from patience_ml.games.position import Move
 from patience_ml.games.solving import Solver
@@ -30,6 +31,17 @@ class Question(NamedTuple):
 Adviser = Callable[[Question, Run], Mapping[str, object]]
 
 
+class Grader(NamedTuple):
+    """Whether a deal can be won, and two measures of how hard that is for players who cannot see the stock."""
+
+    winnable: Callable[[Decks, int], list[bool | None]]
+    """From decks and a budget. None is undecided."""
+    win_rate: Callable[[Deck], float]
+    """How often a casual player wins it."""
+    resistance: Callable[[Deck], float]
+    """The mean score of a persistent player, who keeps going back to try again."""
+
+
 @dataclass(frozen=True)
 class Parts:
     """What a game may offer besides its rules."""
@@ -38,8 +50,9 @@ class Parts:
     """The policies by name, the default first."""
     solver: Solver | None = None
     adviser: Adviser | None = None
-    win_rate: Callable[[Deck], float] | None = None
-    """How often a casual player, who cannot see the stock, wins a deck."""
+    forecaster: Forecaster | None = None
+    """A game in which every card can be seen has none."""
+    grader: Grader | None = None
     subject: Subject | None = None
 
 
@@ -73,6 +86,10 @@ class Game:
     @property
     def adviser(self) -> Adviser:
         return self._part(self.parts.adviser, "adviser")
+
+    @property
+    def grader(self) -> Grader:
+        return self._part(self.parts.grader, "difficulty or rating, which need a hidden stock")
 
     @property
     def subject(self) -> Subject:

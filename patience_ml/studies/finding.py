@@ -1,11 +1,12 @@
 """Deals that meet a condition, each with a solution that has been replayed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from patience_ml._types import Array, Deck, Decks, Fields, Progress
+from patience_ml._types import Deck, Decks, Fields, Progress
 from patience_ml._workers import Workers, spans, workers
 from patience_ml.decks.pysol import nth_deal, pysol_deck
 from patience_ml.games.game import Game
@@ -13,9 +14,8 @@ from patience_ml.games.players import Run
 from patience_ml.games.position import texts
 from patience_ml.games.replay import finished
 from patience_ml.games.solving import Wanted
-
-DIFFICULTIES = {"easy": 0.25, "medium": 1e-9, "hard": 0.0}
-"""The least share of a casual player's games that win a winnable deal of each grade."""
+from patience_ml.studies import grading
+from patience_ml.studies.ramp import Quota
 
 
 @dataclass(frozen=True)
@@ -29,29 +29,53 @@ class Search:
     seed: int
     budget: int
     batch: int
+    quota: Quota | None = None
+    """The ratings that are wanted. It fills up as the search goes on."""
 
 
-def grade(win_rate: float) -> str:
-    return next(name for name, least in DIFFICULTIES.items() if win_rate >= least)
+def _is_ruled_out(search: Search, deck: Deck) -> bool:
+    """Tell whether a deal has the wrong difficulty or rating, supposing that it is winnable."""
+    game = search.game
+    if search.difficulty and grading.difficulty(game.grader.win_rate(deck)) != search.difficulty:
+        return True
+    return search.quota is not None and search.quota.band_for(grading.rating(game, deck)) is None
 
 
-def _candidates(search: Search, start: int, count: int) -> tuple[Array, Decks]:
+def _decks(search: Search, indices: Iterable[int]) -> Decks:
     pack = search.game.pack
-    solver = search.game.solver
     if search.app:
-        decks = np.array([pysol_deck(pack, nth_deal(index + 1, search.app)) for index in range(start, start + count)])
-        rows = np.flatnonzero(solver.meets(decks, search.wanted, search.budget))
-        return start + rows, decks[rows]
-    indices = solver.matches(search.seed, start, count, search.wanted, search.budget)
-    decks = np.array([pack.shuffles(search.seed, int(index), 1)[0] for index in indices], np.uint8)
-    return indices, decks.reshape(len(indices), len(pack))
+        decks = [pysol_deck(pack, nth_deal(index + 1, search.app)) for index in indices]
+    else:
+        decks = [pack.shuffles(search.seed, index, 1)[0] for index in indices]
+    return np.array(decks, np.uint8).reshape(-1, len(pack))
+
+
+def _matches(search: Search, start: int, count: int) -> list[int]:
+    solver = search.game.solver
+    if not search.app:
+        return solver.matches(search.seed, start, count, search.wanted, search.budget).tolist()
+    decks = _decks(search, range(start, start + count))
+    return (start + np.flatnonzero(solver.meets(decks, search.wanted, search.budget))).tolist()
+
+
+def _candidates(search: Search, start: int, count: int) -> list[tuple[int, Deck]]:
+    """Return the deals of a batch that may be wanted. Of grading and searching, the cheaper goes first."""
+    grade_first = search.batch == 1
+    if grade_first and _is_ruled_out(search, _decks(search, [start])[0]):
+        return []
+    indices = _matches(search, start, count)
+    found = zip(indices, _decks(search, indices), strict=True)
+    return [(index, deck) for index, deck in found if grade_first or not _is_ruled_out(search, deck)]
 
 
 def _solved(search: Search, index: int, deck: Deck) -> Fields | None:
     game = search.game
-    win_rate = game.parts.win_rate(deck) if game.parts.win_rate else None
-    if search.difficulty and grade(win_rate or 0) != search.difficulty:  # Cheaper than a solution, so it goes first.
-        return None
+    if search.quota:
+        # Room is taken only here, in the deals' order, so the threads' timing cannot change what is found.
+        band = search.quota.band_for(grading.rating(game, deck))
+        if band is None:
+            return None
+        band.room -= 1
     [played] = game.solver.games(deck[None], Run(budget=search.budget))
     end = finished(game.start(deck), played.moves)
     if end.outcome != played.outcome:
@@ -63,9 +87,8 @@ def _solved(search: Search, index: int, deck: Deck) -> Fields | None:
         fields.update(seed=search.seed, index=index)
     fields[game.solver.best_name] = end.outcome
     fields["winnable"] = end.won
-    if win_rate is not None:
-        fields["win_rate"] = win_rate
-        fields["difficulty"] = grade(win_rate) if end.won else None
+    if game.parts.grader:
+        fields.update(cast(Fields, grading.grade(game, deck, end.won)))
     fields["moves"] = texts(played.moves)
     return fields
 
@@ -73,7 +96,7 @@ def _solved(search: Search, index: int, deck: Deck) -> Fields | None:
 def find(search: Search, count: int, limit: int, on: Workers, progress: Progress) -> Iterator[Fields]:
     """Yield the first `count` matches in order, or fewer if `limit` decks do not hold that many."""
     batches = on.map(_candidates, ((search, *span) for span in spans(0, limit, search.batch)))
-    tasks = ((search, int(index), deck) for batch in batches for index, deck in zip(*batch, strict=True))
+    tasks = ((search, index, deck) for batch in batches for index, deck in batch)
     progress("Finding deals", 0, count)
     # Solutions have a thread of their own: neither a rare match nor Ctrl-C should wait for another search.
     with workers(1) as alone:

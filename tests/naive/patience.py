@@ -179,11 +179,52 @@ def keenness(piles, card):
     return rank(card) + 128 * beats(below, card) + 32 * goes + 48 * (goes and len(pile) == 2) + 24 * strikes
 
 
-def keen_score(deck):
-    piles = EMPTY
-    for start in range(0, len(deck), 4):
-        piles = deal(piles, deck[start : start + 4])
-        while options := discards(piles) or moves(piles, any_card=True, lone=False):
+def keen_piles(piles, stock, any_card):
+    for start in range(0, len(stock), 4):
+        piles = deal(piles, stock[start : start + 4])
+        while options := discards(piles) or moves(piles, any_card, lone=False):
             worth = {move: move.startswith("move") and keenness(piles, move.split()[1]) for move in options}
             piles = options[max(options, key=worth.get)]
-    return score(piles, deck)
+    return piles
+
+
+def keen_score(deck):
+    return score(keen_piles(EMPTY, deck, any_card=True), deck)
+
+
+def persistent_turn(piles, any_card, lone, compulsory, below):
+    while True:
+        while compulsory and discards(piles):
+            piles = next(iter(discards(piles).values()))
+        legal = moves(piles, any_card, lone)
+        if not legal and not discards(piles):
+            return piles
+        covering = moves(piles, any_card, lone=False)
+        options = [move for move in covering if discards(covering[move])] or covering
+        if below(32) == 0:
+            options = legal if below(2) else []
+        elif tables := list(discards(piles).values()):
+            piles = tables[below(len(tables))]
+            continue
+        if not options:
+            return piles
+        cards = list(dict.fromkeys(move.split()[1] for move in options))
+        gaps = [index + 1 for index in range(4) if not piles[index]]
+        piles = legal[f"move {cards[below(len(cards))]} {gaps[below(len(gaps))]}"]
+
+
+def persistent_scores(deck, rules, tries, below):
+    """Return the score that is held after each try, up to a win."""
+    deals = [deck[start : start + 4] for start in range(0, len(deck), 4)]
+    held = None
+    tables = [EMPTY]
+    scores = []
+    while len(scores) < tries and 0 not in scores:
+        if held:
+            tables = held[: below(len(deals)) + 1]
+        for cards in deals[len(tables) - 1 :]:
+            tables.append(persistent_turn(deal(tables[-1], cards), *rules, below))
+        if not held or score(tables[-1], deck) <= scores[-1]:
+            held = tables
+        scores.append(score(held[-1], deck))
+    return scores

@@ -9,7 +9,7 @@ from patience_ml.games.game import Game, Parts, Question
 from patience_ml.games.no_deal import engine
 from patience_ml.games.no_deal.labels import SUBJECT
 from patience_ml.games.no_deal.policies import Strategy
-from patience_ml.games.no_deal.position import NoDealPosition, read_moves
+from patience_ml.games.no_deal.position import Go, NoDealPosition, read_moves
 from patience_ml.games.no_deal.rules import BEYOND, NO_FLIP, Rules
 from patience_ml.games.no_deal.solving import NoDealSolver
 from patience_ml.games.players import Run
@@ -19,19 +19,28 @@ OPTIONS = ("pack", "ranks", "suits", "lose", "win_at", "repeats", "flip_rank")
 _PACKS = {"standard": ranked_pack(), "rook": ROOK, "uno": UNO}
 
 
+def _plan(solver: NoDealSolver, position: NoDealPosition, first: list[Go], budget: int) -> Mapping[str, object]:
+    """Describe the best game that goes on with some moves."""
+    after = position.copy().play(first)
+    line = solver.best_line(after, budget)
+    moves = texts([*first, *line.moves])
+    return {
+        "move": moves[0] if moves else STOP,
+        "moves": moves,
+        "position": position.state.position,
+        "length": position.outcome,
+        solver.best_name: after.play(line.moves).outcome,
+        "proven": line.value == line.bound,
+    }
+
+
 def _advise(solver: NoDealSolver, question: Question, run: Run) -> Mapping[str, object]:
     if question.deck is None or question.piles is not None or question.seen is not None:
         raise SettingError("advice in no-deal takes the deck and the moves so far")
     position = NoDealPosition(question.deck, solver.rules).play(question.moves or [])
-    line = solver.best_line(position, run.budget)
-    return {
-        "move": line.moves[0].text if line.moves else STOP,
-        "moves": texts(line.moves),
-        "position": position.state.position,
-        "length": position.outcome,
-        solver.best_name: position.copy().play(line.moves).outcome,
-        "proven": line.value == line.bound,
-    }
+    best = _plan(solver, position, [], run.budget)
+    others = [move for move in position.legal_moves() if move.text != best["move"]]
+    return {**best, "alternatives": [_plan(solver, position, [move], run.budget) for move in others]}
 
 
 def _never_won(pack: Pack, rules: Rules) -> str | None:

@@ -2,27 +2,32 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any, TypedDict
 
 import numpy as np
 
 from patience_ml._errors import DeckError, SettingError
+from patience_ml._types import Array
 from patience_ml.decks.check import Reading
 from patience_ml.decks.notation import tokenise
 from patience_ml.decks.pack import NAMES, Pack
 from patience_ml.games.game import Question
 from patience_ml.games.patience.cards import CODES, PILES
 from patience_ml.games.patience.moves import DEAL
-from patience_ml.games.patience.policies import play_careful_turn
+from patience_ml.games.patience.policies import careful_ends
 from patience_ml.games.patience.position import PatiencePosition
 from patience_ml.games.patience.rules import Rules
 from patience_ml.games.players import Run
 from patience_ml.games.position import STOP, texts
 
 _EFFORT = 64
+_MOST_ALTERNATIVES = 5
 
 
-class Advice(TypedDict):
+class Plan(TypedDict):
+    """The moves up to the next deal, the piles that they leave, and a forecast for keen play from there on."""
+
     move: str
     moves: list[str]
     piles: str
@@ -30,6 +35,10 @@ class Advice(TypedDict):
     score_low: int
     score_high: int
     win_chance: float
+
+
+class Advice(Plan):
+    alternatives: list[Plan]
 
 
 def _cards(pack: Pack, where: str, cards: Any) -> list[int]:
@@ -72,22 +81,40 @@ def read_position(pack: Pack, rules: Rules, piles: Any, seen: Any) -> PatiencePo
     return PatiencePosition(rules, stock, suits, [CODES[pile].tolist() for pile in read], deals)
 
 
-def advise(pack: Pack, rules: Rules, question: Question, run: Run) -> Advice:
-    """Return the moves up to the next deal, and a forecast for keen play from there on."""
-    if question.piles is None or question.deck is not None or question.moves is not None:
-        raise SettingError("advice in this game takes the piles and the cards seen, and never the deck")
-    position = read_position(pack, rules, question.piles, question.seen)
-    counts = play_careful_turn(position, run.seed, 0, _EFFORT)
-    scores = np.arange(len(counts)) - position.suits
+def _position(pack: Pack, rules: Rules, question: Question) -> PatiencePosition:
+    deck, moves, piles, seen = question
+    if piles is not None and deck is None and moves is None:
+        return read_position(pack, rules, piles, seen)
+    if deck is None or moves is None or piles is not None or seen is not None:
+        raise SettingError(
+            "advice in this game takes either --piles and --seen, or a deck and the --moves so far, "
+            "and never the deck alone"
+        )
+    position = PatiencePosition.of(deck, rules).play(moves)
+    if not position.deals:
+        raise SettingError("there is nothing to choose before the first deal: begin --moves with deal")
+    return position
+
+
+def _plan(start: PatiencePosition, end: PatiencePosition, counts: Array) -> Plan:
+    scores = np.arange(len(counts)) - end.suits
     chances = counts / counts.sum()
     low, high = scores[np.searchsorted(chances.cumsum(), [0.1, 0.9])]
-    moves = [*texts(position.moves), DEAL.text if position.stock else STOP]
-    return Advice(
+    moves = [*texts(end.moves[len(start.moves) :]), DEAL.text if end.stock else STOP]
+    return Plan(
         move=moves[0],
         moves=moves,
-        piles=position.piles_text(),
+        piles=end.piles_text(),
         score_predicted=round(float(scores @ chances), 2),
         score_low=int(low),
         score_high=int(high),
-        win_chance=round(float(chances[position.suits]), 4),
+        win_chance=round(float(chances[end.suits]), 4),
     )
+
+
+def advise(pack: Pack, rules: Rules, question: Question, run: Run) -> Advice:
+    """Return the best way to play the turn, and the next best. Of a deck, only the cards dealt so far count."""
+    position = _position(pack, rules, question)
+    ends = islice(careful_ends(position, run.seed, 0, _EFFORT), 1 + _MOST_ALTERNATIVES)
+    best, *others = (_plan(position, end, counts) for end, counts in ends)
+    return Advice(**best, alternatives=others)

@@ -23,7 +23,7 @@ from patience_ml.games.patience.packed import (
 
 
 @step
-def _any_flag(flags: int, counter: np.uint64) -> tuple[np.uint64, int]:
+def any_flag(flags: int, counter: np.uint64) -> tuple[np.uint64, int]:
     """Return the shift of one flagged pile, at random."""
     counter, passed = draw(counter, count_bits(flags))
     for _ in range(passed):
@@ -49,8 +49,8 @@ def _casual_game(grid: Array, dealt: int, any_card_moves: bool, counter: np.uint
                 sources ^= flag
             if not movable:
                 break
-            counter, shift = _any_flag(helpful if helpful else movable, counter)
-            counter, to = _any_flag(gaps, counter)
+            counter, shift = any_flag(helpful if helpful else movable, counter)
+            counter, to = any_flag(gaps, counter)
             card = tops >> shift & CARD_BITS
             places, moved, tops = take(grid, places, moved, tops, shift)
             places, moved, tops = put(places, moved, tops, card, to)

@@ -3,21 +3,26 @@
 from functools import partial
 
 from patience_ml._errors import SettingError
-from patience_ml._types import Deck
+from patience_ml._types import Deck, Decks
 from patience_ml.decks.pack import suited_pack
-from patience_ml.games.game import Game, Parts
+from patience_ml.games.game import Game, Grader, Parts
 from patience_ml.games.patience.advice import advise
 from patience_ml.games.patience.cards import CODES
 from patience_ml.games.patience.casual import casual_wins
+from patience_ml.games.patience.forecasting import forecasts
 from patience_ml.games.patience.labels import subject_of
 from patience_ml.games.patience.moves import read_moves
+from patience_ml.games.patience.persistent import total_score
 from patience_ml.games.patience.policies import CarefulPlayer, StandardPlayer
 from patience_ml.games.patience.position import PatiencePosition
 from patience_ml.games.patience.rules import ACES_UP, ACES_UP_APP, PATIENCE, Rules
 from patience_ml.games.patience.solving import PatienceSolver
+from patience_ml.games.players import Run
 
 OPTIONS = ("ranks", "suits", *Rules._fields)
 _CASUAL_GAMES = 1000
+_PERSISTENT_PLAYERS = 64
+_TRIES = 100
 _FAMILY = {
     "patience": ("Patience", PATIENCE),
     "aces-up": ("Aces Up", ACES_UP),
@@ -25,8 +30,17 @@ _FAMILY = {
 }
 
 
+def _winnable(solver: PatienceSolver, decks: Decks, budget: int) -> list[bool | None]:
+    _, won, may_win, _ = solver.outcomes(decks, Run(budget=budget), verdict_only=True)
+    return [bool(is_won) if is_won == is_open else None for is_won, is_open in zip(won, may_win, strict=True)]
+
+
 def _win_rate(rules: Rules, suits: int, deck: Deck) -> float:
     return casual_wins(deck, CODES, rules.any_card_moves, suits, _CASUAL_GAMES) / _CASUAL_GAMES
+
+
+def _resistance(rules: Rules, suits: int, deck: Deck) -> float:
+    return total_score(deck, CODES, rules, suits, _PERSISTENT_PLAYERS, _TRIES) / (_PERSISTENT_PLAYERS * _TRIES)
 
 
 def make(name: str, ranks: int = 13, suits: int = 4, **switches: bool) -> Game:
@@ -53,7 +67,10 @@ def make(name: str, ranks: int = 13, suits: int = 4, **switches: bool) -> Game:
             players={"standard": standard, "careful": CarefulPlayer(rules)},
             solver=solver,
             adviser=partial(advise, pack, rules),
-            win_rate=partial(_win_rate, rules, suits),
+            forecaster=forecasts,
+            grader=Grader(
+                partial(_winnable, solver), partial(_win_rate, rules, suits), partial(_resistance, rules, suits)
+            ),
             subject=subject_of(standard, solver),
         ),
     )

@@ -1,5 +1,6 @@
 """The players who cannot see the stock."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from patience_ml.games.patience import lanes, transcripts
 from patience_ml.games.patience.cards import CODES
 from patience_ml.games.patience.moves import DEAL, Shift, moves_of
 from patience_ml.games.patience.position import PatiencePosition
-from patience_ml.games.patience.rollouts import careful_turn
+from patience_ml.games.patience.rollouts import careful_turns
 from patience_ml.games.patience.rules import Rules
 from patience_ml.games.players import Outcomes, Played, Player, Run
 
@@ -61,18 +62,21 @@ class StandardPlayer(Player):
         return Outcomes.exact(scores, scores == 0)
 
 
-def play_careful_turn(position: PatiencePosition, seed: int, index: int, effort: int) -> Array:
-    """Play one turn carefully. Return how many rollouts then left each number of cards."""
+def careful_ends(
+    position: PatiencePosition, seed: int, index: int, effort: int
+) -> Iterator[tuple[PatiencePosition, Array]]:
+    """Yield the ends of a turn, the best first, each with how many rollouts then left each number of cards."""
     visible = position.copy()
     visible.stock = []
     grid, _, start = visible.layout()
     # Holding a discard back pays only a player who knows what is coming.
     rules = position.rules._replace(compulsory_discards=True)
     unseen = np.array(sorted(position.stock), np.uint8)
-    actions, counts = careful_turn(grid, start, unseen, rules, seed, index, effort)
-    position.follow(moves_of(actions), discard_all=True)
-    position.finish_win()
-    return counts
+    for actions, counts in careful_turns(grid, start, unseen, rules, seed, index, effort):
+        end = position.copy()
+        end.follow(moves_of(actions), discard_all=True)
+        end.finish_win()
+        yield end, counts
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,6 @@ class CarefulPlayer(Player):
                 position.push(DEAL)
                 position.discard_all()
                 if position.gaps() and position.movable(lone=True):
-                    play_careful_turn(position, run.seed, index, _EFFORT)
+                    position, _ = next(careful_ends(position, run.seed, index, _EFFORT))
             games.append(Played.of(position))
         return games

@@ -1,5 +1,6 @@
 """The careful player's choice of a turn: by rollouts on shuffles of the cards that it has not seen."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +15,19 @@ from patience_ml.games.patience.packed import GRID_SIZE, card_at, dealt_tops, pl
 from patience_ml.games.patience.rules import Rules
 from patience_ml.games.patience.turn import MOVED, PLACES, TOPS, list_turn, new_tables, trace
 
-_WORTH = np.array([0.45**left for left in range(53)])
+WORTH = np.array([0.45**left for left in range(53)])
 """What a game is worth by its cards left: mostly wins, with near misses to steady the estimate."""
 _BATCHES = (1, 1, 2, 2, 3, 3)
 """For each round, the batches of rollouts for each unit of effort."""
 _MOST_TABLES = 2048
 _MOST_KEPT = 16
+
+
+class Turn(NamedTuple):
+    """One way to play up to the next deal."""
+
+    actions: list[int]
+    counts: Array  # How many rollouts then left each number of cards.
 
 
 class _Contest(NamedTuple):
@@ -132,23 +140,23 @@ def _compete(contest: _Contest, any_card_moves: bool, seed: int, index: int, eff
                 _roll_out(contest.grid, piles, contest.stocks, any_card_moves, contest.lanes, contest.left)
                 for left in contest.left:
                     contest.counts[choice, left] += 1
-                    contest.worth[choice] += _WORTH[left]
+                    contest.worth[choice] += WORTH[left]
         _sort(contest.alive, count, contest.worth)
         count = min(_MOST_KEPT, (count + 1) // 2)
         if count == 1:
             break
 
 
-def careful_turn(
+def careful_turns(
     grid: Array, start: int, unseen: Array, rules: Rules, seed: int, index: int, effort: int
-) -> tuple[list[int], Array]:
-    """Choose the actions after deal `start`, and count the rollouts that then left each number of cards.
+) -> Iterator[Turn]:
+    """Yield the ways to play the turn after deal `start`, the best first.
 
     `grid` holds only the piles, and `unseen` is sorted, so the stock's order cannot matter.
     """
     tables = new_tables(_MOST_TABLES)
     rows = _list_choices(grid, tables, start, rules)
-    counts = np.zeros((len(rows), len(_WORTH)))
+    counts = np.zeros((len(rows), len(WORTH)))
     if len(unseen):
         contest = _Contest(
             grid=grid,
@@ -162,10 +170,11 @@ def careful_turn(
             left=np.empty(LANES, np.uint8),
         )
         _compete(contest, rules.any_card_moves, seed, 16 * index + start, effort)
-        best = contest.alive[0]
+        ranking = contest.alive
     else:  # Nothing is left to chance.
         left = np.bitwise_count(tables[rows, PLACES])
-        best = left.argmin()
-        counts[best, left[best]] = 1
+        ranking = left.argsort(kind="stable")
+        counts[np.arange(len(rows)), left] = 1
     actions = np.empty(_MOST_TABLES, np.int64)
-    return actions[: trace(tables, rows[best], actions, 0)].tolist(), counts[best]
+    for choice in ranking:
+        yield Turn(actions[: trace(tables, rows[choice], actions, 0)].tolist(), counts[choice])

@@ -1,0 +1,82 @@
+"""The readable views of advice, and of a reviewed game."""
+
+from collections.abc import Iterable
+
+from patience_ml.cli.cards import show, tell
+from patience_ml.cli.printing import Record, say
+from patience_ml.games.game import Game
+
+_WAYS = {"F": "go forward", "B": "go back", "stop": "the game is over"}
+
+
+def _turn(row: Record) -> None:
+    tell(f"Advice for {row['game']}: {', '.join(row['moves'])}.")
+    tell(f"That leaves {row['piles']}")
+    say(
+        f"Forecast for sensible play from there: a final score of {row['score_predicted']:.1f} "
+        f"(80%: {row['score_low']} to {row['score_high']}), and a {row['win_chance']:.1%} chance of a win. "
+        "Lower is better."
+    )
+    if row["alternatives"]:
+        say()
+        show("  score     win  other ways to play this turn")
+        for plan in row["alternatives"]:
+            show(f"{plan['score_predicted']:7.1f}{plan['win_chance']:8.1%}  {', '.join(plan['moves'])}")
+    say()
+    say("This goes only by the cards that you have seen. `solve` knows the stock's order, and may play otherwise.")
+
+
+def _way(row: Record) -> None:
+    best = next(name for name in row if name.endswith("_length"))
+
+    def ending(plan: Record) -> str:
+        game = "best game" if plan["proven"] else "best game found"
+        return f"{game} ends at length {plan[best]}: {' '.join(plan['moves'])}"
+
+    say(f"At position {row['position']} with {row['length']} turned: {_WAYS[row['move']]}.")
+    if row["moves"]:
+        say(f"From here the {ending(row)}")
+    for plan in row["alternatives"]:
+        say(f"If you {_WAYS[plan['move']]}, the {ending(plan)}")
+
+
+def advice(rows: Iterable[Record]) -> None:
+    [row] = rows
+    if "piles" in row:
+        _turn(row)
+    else:
+        _way(row)
+
+
+def _forecast(row: Record, move: str) -> str:
+    return f"a score of {row[f'{move}_score_predicted']:.1f} and a {row[f'{move}_win_chance']:.1%} chance of a win"
+
+
+def _verdict(row: Record) -> str:
+    if row["mistake_score_predicted"] is None:
+        return "Bad play: every card was in sight."
+    if row["mistake_kind"] == "unlucky":
+        return (
+            "Bad luck: by the cards that you had seen, no move was clearly better. "
+            f"Its forecast was {_forecast(row, 'mistake')}. Only the stock's order told against it."
+        )
+    return (
+        f"Bad play: by the cards that you had seen, '{row['sound_move']}' was better. "
+        f"Its forecast was {_forecast(row, 'sound')}, against {_forecast(row, 'mistake')}."
+    )
+
+
+def review(game: Game, row: Record) -> None:
+    if not row["mistake_proven"]:
+        say("The searches ran out of nodes before they could place a mistake: raise --max-nodes.")
+    elif row["mistake"] is None:
+        say("None of the moves played threw the best result away.")
+    else:
+        hindsight = ", as the solver can tell from the stock's order" if game.parts.forecaster else ""
+        tell(
+            f"Move {row['mistake_number']}, '{row['mistake']}', threw the best result away{hindsight}: after it, "
+            f"{game.solver.best_name} is {row['best_after_mistake']}. '{row['better_move']}' would have kept it."
+        )
+        tell(_verdict(row))
+    best = "best game" if row["proven_from_here"] else "best game found"
+    say(f"The {best} from here ends with a {game.outcome_name} of {row['best_from_here']}.")

@@ -1,0 +1,104 @@
+"""Finishing games by keen play from given piles: compiled in lanes, or in NumPy for a job too small to compile."""
+
+import numpy as np
+
+from patience_ml._jit import check_time, kernel_or
+from patience_ml._types import Array
+from patience_ml.games.patience import lanes
+from patience_ml.games.patience.cards import ACE, PILES
+from patience_ml.games.patience.lanes import _EMPTIES, _GOES, _PEELS, _STRIKES, LANES, row_at
+
+DEPTH = 14
+"""Room for a pile."""
+_FLOOR = 3  # Empty places under each pile, so that even an empty one has a top, and two cards beneath that.
+_OTHERS = (np.arange(1, PILES)[:, None] + np.arange(PILES)) % PILES  # A column for each pile: the other three.
+
+
+def _beats(high: Array, low: Array) -> Array:
+    return high - low - np.uint8(1) < 12
+
+
+def _claims(top: Array, below: Array, is_last: Array, any_card_moves: bool) -> Array:
+    """Return `[pile, game]`: how much the keen player wants to move each top card, as `lanes` reckons it."""
+    goes = _beats(top[:, None], below).any(axis=0)
+    strikes = _beats(below, top[_OTHERS]).any(axis=0)
+    bonus = _beats(below, top) * _PEELS + goes * _GOES + (goes & is_last) * _EMPTIES + strikes * _STRIKES
+    may_move = (below != 0) & (any_card_moves | (top & 15 == ACE))
+    return may_move * ((top & 15) + bonus)
+
+
+def _play_turn(cards: Array, tops_at: Array, any_card_moves: bool) -> None:
+    """Discard and move until every game would deal again. `tops_at[pile, game]` is a top card's place in `cards`."""
+    games = np.arange(tops_at.shape[1])
+    while len(games):
+        check_time()
+        at = tops_at.take(games, axis=1)
+        top = cards.take(at)
+        beaten = _beats(top[:, None], top).any(axis=0)
+        discards = beaten.any(axis=0)
+        at -= beaten
+        with_gap = np.flatnonzero(~discards & (top == 0).any(axis=0))
+        places = at.take(with_gap, axis=1)
+        top = top.take(with_gap, axis=1)
+        claims = _claims(top, cards.take(places - 1), cards.take(places - 2) == 0, any_card_moves)
+        moves = claims.any(axis=0)
+        moving = with_gap[moves]
+        source = claims.argmax(axis=0)[moves]
+        gap = top.argmin(axis=0)[moves]
+        at[gap, moving] += 1
+        cards[at[gap, moving]] = cards[at[source, moving]]
+        at[source, moving] -= 1
+        for pile in range(PILES):
+            tops_at[pile][games] = at[pile]
+        games = np.concatenate([games[discards], games[moving]])
+
+
+def _left_by_numpy(tables: Array, stocks: Array, any_card_moves: bool) -> Array:
+    left = np.empty((len(tables), stocks.shape[1]), np.uint8)
+    for row, table in enumerate(tables):
+        piles = np.zeros((PILES, stocks.shape[1], _FLOOR + DEPTH), np.uint8)
+        heights = np.count_nonzero(table, axis=1)
+        for pile, height in enumerate(heights):
+            piles[pile, :, _FLOOR : _FLOOR + height] = table[pile, :height][::-1]
+        cards = piles.reshape(-1)
+        floors_at = np.arange(_FLOOR - 1, len(cards), _FLOOR + DEPTH).reshape(PILES, -1)
+        tops_at = floors_at + heights[:, None]
+        for first in range(0, len(stocks), PILES):
+            dealt = stocks[first : first + PILES]
+            tops_at[: len(dealt)] += 1
+            cards[tops_at[: len(dealt)]] = dealt
+            _play_turn(cards, tops_at, any_card_moves)
+        left[row] = (tops_at - floors_at).sum(axis=0)
+    return left
+
+
+@kernel_or(_left_by_numpy)
+def cards_left(tables: Array, stocks: Array, any_card_moves: bool) -> Array:
+    """Return `[table, game]`: the cards left when each stock is dealt on each table and played keenly.
+
+    `tables[table, pile]` holds a pile from the top down, and then zeros. `stocks[:, game]` is a
+    stock, and the games are a multiple of `LANES`.
+    """
+    left = np.empty((len(tables), stocks.shape[1]), np.uint8)
+    table = lanes.new_table()
+    dealt = np.empty((len(stocks), LANES), np.uint8)
+    for start in range(0, stocks.shape[1], LANES):
+        for place in range(len(stocks)):
+            for lane in range(LANES):
+                dealt[place, lane] = stocks[place, start + lane]
+        for row in range(len(tables)):
+            height = 0
+            for pile in range(PILES):
+                for depth in range(DEPTH):
+                    card = tables[row, pile, depth]
+                    cards = table[row_at(pile, depth) :]
+                    for lane in range(LANES):
+                        cards[lane] = card
+                    if card:
+                        height = max(height, depth + 1)
+            for first in range(0, len(dealt), PILES):
+                lanes.deal(table, height, dealt[first : first + PILES])
+                height += 1
+                lanes.play_out(table, height, lanes.Style(any_card_moves, True))
+            lanes.count_cards(table, range(PILES), height, left[row, start:])
+    return left

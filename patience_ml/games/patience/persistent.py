@@ -1,0 +1,123 @@
+"""The persistent player, who takes moves back and tries again, and whose struggle rates a deal."""
+
+import numpy as np
+
+from patience_ml._jit import count_bits, inner_kernel, kernel, lowest_bit, step
+from patience_ml._types import Array, Deck
+from patience_ml.decks.shuffle import CHOICES, draw, open_stream
+from patience_ml.games.patience.cards import ACE, rank_of
+from patience_ml.games.patience.casual import any_flag
+from patience_ml.games.patience.packed import (
+    CARD_BITS,
+    EACH,
+    FLAGS,
+    GRID_SIZE,
+    beaten_tops,
+    deals_in,
+    dealt_tops,
+    discard_all,
+    empty_piles,
+    lay_out,
+    put,
+    take,
+)
+from patience_ml.games.patience.rules import Rules
+
+_WHIM = 32
+"""One choice in this many is a whim."""
+_PLACES, _MOVED, _TOPS = range(3)
+
+Table = tuple[int, int, int]
+"""Places, moved cards and top cards, as `packed` holds them."""
+
+
+@step
+def _movers(grid: Array, table: Table, rules: Rules) -> tuple[int, int, int]:
+    """Flag the top cards that may move, those of them that cover a card, and those whose move brings a discard."""
+    places, moved, tops = table
+    gaps = empty_piles(tops)
+    legal = 0
+    covering = 0
+    helpful = 0
+    sources = gaps ^ FLAGS if gaps else 0
+    while sources:
+        flag = sources & -sources
+        sources ^= flag
+        shift = lowest_bit(flag) - 8
+        card = tops >> shift & CARD_BITS
+        if not rules.any_card_moves and rank_of(card) != ACE:
+            continue
+        rest = take(grid, places, moved, tops, shift)[_TOPS]
+        if rest >> shift & CARD_BITS:
+            covering |= flag
+            helpful |= flag if beaten_tops(rest | card << lowest_bit(gaps) - 8) else 0
+        elif rules.lone_moves:
+            legal |= flag
+    return legal | covering, covering, helpful
+
+
+@inner_kernel
+def _play_turn(grid: Array, table: Table, rules: Rules, counter: np.uint64) -> tuple[Table, np.uint64]:
+    """Play as the casual player does, but now and then, on a whim, move any card or deal at once."""
+    places, moved, tops = table
+    while True:
+        if rules.compulsory_discards:
+            places, moved, tops = discard_all(grid, places, moved, tops)
+        beaten = beaten_tops(tops)
+        legal, covering, helpful = _movers(grid, (places, moved, tops), rules)
+        if not beaten | legal:
+            break
+        sources = helpful if helpful else covering
+        counter, roll = draw(counter, _WHIM)
+        if roll == 0:
+            counter, moves = draw(counter, 2)
+            sources = legal if moves else 0
+        elif beaten:
+            counter, shift = any_flag(beaten, counter)
+            places, moved, tops = take(grid, places, moved, tops, shift)
+            continue
+        if not sources:
+            break
+        counter, shift = any_flag(sources, counter)
+        counter, gap = any_flag(empty_piles(tops), counter)
+        card = tops >> shift & CARD_BITS
+        places, moved, tops = take(grid, places, moved, tops, shift)
+        places, moved, tops = put(places, moved, tops, card, gap)
+    return (places, moved, tops), counter
+
+
+@kernel
+def total_score(deck: Deck, codes: Array, rules: Rules, suits: int, players: int, tries: int) -> int:
+    """Add up, over some persistent players, the score that each holds after each try.
+
+    A try goes back to a random deal of the game that the player holds, and plays on from there. The
+    new game is kept unless it is worse. The random choices are the same for every deck.
+    """
+    grid = np.zeros(GRID_SIZE, np.int64)
+    dealt = lay_out(deck, codes, grid)
+    deals = deals_in(dealt)
+    kept = np.zeros((deals + 1, 3), np.int64)  # The table after each deal of the game that is held.
+    tried = np.zeros((deals + 1, 3), np.int64)
+    total = 0
+    for player in range(players):
+        counter = open_stream(CHOICES, 1, player)
+        score = len(deck)
+        back_to = 0
+        for _ in range(tries):
+            places, moved, tops = kept[back_to, _PLACES], kept[back_to, _MOVED], kept[back_to, _TOPS]
+            for deal in range(back_to + 1, deals + 1):
+                table = places | dealt & EACH << deal, moved, dealt_tops(grid, tops, deal)
+                (places, moved, tops), counter = _play_turn(grid, table, rules, counter)
+                tried[deal, _PLACES] = places
+                tried[deal, _MOVED] = moved
+                tried[deal, _TOPS] = tops
+            if count_bits(places) - suits <= score:
+                score = count_bits(places) - suits
+                for deal in range(back_to + 1, deals + 1):
+                    for part in range(3):
+                        kept[deal, part] = tried[deal, part]
+            if score == 0:
+                break
+            total += score
+            counter, back_to = draw(counter, deals)
+    return total

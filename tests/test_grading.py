@@ -1,0 +1,128 @@
+"""Grades, ratings, and finding deals by them."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy.stats import spearmanr
+
+import patience_ml as pm
+from patience_ml.games.catalogue import game_named
+from patience_ml.games.patience.cards import CODES
+from patience_ml.games.patience.persistent import total_score
+from patience_ml.games.patience.rules import ACES_UP, ACES_UP_APP, PATIENCE
+from patience_ml.studies import grading, percentiles
+from patience_ml.studies.ramp import Quota
+from tests.conftest import rows, run
+from tests.naive import patience as naive
+from tests.naive.shuffle import Stream
+
+
+@pytest.mark.parametrize("rules", [PATIENCE, ACES_UP, ACES_UP_APP])
+@pytest.mark.parametrize(("ranks", "suits"), [(13, 4), (5, 3)])
+def test_the_persistent_player_matches_its_twin(rules, ranks, suits):
+    pack = game_named("aces-up", ranks=ranks, suits=suits).pack
+    for deck in pack.shuffles(1, 0, 4):
+        cards = pack.text(deck).split()
+        scores = [naive.persistent_scores(cards, rules, 12, Stream(1, 1, player).below) for player in range(2)]
+        assert total_score(deck, CODES, rules, suits, 2, 12) == sum(map(sum, scores))
+
+
+def test_grade_agrees_with_solve_and_find():
+    graded = pm.grade(seed=3, count=30, game="aces-up")
+    assert list(graded) == ["game", "deck", "winnable", "win_rate", "difficulty", "rating"]
+    assert graded["winnable"].equals(pm.solve(seed=3, count=30, game="aces-up")["winnable"])
+    assert graded["rating"].notna().tolist() == graded["difficulty"].notna().tolist() == graded["winnable"].tolist()
+    winnable = graded[graded["winnable"]]
+    found = pm.find(len(winnable), "aces-up", winnable=True, seed=3)
+    assert found[list(graded)].to_numpy().tolist() == winnable.to_numpy().tolist()
+
+
+def test_a_search_that_ran_out_leaves_the_grade_undecided():
+    arguments = "grade", "--game", "aces-up", "--deal", 2
+    [cut_short] = rows(*arguments, "--max-nodes", 1)
+    assert (cut_short["winnable"], cut_short["difficulty"], cut_short["rating"]) == (None, None, None)
+    assert "undecided  " in run(*arguments, "--max-nodes", 1).stdout
+    assert f" {rows(*arguments)[0]['rating']}" in run(*arguments).stdout
+
+
+def test_a_variation_has_a_difficulty_and_no_rating(caplog):
+    graded = pm.grade(seed=1, count=5, game="aces-up", ranks=4)
+    assert graded["difficulty"].notna().any()
+    assert graded["rating"].isna().all()
+    assert "aces-up (ranks=4) has none" in caplog.text
+
+
+@pytest.mark.parametrize("game", ["patience", "aces-up"])
+def test_ratings_are_percentiles_that_part_hard_deals_and_foretell_careful_play(game):
+    found = pm.find(120, game, winnable=True, seed=9)
+    assert found["rating"].quantile([0.25, 0.5, 0.75]).tolist() == pytest.approx([25, 50, 75], abs=12)
+    hard = found[found["difficulty"] == "hard"]
+    assert hard["rating"].nunique() > 0.8 * len(hard) > 40
+    assert spearmanr(found["rating"], pm.play(found["deck"], game, policy="careful")["score"])[0] > 0.3
+
+
+def test_the_stored_percentiles_are_of_todays_measure():
+    """A change to the persistent player shows here: `python -m patience_ml.studies.percentiles` puts it right."""
+    stored = json.loads(grading.PERCENTILES_FILE.read_text())
+    assert {name: table["deals"] for name, table in stored.items()} == percentiles.DEALS
+    for name, table in stored.items():
+        assert (np.diff(table["resistance"]) > 0).all()
+        assert percentiles.fingerprint(game_named(name)) == table["fingerprint"]
+
+
+def test_percentiles_can_be_rebuilt(tmp_path, monkeypatch):
+    monkeypatch.setattr(percentiles, "PERCENTILES_FILE", tmp_path / "percentiles.json")
+    monkeypatch.setattr(percentiles, "DEALS", {"aces-up": 11})
+    monkeypatch.setattr(game_named("aces-up").solver.__class__, "batch", 10)
+    percentiles.main([])
+    game = game_named("aces-up")
+    decks = game.pack.decks_of(pm.find(11, "aces-up", winnable=True, seed=percentiles.SEED)["deck"])
+    measured = json.loads(percentiles.PERCENTILES_FILE.read_text())["aces-up"]["resistance"]
+    median = np.median([game.grader.resistance(deck) for deck in decks])
+    assert measured[grading.PERCENTS.index(50)] == pytest.approx(median, abs=1e-5)
+
+
+def test_find_takes_the_first_deals_of_a_rating():
+    every = pm.find(30, "patience", winnable=True)
+    found = rows("find", "--rating", "80-100", "--count", 3)
+    assert [row["deck"] for row in found] == every.query("rating >= 80")["deck"].tolist()[:3]
+
+
+def test_a_ramp_rises_evenly_whatever_the_threads():
+    ramp = pm.find(4, "patience", ramp=True, rating=(20, 100), jobs=1)
+    assert ramp["rating"].tolist() == pytest.approx([30, 50, 70, 90], abs=1)
+    assert ramp.equals(pm.find(4, "patience", ramp=True, rating=(20, 100), jobs=3))
+    for row in ramp.itertuples():
+        assert naive.replay(row.deck.split(), row.moves, *PATIENCE) == 0
+
+
+def test_a_slow_solver_is_asked_only_about_deals_of_the_right_rating():
+    [found] = rows("find", "--game", "aces-up-app", "--pysol", "--rating", "0-20", "--max-nodes", 20_000)
+    [graded] = rows("grade", "--game", "aces-up-app", "--deal", found["deal"])
+    assert found["rating"] == graded["rating"] <= 20
+    assert naive.replay(found["deck"].split(), found["moves"], *ACES_UP_APP) == 0
+
+
+@pytest.mark.parametrize("count", [1, 7, 50, 51, 365])
+def test_a_ramps_bands_are_even(count):
+    places = [band for band in Quota.ramp(0, 100, count).bands for _ in range(band.room)]
+    ideal = (np.arange(count) + 0.5) * 100 / count
+    assert np.abs([[band.low for band in places], [band.high for band in places]] - ideal).max() <= 3
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("find --rating 90-80", "a rising range within 0 to 100"),
+        ("find --rating 90-101", "a rising range within 0 to 100"),
+        ("find --rating 90", "a rising range within 0 to 100"),
+        ("find --ramp --unwinnable", "only winnable deals"),
+        ("find --ramp --difficulty easy", "narrow it with --rating"),
+        ("find --ramp --ranks 5", "only for the plain games"),
+        ("find --ramp --game no-deal", "need a hidden stock"),
+        ("grade --seed 1 --game no-deal", "need a hidden stock"),
+    ],
+)
+def test_impossible_requests(command, cause):
+    assert cause in run(*command.split(), code=2).stderr
