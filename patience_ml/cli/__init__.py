@@ -14,7 +14,7 @@ import click
 from patience_ml import _waiting
 from patience_ml._errors import PatienceError
 from patience_ml._version import __version__
-from patience_ml.cli import deck_commands, model_commands, study_commands
+from patience_ml.cli import board_command, deck_commands, model_commands, study_commands
 
 _SECONDS_OF_SILENCE = 2
 
@@ -60,7 +60,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[*deck_commands.COMMANDS, *model_commands.COMMANDS, *study_commands.COMMANDS],
+    commands=[board_command.board, *deck_commands.COMMANDS, *model_commands.COMMANDS, *study_commands.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="patience-ml")

@@ -1,0 +1,97 @@
+"""The answers behind the Deck view."""
+
+import secrets
+from functools import cache
+from typing import TypedDict
+
+from patience_ml._api.predicting import Choice
+from patience_ml.board.asking import Ask, plain_game
+from patience_ml.board.reading import FULL_PACK, noting, one_deal, one_deck
+from patience_ml.board.searching import budget_of
+from patience_ml.decks.check import Reading
+from patience_ml.games.players import Run
+from patience_ml.learning.model import Inputs
+from patience_ml.learning.predictor import Predictor
+from patience_ml.studies import grading
+
+
+class NewDeck(TypedDict):
+    deck: str
+    notes: list[str]
+
+
+class Estimate(TypedDict):
+    predicted: float
+    low: float | None
+    high: float | None
+
+
+class Predictions(TypedDict):
+    models: dict[str, dict[str, Estimate]]
+    """By kind of model, and then by target."""
+    cards: list[float]
+    unusual: bool
+
+
+class Truth(TypedDict):
+    values: dict[str, object]
+    """By target. None is undecided."""
+    grade: grading.Grade | None
+
+
+def shuffle(ask: Ask) -> NewDeck:
+    [deck] = FULL_PACK.shuffles(secrets.randbits(62), 0, 1)
+    return NewDeck(deck=FULL_PACK.text(deck), notes=[])
+
+
+def deal(ask: Ask) -> NewDeck:
+    return NewDeck(deck=FULL_PACK.text(one_deal(ask.field("number", ""), ask.field("app", "pysol"))), notes=[])
+
+
+def read(ask: Ask) -> NewDeck:
+    pack = ask.game.pack
+    reading = Reading(pack, ask.field("encoding", "") or None, ask.field("from_end", False))
+    with noting() as notes:
+        deck = one_deck(ask.field("text", ""), reading)
+    return NewDeck(deck=pack.text(deck), notes=notes)
+
+
+@cache
+def _predictors(name: str) -> list[Predictor]:
+    choice = Choice()
+    first = choice.predictor(plain_game(name))
+    return [first, *choice.others(first)]
+
+
+def predictions(ask: Ask) -> Predictions:
+    game = ask.game
+    inputs = Inputs.of(game.subject, ask.deck[None])
+    answer = Predictions(models={}, cards=[], unusual=False)
+    for predictor in _predictors(game.name):
+        estimates, cards = predictor.predict(inputs)
+        answer["models"][predictor.kind] = {
+            name: Estimate(
+                predicted=predicted.item(),
+                low=None if low is None else low.item(),
+                high=None if high is None else high.item(),
+            )
+            for name, (predicted, low, high) in estimates.items()
+        }
+        answer["unusual"] |= bool(predictor.unusual(inputs)[0])
+        if cards is not None:
+            answer["cards"] = cards[0].astype(float).round(3).tolist()
+    return answer
+
+
+def truth(ask: Ask) -> Truth:
+    game = ask.game
+    deck = ask.deck
+    [played] = game.player(None).results(deck[None], Run())
+    [solution] = game.solver.solve(deck[None], game.policy_name(None), budget_of(game), with_moves=False)
+    known = {game.outcome_name: played.outcome, **solution.answers}
+    if not known["proven"]:
+        known[game.solver.best_name] = None
+    return Truth(
+        values={target.name: known[target.name] for target in game.subject.targets},
+        grade=grading.grade(game, deck, True) if game.parts.grader and known["winnable"] else None,
+    )

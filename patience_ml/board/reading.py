@@ -1,0 +1,61 @@
+"""Decks from what a visitor types. It is only ever text: never a path, and never standard input."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+import numpy as np
+
+from patience_ml._errors import DeckError, SettingError
+from patience_ml._types import Deck
+from patience_ml.decks.check import Reading
+from patience_ml.decks.pack import suited_pack
+from patience_ml.decks.pysol import deal_numbers, pysol_deck
+from patience_ml.decks.reader import read_text
+
+FULL_PACK = suited_pack()
+"""Shuffles and deals keep their suits, so that one deck serves every game."""
+
+
+class _Notes(logging.Handler):
+    """Keeps what the reader says in this thread, while other requests are being read in others."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.thread = threading.get_ident()
+        self.notes: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self.thread:
+            self.notes.append(record.getMessage())
+
+
+@contextmanager
+def noting() -> Iterator[list[str]]:
+    handler = _Notes()
+    log = logging.getLogger("patience_ml")
+    log.addHandler(handler)
+    try:
+        yield handler.notes
+    finally:
+        log.removeHandler(handler)
+
+
+def one_deck(text: str, reading: Reading) -> Deck:
+    first, *others = islice(read_text(text, reading), 2)
+    if isinstance(first, DeckError):
+        raise first
+    if others:
+        raise DeckError("the board takes one deck, and there is more after the first")
+    return np.array(first.cards, np.uint8)
+
+
+def one_deal(number: str, app: str) -> Deck:
+    if not number.strip():
+        raise SettingError("give a deal's number, such as 617")
+    first, *others = islice(deal_numbers(number, app), 2)
+    if others:
+        raise SettingError("the board takes one deal at a time")
+    return pysol_deck(FULL_PACK, first)

@@ -1,0 +1,111 @@
+// The Deck view: the cards, what the models expect of them, and what a swap changes.
+
+import { FRESH_GAME, go, state, withDeck } from "./address.js";
+import { moveFocus } from "./arrows.js";
+import { cardButton, inline, spoken } from "./cards.js";
+import { h, redraw } from "./dom.js";
+import { listenForKeys } from "./keys.js";
+import { isEnteringPack, newDeckTools } from "./new_deck.js";
+import { results } from "./results.js";
+import { answer } from "./server.js";
+import { percent } from "./widgets.js";
+
+const PILES = 4;
+const MARKED_CHANGE = 0.2;
+
+let picked = null; // The first card of a swap: { deck, place }.
+let lastChances = []; // They shade the cards until the new ones come, so that a swap does not flash.
+
+function swapped(cards, [first, second]) {
+  return cards.with(first, cards[second]).with(second, cards[first]);
+}
+
+function lastSwap(cards) {
+  const places = (state().swap ?? "").split("-").map((number) => Number(number) - 1);
+  return places.length === 2 && places.every((place) => place in cards) ? places : null;
+}
+
+function pickedPlace(cards) {
+  return picked?.deck === cards.join(" ") ? picked.place : null;
+}
+
+function pick(cards, place) {
+  const first = pickedPlace(cards);
+  picked = first === null && place !== null ? { deck: cards.join(" "), place } : null;
+  if (first === null || place === null || first === place) return redraw();
+  go({ deck: swapped(cards, [first, place]).join(" "), swap: `${first + 1}-${place + 1}`, ...FRESH_GAME });
+}
+
+function known(game, cards) {
+  const fields = { game: game.name, deck: cards.join(" ") };
+  return { predictions: answer("predictions", fields), truth: answer("truth", fields) };
+}
+
+function grid(game, cards, swap, chances, chancesBefore) {
+  const card = (name, place) => {
+    const shade = (chances ?? lastChances)[place];
+    const change = chances && chancesBefore ? chances[place] - chancesBefore[place] : 0;
+    return cardButton(
+      name,
+      {
+        style: `--chance: ${shade ?? 0}`,
+        flags: { swapped: swap?.includes(place) },
+        tabindex: place === (pickedPlace(cards) ?? swap?.[1] ?? 0) ? 0 : -1,
+        "aria-pressed": place === pickedPlace(cards),
+        "aria-label": `Card ${place + 1}, ${spoken(name)}${chances ? `, ${percent(shade)}` : ""}`,
+        onclick: () => pick(cards, place),
+      },
+      h(
+        "span.chance",
+        {},
+        Math.abs(change) >= MARKED_CHANGE && (change > 0 ? "▲" : "▼"),
+        shade !== undefined && percent(shade),
+      ),
+    );
+  };
+  const rows = Array.from({ length: cards.length / PILES }, (_, row) => [
+    h("span.count", { "aria-hidden": true }, game.suited ? row + 1 : PILES * row + 1),
+    cards.slice(PILES * row, PILES * (row + 1)).map((name, pile) => card(name, PILES * row + pile)),
+  ]);
+  return h("div.grid", { role: "group", "aria-label": "The deck", onkeydown: moveFocus }, rows);
+}
+
+function prompt(cards, swap) {
+  const place = pickedPlace(cards);
+  if (place !== null) return h("p", {}, "Now choose the card to swap with ", inline(cards[place]), ".");
+  if (!swap) return h("p", {}, "Choose two cards to swap them, and see what changes.");
+  return [
+    h("p", {}, "Swapped ", inline(cards[swap[1]]), " and ", inline(cards[swap[0]]), ". ▲ and ▼ mark what changed."),
+    h("button", { onclick: () => go(withDeck(swapped(cards, swap).join(" "))) }, "Swap back"),
+  ];
+}
+
+function legend(game) {
+  return h(
+    "p.legend",
+    {},
+    h("span.scale"),
+    `The network's chance that a card is ${game.card_meaning}. `,
+    game.suited ? "The numbers count the deals." : "The numbers count the cards from the top.",
+  );
+}
+
+export function deckView({ catalogue, game, cards }) {
+  const swap = lastSwap(cards);
+  const now = known(game, cards);
+  const before = swap && known(game, swapped(cards, swap));
+  const chances = now.predictions.value?.cards;
+  lastChances = chances ?? lastChances;
+  listenForKeys({ Escape: () => pick(cards, null) });
+  const table = h(
+    "div.felt",
+    {},
+    h("div.prompt", { role: "status" }, prompt(cards, swap)),
+    grid(game, cards, swap, chances, before?.predictions.value?.cards),
+    legend(game),
+  );
+  return [
+    h("section.stage", {}, newDeckTools(catalogue, game, cards), !isEnteringPack() && table),
+    h("aside", {}, !isEnteringPack() && results(game, now, before)),
+  ];
+}

@@ -1,0 +1,46 @@
+// The legal moves, each with its worth to a player and to the solver.
+
+import { h } from "./dom.js";
+import { inFull } from "./move_words.js";
+import { answer } from "./server.js";
+import { chance, problem, waiting } from "./widgets.js";
+
+function forecastCell(forecast) {
+  if (!forecast) return h("span.forecast", {}, waiting());
+  const wins = h("small", {}, `${chance(forecast.win_chance)} win`);
+  return h("span.forecast", {}, h("b", {}, forecast.score.toFixed(1)), wins);
+}
+
+function bestCell(game, best, all) {
+  if (!best) return h("span.best", {}, waiting());
+  const sign = game.lower_is_better ? 1 : -1;
+  const keeps = Object.values(all).every((other) => sign * best.found <= sign * other.bound);
+  const loses = Object.values(all).some((other) => sign * best.bound > sign * other.found);
+  const ends = [...new Set([best.found, best.bound])].sort((a, b) => a - b);
+  const title = ends.length > 1 && "The search ran out before it could tell";
+  return h("span.best", { title }, h("b", { flags: { keeps, loses } }, ends.join("–")));
+}
+
+export function moveChoices(game, fields, moves, next, play) {
+  const forecasts = game.hides_cards ? answer("forecasts", fields) : {};
+  const bests = answer("bests", fields);
+  const error = forecasts.error ?? bests.error;
+  const choice = (move) =>
+    h(
+      "button.choice",
+      { "data-move": move, flags: { next: move === next }, onclick: () => play(move) },
+      h("span", {}, inFull(move), forecasts.value?.[move]?.poor && h("span.tag.poor", {}, "poor")),
+      game.hides_cards && forecastCell(forecasts.value?.[move]),
+      bestCell(game, bests.value?.[move], bests.value),
+    );
+  const headings = h(
+    "div.choice.headings",
+    {},
+    h("h2", {}, moves.length ? "Moves" : "No move is left"),
+    moves.length > 0 && [
+      game.hides_cards && h("span.forecast", {}, "Forecast", h("small", {}, "stock unseen")),
+      h("span.best", {}, `Best ${game.outcome}`, game.hides_cards && h("small", {}, "stock known")),
+    ],
+  );
+  return h("section.panel.choices", {}, headings, moves.map(choice), error && problem(error));
+}

@@ -1,0 +1,37 @@
+// Small things that every view shows.
+
+import { h } from "./dom.js";
+import { forgetErrors } from "./server.js";
+
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const inWords = (name) => name.replaceAll(/[_-]/g, " ");
+export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+export const chance = (share) => percent(share, share > 0 && share < 0.1 ? 1 : 0);
+
+// The reader names its source on each line, and here there is only one.
+export const explained = (error) => error.replaceAll(/^input[,:] /gm, "").split("\n").map(capitalised).join("\n");
+
+export function waiting() {
+  return h("span.waiting", { role: "img", "aria-label": "working" });
+}
+
+export function problem(error, ...remedies) {
+  return h(
+    "div.problem",
+    { role: "alert" },
+    h("p", {}, explained(error)),
+    h("div.row", {}, remedies, h("button", { onclick: forgetErrors }, "Try again")),
+  );
+}
+
+// `choices` maps each value to its label.
+export function switcher(label, choices, current, choose) {
+  const button = ([value, text]) =>
+    h("button", { "aria-pressed": value === current, onclick: () => choose(value) }, text);
+  return h("div.switcher", { role: "group", "aria-label": label }, Object.entries(choices).map(button));
+}
+
+export function select(label, choices, value, choose) {
+  const options = Object.entries(choices).map(([name, text]) => h("option", { value: name }, text));
+  return h("select", { "aria-label": label, value, onchange: (event) => choose(event.target.value) }, options);
+}

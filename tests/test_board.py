@@ -1,0 +1,174 @@
+"""The board's server: its answers, and what it refuses."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+import patience_ml as pm
+from patience_ml.board import searching, serving
+from patience_ml.board.app import MOST_BYTES, create_app
+from patience_ml.games.catalogue import GAMES
+from tests.conftest import DEAL_1, run
+
+DEAL_2 = pm.read_decks(deal=2, game="aces-up-app")["deck"][0]
+
+
+@pytest.fixture
+def client():
+    return create_app().test_client()
+
+
+@pytest.fixture
+def ask(client):
+    def post(question, status=200, **fields):
+        response = client.post(f"/api/{question}", json=fields)
+        assert response.status_code == status, response.text
+        return response.json
+
+    return post
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_the_deck_view_is_told_what_predict_says(ask, game):
+    [expected] = pm.predict(DEAL_2, game, explain=True).to_dict("records")
+    predictions = ask("predictions", game=game, deck=DEAL_2)
+    truth = ask("truth", game=game, deck=DEAL_2)
+    assert predictions["cards"] == expected["cards"]
+    assert set(predictions["models"]) == ({"network"} if game == "aces-up-app" else {"network", "features"})
+    for name, value in truth["values"].items():
+        assert value == pytest.approx(expected[name])
+        assert predictions["models"]["network"][name]["predicted"] == expected[f"{name}_predicted"]
+    if game.startswith("aces-up"):
+        assert truth["grade"]["rating"] == pm.grade(DEAL_2, game)["rating"][0]
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_the_game_view_is_told_what_play_and_solve_say(ask, game):
+    fields = {"game": game, "deck": DEAL_2}
+    [facts] = [facts for facts in ask("catalogue")["games"] if facts["name"] == game]
+    for policy in facts["policies"]:
+        moves = ask("line", **fields, policy=policy)["moves"]
+        end = ask("table", **fields, moves=",".join(moves))
+        assert end["outcome"] == pm.play(DEAL_2, game, policy=policy)[facts["outcome"]][0]
+    start = ",".join(moves[:1])
+    legal = ask("table", **fields, moves=start)["view"]["moves"]
+    assert set(ask("forecasts", **fields, moves=start)) == (set(legal) if facts["hides_cards"] else set())
+    bests = ask("bests", **fields, moves=start)
+    for move in legal:
+        [expected] = pm.solve(DEAL_2, game, moves=f"{start},{move}").to_dict("records")
+        review = ask("review", **fields, moves=f"{start},{move}")
+        assert bests[move]["found"] == bests[move]["bound"] == review["best_from_here"] == expected["best_from_here"]
+        assert review["mistake_kind"] == expected["mistake_kind"]
+
+
+def test_a_search_that_ran_out_is_undecided(ask, monkeypatch):
+    monkeypatch.setattr(searching, "_SHARE_OF_BUDGET", 10**7)
+    fields = {"game": "aces-up", "deck": pm.read_decks(seed=77)["deck"][0]}
+    truth = ask("truth", **fields)
+    assert (truth["values"]["best_score"], truth["values"]["winnable"], truth["grade"]) == (None, None, None)
+    assert ask("line", **fields, policy="best")["proven"] is False
+    assert ask("bests", **fields)["deal"]["bound"] == 0 < ask("bests", **fields)["deal"]["found"]
+
+
+def test_the_ways_to_a_deck(ask):
+    assert ask("deal", number="1")["deck"] == ask("read", game="patience", text=DEAL_1.lower())["deck"] == DEAL_1
+    assert ask("deal", number="40000", app="kpatience")["deck"] == pm.read_decks(deal="ms40000")["deck"][0]
+    assert len({DEAL_1, *(pm.read_decks(ask("shuffle")["deck"])["deck"][0] for _ in range(2))}) == 3
+    [note] = ask("read", game="patience", text=f"# bottom card first\n{DEAL_1}")["notes"]
+    assert "read as they stand" in note
+    assert ask("read", game="patience", text=DEAL_1, from_end=True)["deck"].split() == DEAL_1.split()[::-1]
+
+
+@pytest.mark.parametrize("text", ["deck.txt", "-"])
+@pytest.mark.parametrize(("question", "field"), [("read", "text"), ("table", "deck")])
+def test_a_decks_text_is_never_a_path(ask, question, field, text):
+    Path("deck.txt").write_text(DEAL_1)
+    error = ask(question, 422, game="patience", **{field: text})["error"]
+    assert "deck.txt" in error or "no cards" in error
+
+
+def test_moves_are_never_a_path(ask):
+    Path("moves.txt").write_text("deal")
+    assert "'@moves.txt', is not deal" in ask("table", 422, game="patience", deck=DEAL_1, moves="@moves.txt")["error"]
+
+
+@pytest.mark.parametrize(
+    ("question", "fields", "cause"),
+    [
+        ("read", {"text": DEAL_1[3:]}, "JD"),
+        ("read", {"text": f"{DEAL_1}\n{DEAL_2}"}, "takes one deck"),
+        ("read", {"text": ["AS"]}, "text must be text"),
+        ("deal", {"number": "1-99999999999"}, "one deal at a time"),
+        ("deal", {"number": " "}, "give a deal's number"),
+        ("table", {"game": "golf"}, "game must be one of"),
+        ("table", {"moves": "deal,deal"}, "move 2, 'deal', is not legal"),
+        ("table", {"moves": "deal," * 501}, "at most 500 moves"),
+        ("line", {"policy": "lucky"}, "must be one of standard"),
+        ("clusters", {"on": "luck"}, "on must be one of"),
+    ],
+)
+def test_bad_input_is_explained(ask, question, fields, cause):
+    assert cause in ask(question, 422, **{"game": "patience", "deck": DEAL_1, **fields})["error"]
+
+
+def test_only_its_own_page_is_answered(client):
+    def status(**headers):
+        return client.post("/api/shuffle", json={}, headers=headers).status_code
+
+    assert status(Host="127.0.0.1:8052", Origin="http://127.0.0.1:8052") == status(Host="localhost:8052") == 200
+    assert status(Host="board.example") == client.get("/", headers={"Host": "board.example"}).status_code == 400
+    for origin in ("http://board.example", "http://127.0.0.1:9", "null"):
+        assert status(Host="127.0.0.1:8052", Origin=origin) == 403
+    assert client.post("/api/shuffle", data="{}", content_type="text/plain").status_code == 415
+
+
+def test_requests_of_the_wrong_size_or_shape(ask, client):
+    assert f"at most {MOST_BYTES:,} bytes" in ask("read", 413, game="patience", text="AS " * MOST_BYTES)["error"]
+    for body in ("[]", "{", "[" * 16_000):
+        assert client.post("/api/read", data=body, content_type="application/json").status_code == 400
+    ask("nothing", 404)
+
+
+def test_a_port_in_use(monkeypatch):
+    with socket.create_server((serving.HOST, 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"cannot listen on port {port}" in run("board", "--port", port, code=2).stderr
+        monkeypatch.setattr(serving, "USUAL_PORT", port)
+        server = serving.listen(None)
+    assert server.effective_host == "127.0.0.1"
+    assert int(server.effective_port) != port
+    server.close()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
+def test_a_search_neither_holds_up_the_page_nor_outlives_ctrl_c():
+    script = (
+        "import time; from patience_ml.board import app, warming; from patience_ml.cli import main; "
+        "app.ANSWERS['truth'] = lambda ask: (print('searching', flush=True), time.sleep(600)); "
+        "warming.warm_up = lambda: None; main()"
+    )
+    command = [sys.executable, "-c", script, "board", "--port", "0", "--no-browser"]
+    root = {"PYTHONPATH": str(Path(pm.__file__).parent.parent)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | root) as server:
+        try:
+            [address] = [word for word in server.stdout.readline().split() if word.startswith("http")]
+            host, port = address.removeprefix("http://").strip("/").split(":")
+            with socket.create_connection((host, int(port))) as slow:
+                headers = f"Host: {host}\r\nContent-Type: application/json\r\nContent-Length: 2"
+                slow.sendall(f"POST /api/truth HTTP/1.1\r\n{headers}\r\n\r\n{{}}".encode())
+                assert server.stdout.readline() == "searching\n"
+                quick = urllib.request.Request(f"{address}api/deal", b'{"number": "1"}')
+                quick.add_header("Content-Type", "application/json")
+                direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+                assert json.load(direct.open(quick, timeout=60))["deck"] == DEAL_1
+                server.send_signal(signal.SIGINT)
+                assert server.wait(60) == 130
+        finally:
+            server.kill()
