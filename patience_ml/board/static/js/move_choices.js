@@ -25,11 +25,12 @@ export function moveChoices(game, fields, moves, next, play) {
   const forecasts = game.hides_cards ? answer("forecasts", fields) : {};
   const bests = answer("bests", fields);
   const error = forecasts.error ?? bests.error;
+  const isPoor = (move) => forecasts.value?.[move]?.poor;
   const choice = (move) =>
     h(
       "button.choice",
       { "data-move": move, flags: { next: move === next }, onclick: () => play(move) },
-      h("span", {}, inFull(move), forecasts.value?.[move]?.poor && h("span.tag.poor", {}, "poor")),
+      h("span", {}, h("span.words", {}, inFull(move)), " ", isPoor(move) && h("span.tag.poor", {}, "poor")),
       game.hides_cards && forecastCell(forecasts.value?.[move]),
       bestCell(game, bests.value?.[move], bests.value),
     );
