@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from patience_ml import plot
     from patience_ml._api.data import dataset, features, label, load_dataset
     from patience_ml._api.evaluating import evaluate
+    from patience_ml._api.grading import grade
     from patience_ml._api.models import clusters, load_pipeline
     from patience_ml._api.playing import advise, find, history, play, read_decks, solve
     from patience_ml._api.predicting import predict
@@ -33,9 +34,9 @@ if TYPE_CHECKING:
 __all__ = [
     "DatasetError", "DeckError", "DeckFeatures", "ModelError", "Normaliser", "PatienceError", "SchedulerError",
     "SettingError", "WalkFeatures", "__version__", "advise", "check_forecast", "clusters", "dataset", "evaluate",
-    "features", "find", "forecast", "history", "label", "load_dataset", "load_pipeline", "path_examples", "path_shares",
-    "paths", "play", "plot", "predict", "read_decks", "reproduce", "simulate", "solve", "train", "transitions",
-    "winnability",
+    "features", "find", "forecast", "grade", "history", "label", "load_dataset", "load_pipeline", "path_examples",
+    "path_shares", "paths", "play", "plot", "predict", "read_decks", "reproduce", "simulate", "solve", "train",
+    "transitions", "winnability",
 ]  # fmt: skip
 
 # A name is imported only when it is used, so that `--help` need not wait for NumPy.
