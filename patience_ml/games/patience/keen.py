@@ -6,7 +6,7 @@ from patience_ml._jit import check_time, kernel_or
 from patience_ml._types import Array
 from patience_ml.games.patience import lanes
 from patience_ml.games.patience.cards import ACE, PILES
-from patience_ml.games.patience.lanes import _EMPTIES, _GOES, _PEELS, _STRIKES, LANES, row_at
+from patience_ml.games.patience.lanes import EMPTIES, GOES, LANES, PEELS, STRIKES, row_at
 
 DEPTH = 14
 """Room for a pile."""
@@ -22,7 +22,7 @@ def _claims(top: Array, below: Array, is_last: Array, any_card_moves: bool) -> A
     """Return `[pile, game]`: how much the keen player wants to move each top card, as `lanes` reckons it."""
     goes = _beats(top[:, None], below).any(axis=0)
     strikes = _beats(below, top[_OTHERS]).any(axis=0)
-    bonus = _beats(below, top) * _PEELS + goes * _GOES + (goes & is_last) * _EMPTIES + strikes * _STRIKES
+    bonus = _beats(below, top) * PEELS + goes * GOES + (goes & is_last) * EMPTIES + strikes * STRIKES
     may_move = (below != 0) & (any_card_moves | (top & 15 == ACE))
     return may_move * ((top & 15) + bonus)
 

@@ -19,7 +19,7 @@ _TAKES, _LANDS = 14 * LANES, 15 * LANES
 _NONE = np.uint8(0)
 # What a keen player adds to a card's rank if the card beneath beats it, can be discarded, then
 # leaves its pile empty, or beats another top card. Hill climbing on the win rate set the weights.
-_PEELS, _GOES, _EMPTIES, _STRIKES = np.uint8(128), np.uint8(32), np.uint8(48), np.uint8(24)
+PEELS, GOES, EMPTIES, STRIKES = np.uint8(128), np.uint8(32), np.uint8(48), np.uint8(24)
 
 
 class Style(NamedTuple):
@@ -64,8 +64,8 @@ def _claim(table: Array, at: int, others: tuple[np.uint8, np.uint8, np.uint8], s
     rank = np.uint8(card & np.uint8(15))
     goes = _beaten(below, *others) | _beats(card, below)
     strikes = _beats(below, others[0]) | _beats(below, others[1]) | _beats(below, others[2])
-    bonus = _only_if(_beats(below, card), _PEELS) + _only_if(goes, _GOES)
-    bonus += _only_if(goes & last, _EMPTIES) + _only_if(strikes, _STRIKES)
+    bonus = _only_if(_beats(below, card), PEELS) + _only_if(goes, GOES)
+    bonus += _only_if(goes & last, EMPTIES) + _only_if(strikes, STRIKES)
     may_move = (below != _NONE) & (style.any_card_moves | (rank == np.uint8(ACE)))
     return _only_if(may_move, np.uint8(rank + _only_if(style.keen, np.uint8(bonus))))
 
