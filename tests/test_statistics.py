@@ -19,7 +19,7 @@ from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.model import Guesses, Inputs
 from patience_ml.learning.predictor import Predictions
 from patience_ml.learning.unusual import distance_from_usual
-from patience_ml.studies import finding, sources, winnability
+from patience_ml.studies import grading, sources, winnability
 from patience_ml.studies.intervals import wilson
 from patience_ml.studies.simulation import Tally, counted
 
@@ -212,4 +212,4 @@ def test_figures_agree_within_three_standard_errors():
 
 
 def test_the_grades_of_difficulty():
-    assert [finding.grade(rate) for rate in (0, 0.001, 0.249, 0.25)] == ["hard", "medium", "medium", "easy"]
+    assert [grading.difficulty(rate) for rate in (0, 0.001, 0.249, 0.25)] == ["hard", "medium", "medium", "easy"]
