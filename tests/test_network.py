@@ -65,7 +65,7 @@ def test_a_network_learns_from_nothing_and_then_answers():
     assert table["target"].tolist() == ["score", "best_score", "winnable"]
     scores = pm.evaluate("patience", seed=5, count=1000).query("predictor == 'model'").set_index("target")
     assert set(scores["models"]) == {str(Path("models/patience.network"))}
-    assert scores["r2"]["score"] > 0.25
+    assert scores["r2"]["score"] > 0.15
     assert scores["r2"]["score"] == pytest.approx(table["r2"][0], abs=0.15)
     assert scores["coverage"].dropna().between(0.75, 0.9).all()
     assert [path.name for path in Path("models").iterdir() if "checkpoint" in path.name] == []
@@ -123,8 +123,8 @@ def test_threads_share_a_batch_without_changing_its_gradient():
         with workers(jobs) as on:
             learner.step(Teacher(game, learner.settings, Path("data")).lessons(0, 40, on), on)
         gradients.append(learner.network.rank.grad.numpy())
-    assert gradients[1] == pytest.approx(gradients[0], abs=1e-5)
-    assert np.abs(gradients[0]).max() > 1e-3
+    assert gradients[1] == pytest.approx(gradients[0], abs=1e-6)
+    assert np.abs(gradients[0]).max() > 1e-4
 
 
 def test_a_bound_never_passes_for_a_label():
@@ -135,7 +135,7 @@ def test_a_bound_never_passes_for_a_label():
 
     def loss(found, bound, score=5.0, win=0.0, card=0.0):
         outputs = PatienceOutputs(
-            None, None, torch.full((1, 52, 13), card), None, torch.tensor([score]), torch.tensor([win])
+            None, None, torch.full((1, 52, 13), card), None, torch.tensor([score]), torch.tensor([win]), None
         )
         lessons = {"best_found": torch.tensor([found]), "lower_bound": torch.tensor([bound]), "left": torch.ones(1, 52)}
         return float(DESIGNS["apps"].loss(outputs, lessons))

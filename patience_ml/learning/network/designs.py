@@ -23,9 +23,6 @@ from patience_ml.learning.network.layers import (
 
 Tensors = Mapping[str, Tensor]
 
-_SHARPNESS = 1.5
-"""Small doubts about many cards can add up to a whole card. Sharper chances make the score exact more often."""
-
 
 def _on_table_loss(logits: Tensor, discard_deals: Tensor) -> Tensor:
     """Ask after every deal, of every card dealt so far, whether it is still on the table."""
@@ -77,8 +74,7 @@ def _apps_answers(outputs: PatienceOutputs) -> Tensors:
 
 def _patience_answers(outputs: PatienceOutputs) -> Tensors:
     left = outputs.left.sigmoid()
-    score = (_SHARPNESS * outputs.left).sigmoid().sum(1) - PILES
-    return {**_apps_answers(outputs), "score": score, "score_spread": _doubt(left), "cards": left}
+    return {**_apps_answers(outputs), "score": outputs.score, "score_spread": _doubt(left), "cards": left}
 
 
 def _no_deal_answers(outputs: NoDealOutputs) -> Tensors:

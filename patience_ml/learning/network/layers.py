@@ -16,6 +16,10 @@ DEALS = 13
 PILES = 4
 _KINDS = 6
 _NOT_DEALT = -30.0
+_SHARPNESS = 1.5
+"""Small doubts about many cards can add up to a whole card, so sharper chances make the score exact more often."""
+_SHARP_FROM_WIDTH = 64
+"""A smaller network is trained briefly and has real doubts, which sharpening would only bias."""
 
 
 class Round(nn.Module):
@@ -48,6 +52,7 @@ class PatienceOutputs(NamedTuple):
     left: Tensor  # [deck, card]: the last deal of `on_table`.
     best_score: Tensor
     win: Tensor  # A logit.
+    score: Tensor
 
 
 class PatienceNetwork(nn.Module):
@@ -109,13 +114,16 @@ class PatienceNetwork(nn.Module):
         after_deals = torch.stack(readings, 2)  # [deck, card, deal, 2]
         at_best = self.at_best(state)
         best_score = at_best[..., DEALS].sigmoid().sum(1) - PILES
+        left = readings[-1][..., 0]
+        sharpness = _SHARPNESS if width >= _SHARP_FROM_WIDTH else 1.0
         return PatienceOutputs(
             on_table=after_deals[..., 0],
             best_walk=after_deals[..., 1].sigmoid().sum(1) - PILES,
             on_best_table=at_best[..., :DEALS],
-            left=readings[-1][..., 0],
+            left=left,
             best_score=best_score,
             win=self.win(state.mean(1))[:, 0] - (best_score - 1),
+            score=(sharpness * left).sigmoid().sum(1) - PILES,
         )
 
 
