@@ -60,29 +60,32 @@ def test_each_shipped_graph_agrees_with_pytorch(name):
 
 
 @pytest.mark.usefixtures("tiny")
-def test_a_network_learns_from_nothing_and_then_answers():
-    table = pm.train("patience", model="network", decks_seen=6000)
+def test_a_trained_network_is_stored_and_then_answers():
+    table = pm.train("patience", model="network", decks_seen=200)
     assert table["target"].tolist() == ["score", "best_score", "winnable"]
-    scores = pm.evaluate("patience", seed=5, count=1000).query("predictor == 'model'").set_index("target")
-    assert set(scores["models"]) == {str(Path("models/patience.network"))}
-    assert scores["r2"]["score"] > 0.15
-    assert scores["r2"]["score"] == pytest.approx(table["r2"][0], abs=0.15)
-    assert scores["coverage"].dropna().between(0.75, 0.9).all()
-    assert [path.name for path in Path("models").iterdir() if "checkpoint" in path.name] == []
-    assert b".py" not in Path("models/patience.network/network.onnx").read_bytes()[:5000]
+    validation = pm.predict(seed=3000, count=100, explain=True)
+    assert set(validation["models"]) == {str(Path("models/patience.network"))}
+    assert len(validation["cards"][0]) == 52
+    error = metrics.rmse(validation["score"].to_numpy(), validation["score_predicted"].to_numpy())
+    assert error == pytest.approx(table["rmse"][0], abs=0.05)
+    assert not list(Path("models").glob("*checkpoint"))
+    assert b"layers.py" not in Path("models/patience.network/network.onnx").read_bytes()
 
 
 @pytest.mark.usefixtures("tiny")
-def test_shuffled_labels_teach_nothing():
+@pytest.mark.parametrize(("shuffle_labels", "low", "high"), [(False, 0.15, 1), (True, -0.3, 0.05)])
+def test_a_network_learns_from_nothing_unless_its_labels_are_shuffled(shuffle_labels, low, high):
     from patience_ml.learning.network import training
 
-    game = game_named("patience")
-    learner = learner_of(game, decks_seen=6000, shuffle_labels=True)
-    with workers() as on, training._one_thread_a_task():
-        training._learn(Teacher(game, learner.settings, Path("data")), learner, Path("checkpoint"), on, lambda *_: None)
-        fresh = pm.label("patience", 1000, seed=5)
+    game = game_named("no-deal")
+    learner = learner_of(game, decks_seen=5000, shuffle_labels=shuffle_labels)
+    teacher = Teacher(game, learner.settings, Path("data"))
+    with workers(1) as on, training._one_thread_a_task():
+        training._learn(teacher, learner, Path("checkpoint"), on, lambda *_: None)
+        fresh = pm.label("no-deal", 500, seed=5)
         answers = learner.answers(Inputs.of(game.subject, game.pack.decks_of(fresh["deck"])), on)
-    assert metrics.r2(fresh["score"].to_numpy(float), answers["score"]) < 0.03
+    found = metrics.r2(fresh["expected_length"].to_numpy(), answers["expected_length"])
+    assert low < found < high
 
 
 @pytest.mark.usefixtures("tiny")

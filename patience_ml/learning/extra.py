@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
@@ -91,7 +91,7 @@ def _predict(estimator: Any, given: pd.Series | pd.DataFrame) -> Array:
     return values
 
 
-def _guess(extra: Extra, game: Game, clones: dict[str, Any], inputs: Inputs) -> Guesses:
+def _guess(extra: Extra, game: Game, clones: dict[str, BaseEstimator], inputs: Inputs) -> Guesses:
     with extra.blamed(f"to predict {game.name}"):
         values = {name: _predict(estimator, extra.given(game, inputs)) for name, estimator in clones.items()}
     # An estimator says nothing of its own error, so its intervals have one width.
@@ -102,7 +102,7 @@ def _guess(extra: Extra, game: Game, clones: dict[str, Any], inputs: Inputs) -> 
 class FittedExtra:
     extra: Extra
     game: Game
-    clones: dict[str, Any]
+    clones: dict[str, BaseEstimator]
     """A fitted estimator for each target."""
     calibrations: dict[str, Calibration]
     training_decks: int

@@ -127,7 +127,7 @@ _SMALL = Shape(width=48, message=8, deal_rounds=4, whole_rounds=8)
 _LARGE = Shape(width=64, message=16, deal_rounds=4, whole_rounds=12)
 
 DESIGNS = {
-    "patience": Design(PatienceNetwork, _patience_loss, _patience_answers, _patience_truth, _SMALL, _LARGE, 100_000),
+    "patience": Design(PatienceNetwork, _patience_loss, _patience_answers, _patience_truth, _SMALL, _LARGE, 130_000),
     "apps": Design(
         PatienceNetwork,
         _apps_loss,
