@@ -82,14 +82,3 @@ def read_text(text: str, reading: Reading) -> Iterator[Entry | DeckError]:
     if not isinstance(text, str):
         raise DeckError(f"decks are given here as text, not {type(text).__name__}")
     return read_decks(io.StringIO(text), reading)
-
-
-def read_deck(source: Any, reading: Reading) -> list[int]:
-    """Return the only deck of a source."""
-    entries = read_decks(source, reading)
-    first = next(entries)
-    if isinstance(first, DeckError):
-        raise first
-    if next(entries, None) is not None:
-        raise DeckError("this takes one deck, and the input holds more")
-    return first.cards
