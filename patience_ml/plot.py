@@ -20,9 +20,9 @@ from patience_ml._errors import SettingError, one_of
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import Game, Policy
 from patience_ml.games.subject import Target
-from patience_ml.learning import evaluation
-from patience_ml.learning.card import NETWORK
+from patience_ml.learning.evaluation import judging
 from patience_ml.learning.model import Inputs
+from patience_ml.learning.store.card import NETWORK
 from patience_ml.learning.words import target_words
 from patience_ml.report import cards, cluster_figures, model_figures, study_figures, style
 from patience_ml.report import ladder as ladders
@@ -161,7 +161,7 @@ def predicted(predictions: pd.DataFrame, target: str | None = None, *, ax: Axes 
     true = known[chosen.name].to_numpy(float)
     guessed = known[f"{chosen.name}_predicted"].to_numpy(float)
     if chosen.is_chance:
-        return model_figures.draw_reliability(_axes(ax), chosen.name, evaluation.reliability(true, guessed))
+        return model_figures.draw_reliability(_axes(ax), chosen.name, judging.reliability(true, guessed))
     return model_figures.draw_predicted(_axes(ax), chosen, true, guessed)
 
 

@@ -17,7 +17,8 @@ import patience_ml as pm
 from patience_ml.datasets.labelling import label
 from patience_ml.datasets.loading import LabelledDecks
 from patience_ml.games.catalogue import game_named
-from patience_ml.learning import calibrating, evaluation, normalisations
+from patience_ml.learning.calibration import fitting
+from patience_ml.learning.evaluation import judging, normalisations
 from patience_ml.learning.features.fitting import Fitter
 from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.report import results
@@ -48,7 +49,7 @@ class Unsure(RegressorMixin, BaseEstimator):
 def _no_figures_or_timings(monkeypatch):
     monkeypatch.setattr(results, "evaluation_figures", lambda found: [])
     costs = dict.fromkeys(["prediction", "one game", "best play", "all labels"], 1.0)
-    monkeypatch.setattr(evaluation, "costs", lambda predictor, decks: costs)
+    monkeypatch.setattr(judging, "costs", lambda predictor, decks: costs)
     Path("reports/patience").mkdir(parents=True)
 
 
@@ -60,13 +61,13 @@ def evaluate(**options):
 def test_an_extra_model_is_neither_fitted_nor_calibrated_on_a_test_deck(monkeypatch, seed):
     decks = pm.dataset("patience", 400)
     calibrated_on = set()
-    calibrate = calibrating.calibrate
+    calibrate = fitting.calibrate
 
     def spying(subject, guesses, inputs, labels):
         calibrated_on.update(PATIENCE.pack.texts(inputs.decks))
         return calibrate(subject, guesses, inputs, labels)
 
-    monkeypatch.setattr(calibrating, "calibrate", spying)
+    monkeypatch.setattr(fitting, "calibrate", spying)
     FITTED_ON.clear()
     spy = make_pipeline(Spy(), pm.DeckFeatures("patience", ["unmet"]), Ridge())
     # Seed 0 is the dataset's own, so its training decks would be test decks here.

@@ -21,11 +21,12 @@ import patience_ml as pm
 from patience_ml._files import checksum
 from patience_ml.datasets.manifest import Manifest
 from patience_ml.games.catalogue import game_named
-from patience_ml.learning import metrics, store
+from patience_ml.learning.evaluation import metrics
 from patience_ml.learning.features import export
 from patience_ml.learning.features.fitting import Fitter
 from patience_ml.learning.features.settings import ESTIMATORS, FeatureSettings
 from patience_ml.learning.graphs import Graph
+from patience_ml.learning.store import folders
 from patience_ml.learning.threads import fitting_workers
 from tests.conftest import DEAL_1, HERE, as_released, run
 
@@ -166,7 +167,7 @@ def test_an_interrupted_training_leaves_the_old_models(trained, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(store, "write_sealed", interrupt)
+        patch.setattr(folders, "write_sealed", interrupt)
         with pytest.raises(KeyboardInterrupt):
             pm.train("no-deal", count=300, model="mean", data_dir=trained["data_dir"])
     pd.testing.assert_frame_equal(pm.predict(seed=1, game="no-deal"), before)
@@ -177,7 +178,7 @@ def test_an_interrupted_training_leaves_the_old_models(trained, monkeypatch):
 
 def test_a_model_can_be_read_while_it_is_replaced(trained):
     game = game_named("no-deal")
-    versions = [store.find(game, trained["models_dir"]), store.open_shipped(game, "features")]
+    versions = [folders.find(game, trained["models_dir"]), folders.open_shipped(game, "features")]
     folder = Path("models/no-deal")
     shutil.copytree(trained["models_dir"] / "no-deal", folder)
     done = threading.Event()
@@ -185,13 +186,13 @@ def test_a_model_can_be_read_while_it_is_replaced(trained):
     def keep_replacing():
         while not done.is_set():
             for version in versions:
-                store.save(folder, version.card, version.contents)
+                folders.save(folder, version.card, version.contents)
                 done.wait(0.005)
 
     writer = threading.Thread(target=keep_replacing)
     writer.start()
     try:
-        found = [store.find(game, None) for _ in range(150)]
+        found = [folders.find(game, None) for _ in range(150)]
     finally:
         done.set()
         writer.join()
@@ -201,7 +202,7 @@ def test_a_model_can_be_read_while_it_is_replaced(trained):
 
 
 def test_what_training_reports_is_what_it_measured(trained):
-    card = store.find(game_named("no-deal"), trained["models_dir"]).card
+    card = folders.find(game_named("no-deal"), trained["models_dir"]).card
     decks = pm.load_dataset("no-deal", data_dir=trained["data_dir"])
     train, check = (decks[decks["split"] == split] for split in ("train", "validation"))
     assert [card["training"][split] for split in ("train", "validation")] == [len(train), len(check)]

@@ -12,7 +12,7 @@ import pytest
 import patience_ml as pm
 from patience_ml import _jit
 from patience_ml.games import players, position
-from patience_ml.learning import metrics
+from patience_ml.learning.evaluation import metrics
 from tests.conftest import DEAL_1, reference, rows, run
 
 GAMES = ["patience", "aces-up", "aces-up-app", "no-deal"]

@@ -12,13 +12,16 @@ from patience_ml._types import silent
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.solving import WinCounter, WinTally
-from patience_ml.learning import calibrating, calibration, clusters, evaluation, metrics, reasons
-from patience_ml.learning.calibration import Estimate
+from patience_ml.learning.calibration import applying, reasons
+from patience_ml.learning.calibration import fitting as calibrating
+from patience_ml.learning.calibration.applying import Estimate
+from patience_ml.learning.calibration.unusual import distance_from_usual
+from patience_ml.learning.clusters import fitting as clusters
+from patience_ml.learning.evaluation import judging, metrics
 from patience_ml.learning.features.fitting import Fitter
 from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.model import Guesses, Inputs
 from patience_ml.learning.predictor import Predictions
-from patience_ml.learning.unusual import distance_from_usual
 from patience_ml.studies import grading, sources, winnability
 from patience_ml.studies.intervals import wilson
 from patience_ml.studies.simulation import Tally, counted
@@ -76,8 +79,8 @@ def test_intervals_hold_where_they_are_narrow_and_where_they_are_wide(generator)
 
     interval = calibrating.fit_interval(*sample())
     errors, spreads = sample()
-    low, high = calibration.interval_ends(interval, np.zeros(20_000), spreads)
-    found = evaluation.coverage(errors, low, high)
+    low, high = applying.interval_ends(interval, np.zeros(20_000), spreads)
+    found = judging.coverage(errors, low, high)
     assert found.share == pytest.approx(0.8, abs=0.01)
     assert [group.coverage for group in found.by_width] == pytest.approx([0.8] * 5, abs=0.03)
     assert found.by_width[-1].width > 5 * found.by_width[0].width
@@ -86,7 +89,7 @@ def test_intervals_hold_where_they_are_narrow_and_where_they_are_wide(generator)
 
 def test_a_model_that_can_be_exact_holds_the_nearest_whole_number():
     interval = calibrating.fit_interval(np.zeros(100), np.ones(100), holds_nearest=True)
-    low, high = calibration.interval_ends(interval, np.array([6.98, 7.03]), np.ones(2))
+    low, high = applying.interval_ends(interval, np.array([6.98, 7.03]), np.ones(2))
     assert (low.tolist(), high.tolist()) == ([6.98, 7], [7, 7.03])
 
 
@@ -98,7 +101,7 @@ def test_the_spread_learns_where_errors_are_large(generator):
 
 
 def test_coverage_by_width_finds_the_intervals_that_fail():
-    found = evaluation.coverage(np.array([9, 0, 0, 1, 0]), -np.array([5, 4, 3, 1, 2]), np.array([5, 4, 3, 1, 2]))
+    found = judging.coverage(np.array([9, 0, 0, 1, 0]), -np.array([5, 4, 3, 1, 2]), np.array([5, 4, 3, 1, 2]))
     assert found == (0.8, 6, [(2, 1), (4, 1), (6, 1), (8, 1), (10, 0)])
 
 
@@ -110,7 +113,7 @@ def test_chances_are_calibrated_and_keep_their_order(generator, inputs):
     fitted = np.interp(logits, *curve)
     assert np.abs(fitted - chances).mean() < 0.01
     assert len(np.unique(fitted)) > 39_000
-    groups = evaluation.reliability(won, fitted**2)
+    groups = judging.reliability(won, fitted**2)
     assert sum(group.decks for group in groups) == 40_000
     assert [group.observed for group in groups[1:]] == pytest.approx([g.predicted**0.5 for g in groups[1:]], abs=0.03)
 
@@ -147,7 +150,7 @@ def test_importances_find_the_family_that_a_model_uses(inputs):
     model = SimpleNamespace(batch=512)
     predictor = SimpleNamespace(game=PATIENCE, kind="features", targets=[target], model=model, predict=predict)
     with workers(1) as on:
-        lost = evaluation.importances(predictor, inputs, {"score": column(inputs, "ace_deals")}, on)["score"]
+        lost = judging.importances(predictor, inputs, {"score": column(inputs, "ace_deals")}, on)["score"]
     assert lost.pop("aces") == pytest.approx(2, abs=0.1)  # From an R² of 1 to the -1 of an unrelated copy.
     assert set(lost.values()) == {0}
 

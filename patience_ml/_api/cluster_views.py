@@ -13,12 +13,13 @@ from patience_ml.datasets.loading import Dataset, LabelledDecks
 from patience_ml.games.catalogue import describe, variation
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
-from patience_ml.learning import clusters, store
-from patience_ml.learning.card import FEATURES
-from patience_ml.learning.cloud import CLOUD_DECKS, CloudPoint, Cluster, ClusterView, features_view
+from patience_ml.learning.clusters import fitting as clusters
+from patience_ml.learning.clusters.cloud import CLOUD_DECKS, CloudPoint, Cluster, ClusterView, features_view
+from patience_ml.learning.clusters.walks import USUAL_K, WALK, walks_view
+from patience_ml.learning.store import folders
+from patience_ml.learning.store.card import FEATURES
 from patience_ml.learning.threads import fitting_workers
 from patience_ml.learning.transformers import feature_names, standard_walks
-from patience_ml.learning.walk_clusters import USUAL_K, WALK, walks_view
 
 __all__ = ["CloudPoint", "Cluster", "ClusterView", "cluster_view"]
 
@@ -86,7 +87,7 @@ def cluster_view(
     folder = None if data_dir is None else path_of("data_dir", data_dir)
     with fitting_workers(1) as worker:
         if on is None:
-            stored = store.find(game, models_dir, FEATURES).card["clusters"]
+            stored = folders.find(game, models_dir, FEATURES).card["clusters"]
             assert stored is not None
             if k is None:
                 return features_view(subject, stored, worker.run(_fresh, game, 0, CLOUD_DECKS))

@@ -17,18 +17,18 @@ from patience_ml._types import Fields, Progress
 from patience_ml._workers import workers
 from patience_ml.datasets.loading import Dataset, LabelledDecks
 from patience_ml.games.subject import Subject
-from patience_ml.learning import evaluation, normalisations
-from patience_ml.learning.card import Clusters
-from patience_ml.learning.centres import nearest_cluster
-from patience_ml.learning.cloud import ClusterView, features_view
-from patience_ml.learning.clusters import variance_between
-from patience_ml.learning.evaluation import Evaluation
-from patience_ml.learning.extra import Extra
+from patience_ml.learning.clusters.assigning import nearest_cluster
+from patience_ml.learning.clusters.cloud import ClusterView, features_view
+from patience_ml.learning.clusters.fitting import variance_between
+from patience_ml.learning.clusters.walks import USUAL_K, WALK, walks_view
+from patience_ml.learning.evaluation import judging, normalisations
+from patience_ml.learning.evaluation.extra import Extra
+from patience_ml.learning.evaluation.judging import Evaluation
 from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.model import Inputs
 from patience_ml.learning.predictor import Predictor
+from patience_ml.learning.store.card import Clusters
 from patience_ml.learning.threads import fitting_workers
-from patience_ml.learning.walk_clusters import USUAL_K, WALK, walks_view
 from patience_ml.report import page, results, summary
 
 _MOST_TEST_DECKS = 100_000
@@ -102,10 +102,10 @@ def _evaluate(predictor: Predictor, request: _Request, update: Progress) -> Eval
     others = [other for other in request.choice.others(predictor) if not other.trained_on(seed, test_split=is_dataset)]
     first_labels = tests.head(_DECKS_BESIDE).labels
     with workers(request.jobs) as on:
-        judged = evaluation.judge(predictor, inputs, tests.labels, on, update)
-        beside = [evaluation.judge(other, inputs[:_DECKS_BESIDE], first_labels, on, update) for other in others]
-        importances = evaluation.importances(predictor, inputs, tests.labels, on)
-        costs = on.run(evaluation.costs, predictor, inputs.decks)
+        judged = judging.judge(predictor, inputs, tests.labels, on, update)
+        beside = [judging.judge(other, inputs[:_DECKS_BESIDE], first_labels, on, update) for other in others]
+        importances = judging.importances(predictor, inputs, tests.labels, on)
+        costs = on.run(judging.costs, predictor, inputs.decks)
     if clusters := request.choice.clusters(predictor):
         clusters = _measured(game.subject, clusters, tests)
     with fitting_workers(1) as on:

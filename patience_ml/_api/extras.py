@@ -9,7 +9,7 @@ from patience_ml._errors import DatasetError, SettingError
 from patience_ml._types import Progress
 from patience_ml.datasets.loading import Dataset, LabelledDecks
 from patience_ml.games.game import Game
-from patience_ml.learning.extra import Extra, FittedExtra, Schooling, fit
+from patience_ml.learning.evaluation.extra import Extra, FittedExtra, Schooling, fit
 from patience_ml.learning.features.settings import FeatureSettings
 
 _FRESH_DECKS = 20_000

@@ -13,8 +13,8 @@ from patience_ml._api.common import Row
 from patience_ml._api.data import with_datasets
 from patience_ml._errors import ModelError, one_of, path_of
 from patience_ml.games.catalogue import game_named
-from patience_ml.learning import store
-from patience_ml.learning.card import FEATURES
+from patience_ml.learning.store import folders
+from patience_ml.learning.store.card import FEATURES
 
 _CLUSTER_FIELDS = ("cluster", "size", "share", "mean", "sd", "description", "typical_deck")
 
@@ -60,7 +60,7 @@ def load_pipeline(game: str = "patience", target: str | None = None, *, models_d
     import joblib
 
     [chosen] = with_datasets([game_named(game)])
-    stored = store.find(chosen, models_dir, FEATURES)
+    stored = folders.find(chosen, models_dir, FEATURES)
     targets = list(stored.card["calibrations"])
     name = stored.card["pipelines"].get(one_of("target", target or targets[0], targets))
     if name is None:

@@ -18,11 +18,11 @@ from patience_ml._types import Array, Fields, Labels, Value
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
 from patience_ml.games.subject import Target
-from patience_ml.learning import store
-from patience_ml.learning.card import FEATURES, KINDS, Clusters, Kind
-from patience_ml.learning.centres import nearest_cluster
+from patience_ml.learning.clusters.assigning import nearest_cluster
 from patience_ml.learning.model import DECIMALS, Inputs
 from patience_ml.learning.predictor import Predictor
+from patience_ml.learning.store import folders
+from patience_ml.learning.store.card import FEATURES, KINDS, Clusters, Kind
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +38,7 @@ class Choice:
 
     def predictor(self, game: Game) -> Predictor:
         kind = None if self.model is None else cast(Kind, one_of("model", self.model, KINDS))
-        predictor = Predictor(game, store.find(game, self.models_dir, kind, self.shipped))
+        predictor = Predictor(game, folders.find(game, self.models_dir, kind, self.shipped))
         if predictor.card["training"]["labels_shuffled"]:
             log.warning(
                 f"{predictor.stored.source} was trained on shuffled labels: it is a control, and knows nothing."
@@ -48,15 +48,15 @@ class Choice:
     def others(self, answering: Predictor) -> list[Predictor]:
         """Return the other kinds of model, which people are shown beside the one that answers."""
         game = answering.game
-        kinds = [kind for kind in store.kinds_of(game) if kind != answering.kind]
-        return [Predictor(game, store.find(game, self.models_dir, kind, self.shipped, warn=False)) for kind in kinds]
+        kinds = [kind for kind in folders.kinds_of(game) if kind != answering.kind]
+        return [Predictor(game, folders.find(game, self.models_dir, kind, self.shipped, warn=False)) for kind in kinds]
 
     def clusters(self, answering: Predictor) -> Clusters | None:
         """Return the clusters that `patience-ml clusters` describes, which are those of the features model."""
         game = answering.game
-        if answering.kind == FEATURES or FEATURES not in store.kinds_of(game):
+        if answering.kind == FEATURES or FEATURES not in folders.kinds_of(game):
             return answering.card["clusters"]
-        return store.find(game, self.models_dir, FEATURES, self.shipped, warn=False).card["clusters"]
+        return folders.find(game, self.models_dir, FEATURES, self.shipped, warn=False).card["clusters"]
 
 
 def _truths(target: Target, values: Array) -> list[Value]:

@@ -16,11 +16,11 @@ from patience_ml._files import sole_writer
 from patience_ml._libraries import working_together
 from patience_ml.datasets.loading import Dataset
 from patience_ml.games.game import Game
-from patience_ml.learning import store
-from patience_ml.learning.card import FEATURES, KINDS, NETWORK, ModelCard
 from patience_ml.learning.features.settings import ESTIMATORS, FeatureSettings
 from patience_ml.learning.network.settings import NetworkRequest
 from patience_ml.learning.scaling import NORMALISATIONS
+from patience_ml.learning.store import folders
+from patience_ml.learning.store.card import FEATURES, KINDS, NETWORK, ModelCard
 from patience_ml.learning.threads import fitting_workers
 from patience_ml.learning.words import method
 
@@ -50,10 +50,10 @@ def _train_features(
 
         export.try_exporting()
     for dataset in datasets:
-        folder = store.folder_of(models_dir, dataset.game.name, FEATURES)
+        folder = folders.folder_of(models_dir, dataset.game.name, FEATURES)
         with sole_writer(folder, ModelError), fitting_workers(jobs) as on, shown(progress) as update:
             card, files = training.train(dataset, settings, on, update)
-            store.save(folder, card, files)
+            folders.save(folder, card, files)
         yield card
 
 
@@ -68,7 +68,7 @@ def _train_networks(
     with working_together(*_NETWORK_EXTRA, "onnx", "onnxruntime"):
         from patience_ml.learning.network import training
     for game in games:
-        folder = store.folder_of(models_dir, game.name, NETWORK)
+        folder = folders.folder_of(models_dir, game.name, NETWORK)
         with sole_writer(folder, ModelError), fitting_workers(jobs) as on, shown(progress) as update:
             card = training.train(game, folder, request, on, update)
         yield card

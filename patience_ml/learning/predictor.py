@@ -7,14 +7,14 @@ from patience_ml._types import Array, Decks
 from patience_ml.decks.shuffle import TEST_SPLIT, splits
 from patience_ml.decks.tracing import indices_of
 from patience_ml.games.game import Game
-from patience_ml.learning import calibration, reasons
-from patience_ml.learning.calibration import Estimate
-from patience_ml.learning.card import FEATURES, NETWORK, Kind
+from patience_ml.learning.calibration import applying, reasons
+from patience_ml.learning.calibration.applying import Estimate
+from patience_ml.learning.calibration.unusual import distance_from_usual, is_patterned
 from patience_ml.learning.features.model import FeaturesModel
 from patience_ml.learning.model import Inputs, Model
 from patience_ml.learning.network.model import NetworkModel
-from patience_ml.learning.store import Stored
-from patience_ml.learning.unusual import distance_from_usual, is_patterned
+from patience_ml.learning.store.card import FEATURES, NETWORK, Kind
+from patience_ml.learning.store.folders import Stored
 
 MODELS: dict[Kind, Callable[..., Model]] = {FEATURES: FeaturesModel, NETWORK: NetworkModel}
 """What runs each kind, given the game's subject, the card's features and graphs, and a reader of files."""
@@ -38,7 +38,7 @@ class Predictor:
         guesses = self.model.guess(inputs)
         calibrations = self.card["calibrations"]
         estimates = {
-            target.name: calibration.estimate(self.game.subject, target, calibrations[target.name], guesses, inputs)
+            target.name: applying.estimate(self.game.subject, target, calibrations[target.name], guesses, inputs)
             for target in self.targets
         }
         return Predictions(estimates, guesses.cards)

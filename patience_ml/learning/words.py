@@ -1,7 +1,7 @@
 """Features, targets and models in a reader's words, for figures and pages."""
 
 from patience_ml.games.feature_set import Feature
-from patience_ml.learning.card import NETWORK, ModelCard
+from patience_ml.learning.store.card import NETWORK, ModelCard
 
 _ESTIMATORS = {"ridge": "ridge regression", "boosting": "boosted trees"}
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from patience_ml.games.game import Game
-from patience_ml.learning.cloud import ClusterView
+from patience_ml.learning.clusters.cloud import ClusterView
 from patience_ml.learning.words import target_words
 from patience_ml.report.style import COLOURS, INK, dress, new_figure
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from matplotlib.axes import Axes
 
-from patience_ml.learning.evaluation import Evaluation
+from patience_ml.learning.evaluation.judging import Evaluation
 from patience_ml.learning.words import learns_walk
 from patience_ml.report import cluster_figures, ladder, model_figures, summary
 from patience_ml.report.rules import draw_rules

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 
-from patience_ml.learning.metrics import Measure
+from patience_ml.learning.evaluation.metrics import Measure
 from patience_ml.learning.words import target_words
 from patience_ml.report.style import BLUE, GREY, INK, ORANGE, QUIET, count_words, dress, literal
 from patience_ml.report.summary import BASELINE, EXTRA, MODEL

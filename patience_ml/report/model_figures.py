@@ -9,9 +9,9 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator, PercentFor
 
 from patience_ml._types import Array
 from patience_ml.games.subject import Target
-from patience_ml.learning import metrics
-from patience_ml.learning.card import NETWORK, ModelCard
-from patience_ml.learning.evaluation import ChanceGroup, TargetResult
+from patience_ml.learning.evaluation import metrics
+from patience_ml.learning.evaluation.judging import ChanceGroup, TargetResult
+from patience_ml.learning.store.card import NETWORK, ModelCard
 from patience_ml.learning.words import target_words
 from patience_ml.report.style import BLUE, COLOURS, GREY, ORANGE, PALE, dress
 

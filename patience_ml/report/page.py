@@ -13,8 +13,8 @@ from patience_ml._version import __version__
 from patience_ml.decks.pack import SUIT_SYMBOLS
 from patience_ml.games.catalogue import GAMES, game_named
 from patience_ml.games.game import Game
-from patience_ml.learning.card import Reasons
-from patience_ml.learning.clusters import verdict
+from patience_ml.learning.clusters.fitting import verdict
+from patience_ml.learning.store.card import Reasons
 from patience_ml.learning.words import feature_words, target_words
 from patience_ml.report.rules import SENTENCES
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from patience_ml._files import write_json
 from patience_ml._types import Json
-from patience_ml.learning.cloud import ClusterView
-from patience_ml.learning.evaluation import Evaluation, Judged, JudgedExtra, TargetResult
-from patience_ml.learning.metrics import Measures
+from patience_ml.learning.clusters.cloud import ClusterView
+from patience_ml.learning.evaluation.judging import Evaluation, Judged, JudgedExtra, TargetResult
+from patience_ml.learning.evaluation.metrics import Measures
 from patience_ml.learning.words import learns_walk, method
 from patience_ml.report import page, style
 from patience_ml.report.figures import evaluation_figures

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from patience_ml._types import Fields
-from patience_ml.learning import metrics
-from patience_ml.learning.evaluation import Evaluation, Judged, TargetResult
-from patience_ml.learning.metrics import Measures
+from patience_ml.learning.evaluation import metrics
+from patience_ml.learning.evaluation.judging import Evaluation, Judged, TargetResult
+from patience_ml.learning.evaluation.metrics import Measures
 from patience_ml.learning.words import method
 
 MODEL, BASELINE, EXTRA = "model", "baseline", "extra"

@@ -11,7 +11,7 @@ from patience_ml._workers import spans
 from patience_ml.games.game import Game
 from patience_ml.games.patience.cards import PILES
 from patience_ml.games.patience.policies import StandardPlayer
-from patience_ml.learning.metrics import r2
+from patience_ml.learning.evaluation.metrics import r2
 
 _BATCH = 100_000
 

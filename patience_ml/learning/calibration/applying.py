@@ -6,8 +6,8 @@ import numpy as np
 
 from patience_ml._types import Array
 from patience_ml.games.subject import Subject, Target
-from patience_ml.learning.card import Calibration, Interval
 from patience_ml.learning.model import DECIMALS, Guesses, Inputs, in_range
+from patience_ml.learning.store.card import Calibration, Interval
 
 
 class Estimate(NamedTuple):

@@ -7,10 +7,10 @@ from sklearn.linear_model import LinearRegression
 from patience_ml._types import Array, FeatureMatrix, Labels
 from patience_ml.games.feature_set import FeatureSet
 from patience_ml.games.subject import Subject
-from patience_ml.learning.calibration import point_estimate
-from patience_ml.learning.card import Calibration, Interval, Reasons, Usual
+from patience_ml.learning.calibration.applying import point_estimate
+from patience_ml.learning.calibration.unusual import distance_from_usual
 from patience_ml.learning.model import Guesses, Inputs
-from patience_ml.learning.unusual import distance_from_usual
+from patience_ml.learning.store.card import Calibration, Interval, Reasons, Usual
 
 COVERAGE = 0.8
 _MOST_GROUPS = 10

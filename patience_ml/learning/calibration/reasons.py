@@ -4,8 +4,8 @@ import numpy as np
 
 from patience_ml._types import Array
 from patience_ml.games.feature_set import FeatureSet
-from patience_ml.learning.card import Reasons
 from patience_ml.learning.model import Inputs
+from patience_ml.learning.store.card import Reasons
 
 _MOST_REASONS = 4
 _LEAST_EFFECT = 0.05

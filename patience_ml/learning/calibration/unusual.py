@@ -4,7 +4,7 @@ import numpy as np
 
 from patience_ml._types import Array, Decks
 from patience_ml.decks.pack import Pack
-from patience_ml.learning.card import Usual
+from patience_ml.learning.store.card import Usual
 
 _REPEATS = 24
 """A shuffle of 52 cards repeats a step this often less than once in a million."""

@@ -4,8 +4,8 @@ import numpy as np
 
 from patience_ml._types import Array, FeatureMatrix
 from patience_ml.games.feature_set import FeatureSet
-from patience_ml.learning.card import Centres
 from patience_ml.learning.scaling import normalise
+from patience_ml.learning.store.card import Centres
 
 
 def nearest_cluster(features: FeatureSet, matrix: FeatureMatrix, clusters: Centres) -> tuple[Array, Array]:

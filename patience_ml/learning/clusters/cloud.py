@@ -8,9 +8,9 @@ import numpy as np
 from patience_ml._types import Array
 from patience_ml.datasets.loading import LabelledDecks
 from patience_ml.games.subject import Subject
-from patience_ml.learning.card import ClusterDescription, Clusters, ClusterTrial
-from patience_ml.learning.centres import nearest_cluster
-from patience_ml.learning.clusters import level, most_telling, variance_between, verdict
+from patience_ml.learning.clusters.assigning import nearest_cluster
+from patience_ml.learning.clusters.fitting import level, most_telling, variance_between, verdict
+from patience_ml.learning.store.card import ClusterDescription, Clusters, ClusterTrial
 from patience_ml.learning.words import feature_words, target_words
 
 CLOUD_DECKS = 1500

@@ -12,8 +12,8 @@ from patience_ml._errors import SettingError
 from patience_ml._types import Array
 from patience_ml.datasets.loading import LabelledDecks
 from patience_ml.games.subject import Subject
-from patience_ml.learning.card import Centres, ClusterDescription, Clusters, ClusterTrial
-from patience_ml.learning.centres import nearest_cluster
+from patience_ml.learning.clusters.assigning import nearest_cluster
+from patience_ml.learning.store.card import Centres, ClusterDescription, Clusters, ClusterTrial
 from patience_ml.learning.transformers import Normaliser
 from patience_ml.learning.words import feature_words, target_words
 

@@ -5,10 +5,10 @@ from sklearn.metrics import pairwise_distances_argmin, pairwise_distances_argmin
 
 from patience_ml.datasets.loading import LabelledDecks
 from patience_ml.games.subject import Subject
-from patience_ml.learning.card import ClusterTrial
-from patience_ml.learning.cloud import CLOUD_DECKS, ClusterView, cloud_of, cluster_of
-from patience_ml.learning.clusters import SEPARATE, Points, Traits, describe, k_means
+from patience_ml.learning.clusters.cloud import CLOUD_DECKS, ClusterView, cloud_of, cluster_of
+from patience_ml.learning.clusters.fitting import SEPARATE, Points, Traits, describe, k_means
 from patience_ml.learning.features.windows import PILES
+from patience_ml.learning.store.card import ClusterTrial
 
 WALK = "walk"
 USUAL_K = 4

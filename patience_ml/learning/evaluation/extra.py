@@ -17,10 +17,10 @@ from patience_ml._types import Array, Labels
 from patience_ml.datasets.loading import LabelledDecks
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Target
-from patience_ml.learning import calibrating, calibration
-from patience_ml.learning.card import Calibration
-from patience_ml.learning.evaluation import JudgedExtra, judge_target
+from patience_ml.learning.calibration import applying, fitting
+from patience_ml.learning.evaluation.judging import JudgedExtra, judge_target
 from patience_ml.learning.model import Guesses, Inputs
+from patience_ml.learning.store.card import Calibration
 from patience_ml.learning.transformers import takes_decks
 
 log = logging.getLogger("patience_ml")
@@ -113,7 +113,7 @@ class FittedExtra:
         results = []
         for target in subject.targets:
             if fitted := self.calibrations.get(target.name):
-                estimate = calibration.estimate(subject, target, fitted, guesses, inputs)
+                estimate = applying.estimate(subject, target, fitted, guesses, inputs)
                 results.append(judge_target(subject, target, fitted, inputs, labels, estimate))
         return JudgedExtra(self.extra.name, self.extra.method, self.training_decks, len(inputs), results)
 
@@ -140,5 +140,5 @@ def fit(extra: Extra, game: Game, schooling: Schooling) -> FittedExtra:
             clones[target.name] = clone(extra.estimator)
             clones[target.name].fit(extra.given(game, inputs)[known], true[known])
     inputs = Inputs(held_out.decks(game.pack), held_out.features)
-    calibrations = calibrating.calibrate(game.subject, _guess(extra, game, clones, inputs), inputs, held_out.labels)
+    calibrations = fitting.calibrate(game.subject, _guess(extra, game, clones, inputs), inputs, held_out.labels)
     return FittedExtra(extra, game, clones, calibrations, len(train))

@@ -11,14 +11,14 @@ from patience_ml._types import Array, Decks, Labels, Progress, silent
 from patience_ml._workers import Workers, spans
 from patience_ml.games.players import Run
 from patience_ml.games.subject import Subject, Target
-from patience_ml.learning import metrics
-from patience_ml.learning.calibration import Estimate, upper_bound
-from patience_ml.learning.card import FEATURES, Calibration, Clusters
-from patience_ml.learning.cloud import ClusterView
-from patience_ml.learning.metrics import Measure, Measures, measure
+from patience_ml.learning.calibration.applying import Estimate, upper_bound
+from patience_ml.learning.clusters.cloud import ClusterView
+from patience_ml.learning.evaluation import metrics
+from patience_ml.learning.evaluation.metrics import Measure, Measures, measure
+from patience_ml.learning.evaluation.normalisations import Comparison
 from patience_ml.learning.model import Inputs
-from patience_ml.learning.normalisations import Comparison
 from patience_ml.learning.predictor import Predictor
+from patience_ml.learning.store.card import FEATURES, Calibration, Clusters
 
 _IMPORTANCE_DECKS = 5000
 _FEWEST_TIMED_DECKS = 30

@@ -8,8 +8,8 @@ from sklearn.pipeline import make_pipeline
 
 from patience_ml.datasets.loading import LabelledDecks
 from patience_ml.games.subject import Subject
+from patience_ml.learning.evaluation.metrics import Measures, Metric, measure, r2
 from patience_ml.learning.features.settings import FeatureSettings
-from patience_ml.learning.metrics import Measures, Metric, measure, r2
 from patience_ml.learning.scaling import NORMALISATIONS
 from patience_ml.learning.transformers import Normaliser
 

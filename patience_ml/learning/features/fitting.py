@@ -14,9 +14,9 @@ from patience_ml._types import Array, Labels, Progress, silent
 from patience_ml.datasets.loading import LabelledDecks
 from patience_ml.games.feature_set import FeatureSet
 from patience_ml.games.subject import Target
-from patience_ml.learning.card import Candidate
+from patience_ml.learning.evaluation.metrics import r2, rmse
 from patience_ml.learning.features.settings import FeatureSettings
-from patience_ml.learning.metrics import r2, rmse
+from patience_ml.learning.store.card import Candidate
 from patience_ml.learning.transformers import Normaliser
 from patience_ml.learning.walk import WalkForecast, untrained_walk
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from patience_ml._types import Array, FeatureMatrix
 from patience_ml.games.subject import Subject
-from patience_ml.learning.card import GraphCard
 from patience_ml.learning.features.windows import walk_columns
 from patience_ml.learning.graphs import Graph
 from patience_ml.learning.model import Guesses, Inputs, in_range
+from patience_ml.learning.store.card import GraphCard
 
 
 class FeaturesModel:

@@ -17,14 +17,15 @@ from patience_ml._workers import Workers
 from patience_ml.datasets.loading import Dataset, LabelledDecks
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Target
-from patience_ml.learning import calibrating, clusters
-from patience_ml.learning.card import FEATURES, CurvePoint, GraphCard, ModelCard, Selection, Stint, Training
+from patience_ml.learning.calibration import fitting
+from patience_ml.learning.clusters import fitting as clusters
 from patience_ml.learning.features.export import estimator_graph
 from patience_ml.learning.features.fitting import Fitter, Sample, score_anew
 from patience_ml.learning.features.model import FeaturesModel
 from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.graphs import Graph
 from patience_ml.learning.model import Inputs, in_range
+from patience_ml.learning.store.card import FEATURES, CurvePoint, GraphCard, ModelCard, Selection, Stint, Training
 from patience_ml.learning.transformers import DeckFeatures
 from patience_ml.learning.walk import WalkForecast
 
@@ -195,8 +196,8 @@ def train(
         settings=asdict(settings),
         training=training,
         selections=selections,
-        calibrations=calibrating.calibrate(subject, model.guess(inputs), inputs, splits.calibration.labels),
-        usual=calibrating.fit_usual(subject.features, splits.train.features[: settings.most_held_out]),
+        calibrations=fitting.calibrate(subject, model.guess(inputs), inputs, splits.calibration.labels),
+        usual=fitting.fit_usual(subject.features, splits.train.features[: settings.most_held_out]),
         clusters=on.wait(clustering),
         versions=versions("numpy", "scikit-learn", "skl2onnx", "onnx", "onnxruntime"),
     )

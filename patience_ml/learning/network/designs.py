@@ -10,7 +10,6 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from torch.nn.functional import mse_loss
 
 from patience_ml._types import Labels
-from patience_ml.learning.card import Shape
 from patience_ml.learning.network.layers import (
     CARDS,
     DEALS,
@@ -20,6 +19,7 @@ from patience_ml.learning.network.layers import (
     PatienceNetwork,
     PatienceOutputs,
 )
+from patience_ml.learning.store.card import Shape
 
 Tensors = Mapping[str, Tensor]
 

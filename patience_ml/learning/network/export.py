@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from patience_ml.learning.card import GraphCard
 from patience_ml.learning.model import Inputs
 from patience_ml.learning.network.learner import Learner
+from patience_ml.learning.store.card import GraphCard
 
 _OPSET = 23  # The first with RMSNormalization, which is faster than its parts.
 

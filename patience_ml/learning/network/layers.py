@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from patience_ml.learning.card import Shape
+from patience_ml.learning.store.card import Shape
 
 CARDS = 52
 DEALS = 13

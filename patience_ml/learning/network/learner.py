@@ -12,12 +12,12 @@ from patience_ml._files import checksum, write_whole
 from patience_ml._types import Array, Labels
 from patience_ml._workers import Workers, spans
 from patience_ml.games.subject import Subject
-from patience_ml.learning.card import CurvePoint
 from patience_ml.learning.model import Inputs
 from patience_ml.learning.network.designs import DESIGNS
 from patience_ml.learning.network.lessons import Lessons
 from patience_ml.learning.network.muon import Muon
 from patience_ml.learning.network.settings import NetworkSettings
+from patience_ml.learning.store.card import CurvePoint
 
 _FEWEST_DECKS_A_THREAD = 16
 _CHECKSUM_SIZE = 64

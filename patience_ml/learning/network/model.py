@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from patience_ml._types import Array
 from patience_ml.games.subject import Subject, Target
-from patience_ml.learning.card import GraphCard
 from patience_ml.learning.graphs import Graph
 from patience_ml.learning.model import Guesses, Inputs
+from patience_ml.learning.store.card import GraphCard
 
 _CHUNK = 16  # The states of more decks than this no longer fit in the processor's cache.
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from patience_ml.learning.card import Shape
+from patience_ml.learning.store.card import Shape
 
 SEED = 3000
 """The networks' own shuffles: first the validation decks, then the calibration decks, then those to train on."""

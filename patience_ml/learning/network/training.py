@@ -19,8 +19,8 @@ from patience_ml._types import Progress
 from patience_ml._workers import Workers, spans
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import Game
-from patience_ml.learning import calibrating, metrics, store
-from patience_ml.learning.card import NETWORK, Candidate, CurvePoint, ModelCard, Selection, Stint, Training
+from patience_ml.learning.calibration import fitting
+from patience_ml.learning.evaluation import metrics
 from patience_ml.learning.model import Guesses
 from patience_ml.learning.network import settings as defaults
 from patience_ml.learning.network.designs import DESIGNS
@@ -29,7 +29,9 @@ from patience_ml.learning.network.learner import Learner
 from patience_ml.learning.network.lessons import Lessons, Teacher
 from patience_ml.learning.network.model import guesses_of
 from patience_ml.learning.network.settings import NetworkRequest, NetworkSettings
-from patience_ml.learning.store import Stored
+from patience_ml.learning.store import folders
+from patience_ml.learning.store.card import NETWORK, Candidate, CurvePoint, ModelCard, Selection, Stint, Training
+from patience_ml.learning.store.folders import Stored
 
 WEIGHTS = "weights.npz"
 _SECONDS_BETWEEN_CHECKPOINTS = 30
@@ -51,15 +53,15 @@ def _device(name: str | None) -> torch.device:
 def _starting_point(game: Game, request: NetworkRequest) -> Stored | None:
     if request.start_from is None:
         parent = DESIGNS[game.subject.network].parent
-        return store.open_shipped(game_named(parent), NETWORK) if parent and not request.shuffle_labels else None
+        return folders.open_shipped(game_named(parent), NETWORK) if parent and not request.shuffle_labels else None
     if request.shuffle_labels:
         raise SettingError("a control with shuffled labels starts from nothing: leave --start-from out")
     if request.start_from == "shipped":
-        return store.open_shipped(game, NETWORK)
+        return folders.open_shipped(game, NETWORK)
     given = path_of("start_from", request.start_from)
-    for folder in (given, store.folder_of(given, game.name, NETWORK)):
-        if (folder / store.CARD).exists():
-            return store.open_folder(game, folder, NETWORK)
+    for folder in (given, folders.folder_of(given, game.name, NETWORK)):
+        if (folder / folders.CARD).exists():
+            return folders.open_folder(game, folder, NETWORK)
     raise SettingError(f"{given} holds no network of {game.name} to start from: give a folder, or shipped")
 
 
@@ -227,11 +229,11 @@ def train(game: Game, folder: Path, request: NetworkRequest, on: Workers, progre
             )
             for name, candidate in candidates.items()
         },
-        calibrations=calibrating.calibrate(subject, guesses, held_out.inputs, truth, can_be_exact=True),
-        usual=calibrating.fit_usual(subject.features, subject.features.compute(usual_decks)),
+        calibrations=fitting.calibrate(subject, guesses, held_out.inputs, truth, can_be_exact=True),
+        usual=fitting.fit_usual(subject.features, subject.features.compute(usual_decks)),
         clusters=None,
         versions=versions("numpy", "torch", "onnx", "onnxscript", "onnxruntime"),
     )
-    store.save(folder, card, {graph["file"]: content, WEIGHTS: learner.weights()})
+    folders.save(folder, card, {graph["file"]: content, WEIGHTS: learner.weights()})
     checkpoint.unlink(missing_ok=True)
     return card

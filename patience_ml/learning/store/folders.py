@@ -11,7 +11,7 @@ from patience_ml._errors import ModelError, path_of
 from patience_ml._files import beside, checksum, current, read_sealed, swap_in, write_sealed, write_whole
 from patience_ml.games.catalogue import describe, variation
 from patience_ml.games.game import Game
-from patience_ml.learning.card import FEATURES, FORMAT_VERSION, KINDS, Kind, ModelCard, card_of
+from patience_ml.learning.store.card import FEATURES, FORMAT_VERSION, KINDS, Kind, ModelCard, card_of
 
 CARD = "card.json"
 _USUAL_FOLDER = Path("models")

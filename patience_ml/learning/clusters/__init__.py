@@ -1,0 +1,1 @@
+"""Private: kinds of deck and kinds of game, by k-means."""

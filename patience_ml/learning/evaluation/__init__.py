@@ -1,0 +1,1 @@
+"""Private: models judged against the exact answers."""

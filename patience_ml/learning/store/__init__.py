@@ -1,0 +1,1 @@
+"""Private: stored models. A card says what a folder holds."""
