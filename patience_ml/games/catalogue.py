@@ -46,7 +46,25 @@ def variation(game: Game) -> Settings:
     return {rule: value for rule, value in game.settings.items() if value != plain[rule]}
 
 
+def _changes(game: Game) -> str:
+    return ", ".join(f"{rule}={value}" for rule, value in variation(game).items())
+
+
 def describe(game: Game) -> str:
     """Name a game and its variation."""
-    changes = ", ".join(f"{rule}={value}" for rule, value in variation(game).items())
-    return f"{game.name} ({changes})" if changes else game.name
+    return f"{game.name} ({changes})" if (changes := _changes(game)) else game.name
+
+
+def heading(game: Game) -> dict[str, str]:
+    """Return the fields that say which game a record is of."""
+    return {"game": game.name, "variation": changes} if (changes := _changes(game)) else {"game": game.name}
+
+
+def folder_name(game: Game) -> str:
+    """Name the folders of a game's dataset, models and results, as in `patience.ranks-9`."""
+    return ".".join([game.name, *(f"{rule}-{value}" for rule, value in variation(game).items())])
+
+
+def flags(game: Game) -> str:
+    """Return the options that choose a game and its pack on the command line."""
+    return " ".join([f"--game {game.name}", *(f"--{rule} {value}" for rule, value in variation(game).items())])

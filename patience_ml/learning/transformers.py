@@ -44,7 +44,7 @@ def standard_walks(game: Game, decks: Decks) -> Array:
     return np.array([played.walk for played in game.player(None).results(decks, Run())], np.int8)
 
 
-def _read(game: Game, given: Any, encoding: str | None) -> Decks:
+def decks_of_rows(game: Game, given: Any, encoding: str | None) -> Decks:
     decks = []
     source = given.to_frame("deck") if isinstance(given, pd.Series) else given
     for entry in read_decks(source, Reading(game.pack, encoding)):
@@ -126,7 +126,7 @@ class DeckFeatures(_TakesDecks):
         features = game.subject.features
         names = self.get_feature_names_out()
         extra = self.extra or {}
-        decks = _read(game, X, self.encoding)
+        decks = decks_of_rows(game, X, self.encoding)
         values = features.compute(decks)[:, features.indices(name for name in names if name not in extra)]
         if extra:
             cards = [text.split() for text in game.pack.texts(decks)] if game.pack.suited else decks.tolist()
@@ -163,7 +163,7 @@ class WalkFeatures(_TakesDecks):
         features = game.subject.features
         if features.card_grid is None:
             raise SettingError(f"{self.game} has no deals, and so no walk: use DeckFeatures")
-        decks = _read(game, X, self.encoding)
+        decks = decks_of_rows(game, X, self.encoding)
         walks = standard_walks(game, decks)
         self.forecast_ = untrained_walk(features, FeatureSettings(), len(decks)).fit(features.compute(decks), walks)
         self.features_ = features.names
@@ -180,7 +180,7 @@ class WalkFeatures(_TakesDecks):
         check_is_fitted(self)
         game = game_named(self.game)
         features = game.subject.features
-        values = features.compute(_read(game, X, self.encoding))
+        values = features.compute(decks_of_rows(game, X, self.encoding))
         return self.forecast_.transform(values[:, features.indices(self.features_)])
 
 
