@@ -11,10 +11,11 @@ from patience_ml._version import __version__
 
 if TYPE_CHECKING:
     from patience_ml import plot
+    from patience_ml._api.clustering import clusters
     from patience_ml._api.data import dataset, features, label, load_dataset
     from patience_ml._api.evaluating import evaluate
     from patience_ml._api.grading import grade
-    from patience_ml._api.models import clusters, load_pipeline
+    from patience_ml._api.models import load_pipeline
     from patience_ml._api.playing import advise, find, history, play, read_decks, solve
     from patience_ml._api.predicting import predict
     from patience_ml._api.studying import (
@@ -41,10 +42,11 @@ __all__ = [
 
 # A name is imported only when it is used, so that `--help` need not wait for NumPy.
 _HOMES = {
+    "_api.clustering": "clusters",
     "_api.data": "dataset features label load_dataset",
     "_api.evaluating": "evaluate",
     "_api.grading": "grade",
-    "_api.models": "clusters load_pipeline",
+    "_api.models": "load_pipeline",
     "_api.playing": "advise find history play read_decks solve",
     "_api.predicting": "predict",
     "_api.studying": "check_forecast forecast path_examples path_shares paths reproduce simulate transitions "
