@@ -3,9 +3,10 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,11 +15,21 @@ from filelock import FileLock, Timeout
 from patience_ml._errors import PatienceError
 from patience_ml._types import Json
 
-TEMPORARY = ".*.tmp"
+_TEMPORARY = re.compile(r"\.(.+)\.[0-9]+\.tmp")
 
 
 def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def rename(old: Path, new: Path) -> None:
+    """Windows refuses while a reader or a virus scanner has a file open, which is never for long."""
+    for _ in range(20):
+        with suppress(PermissionError):
+            old.replace(new)
+            return
+        time.sleep(0.1)
+    old.replace(new)
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -29,11 +40,17 @@ def write_whole(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(path)
+        rename(temporary, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def final_name(path: Path) -> str:
+    """Return a file's name or, if `write_whole` was killed while writing it, the name that it would have got."""
+    temporary = _TEMPORARY.fullmatch(path.name)
+    return temporary[1] if temporary else path.name
 
 
 def write_json(path: Path, record: Json) -> None:
@@ -77,24 +94,25 @@ def current(folder: Path) -> Path:
     return aside if aside.is_dir() and not folder.exists() else folder
 
 
-def _rename(old: Path, new: Path) -> None:
-    """Windows refuses while a reader has a file of the folder open, which is never for long."""
-    for _ in range(20):
-        with suppress(PermissionError):
-            old.rename(new)
-            return
-        time.sleep(0.1)
-    old.rename(new)
-
-
-def swap_in(new: Path, folder: Path) -> None:
-    """Replace a folder by a finished one."""
+def clear_old(folder: Path, is_ours: Callable[[Path], bool]) -> None:
+    """Finish a `swap_in`: of what the folder held before, delete what is ours and bring back the rest."""
     aside = beside(folder, "old")
-    if folder.exists():
+    if aside.is_symlink() or not aside.is_dir():
+        return
+    for path in list(aside.iterdir()):
+        if not is_ours(path) and not os.path.lexists(folder / path.name):
+            rename(path, folder / path.name)
+    if all(map(is_ours, aside.iterdir())):
         shutil.rmtree(aside, ignore_errors=True)
-        _rename(folder, aside)
-    _rename(new, folder)
-    shutil.rmtree(aside, ignore_errors=True)
+
+
+def swap_in(new: Path, folder: Path, is_ours: Callable[[Path], bool] = lambda path: True) -> None:
+    """Replace a folder by a finished one. Whatever is not ours in it stays."""
+    if folder.exists():
+        clear_old(folder, is_ours)
+        rename(folder, beside(folder, "old"))
+    rename(new, folder)
+    clear_old(folder, is_ours)
 
 
 @contextmanager
@@ -110,7 +128,7 @@ def sole_writer(folder: Path, error: type[PatienceError]) -> Iterator[None]:
         raise error(f"another run is writing {folder}: wait for it to end") from None
     try:
         if current(folder) != folder:
-            current(folder).rename(folder)
+            rename(current(folder), folder)
         yield
     finally:
         lock.release()

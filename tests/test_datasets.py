@@ -1,4 +1,5 @@
 import errno
+import itertools
 import json
 import os
 import signal
@@ -85,6 +86,93 @@ def test_a_users_own_files_are_never_overwritten():
         with pytest.raises(pm.DatasetError, match=cause):
             pm.dataset(count=10, overwrite=overwrite)
     assert (FOLDER / "mine.parquet").read_text() == "mine"
+
+
+HIDDEN = [".git/config", ".gitignore", ".notes.tmp", ".notes.12.tmp", ".decks-mine.parquet"]
+
+
+def keep(names):
+    for name in names:
+        (FOLDER / name).parent.mkdir(exist_ok=True)
+        (FOLDER / name).write_text(name)
+
+
+def assert_kept(names):
+    assert [(FOLDER / name).read_text() for name in names] == names
+
+
+@pytest.mark.parametrize("options", [{"count": 20}, {"count": 5, "overwrite": True}, {"seed": 1, "overwrite": True}])
+def test_hidden_files_stay_and_our_own_leftovers_go(options):
+    pm.dataset(count=10)
+    leftovers = ["._manifest.json.12.tmp", ".decks-000000000010-000000000020.parquet.12.tmp"]
+    keep(HIDDEN + leftovers)
+    options = {"count": 20, "seed": 0} | options
+    pm.dataset(**options)
+    assert_kept(HIDDEN)
+    assert not any((FOLDER / name).exists() for name in leftovers)
+    assert not Path("data/.patience.old").exists()
+    assert_whole(options["count"], options["seed"])
+
+
+@pytest.mark.parametrize("name", ["decks-mine.parquet", "decks-000000000000-000000000010 copy.parquet"])
+def test_a_file_named_like_a_shard_stays(name):
+    pm.dataset(count=10)
+    keep([name])
+    pm.dataset(count=20)
+    with pytest.raises(pm.DatasetError, match="not part of a dataset"):
+        pm.dataset(count=10, overwrite=True)
+    assert_kept([name])
+
+
+def test_a_file_saved_during_an_overwrite_stays(monkeypatch):
+    pm.dataset(count=10)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: keep(["notes.txt"]))
+    pm.dataset(count=10, seed=1, overwrite=True)
+    assert_kept(["notes.txt"])
+
+
+def test_files_that_a_crash_left_aside_come_back():
+    pm.dataset(count=10)
+    keep(HIDDEN)
+    pm.dataset(count=20, seed=1, data_dir="other")
+    FOLDER.rename("data/.patience.old")
+    Path("other/patience").rename(FOLDER)
+    pm.dataset(count=20, seed=1)
+    assert_kept(HIDDEN)
+    assert_whole(20, seed=1)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
+def test_a_linked_folder_stays_linked():
+    pm.dataset(count=10, data_dir="disk")
+    FOLDER.parent.mkdir()
+    FOLDER.symlink_to("../disk/patience")
+    keep(HIDDEN)
+    pm.dataset(count=20, seed=1, overwrite=True)
+    assert FOLDER.is_symlink()
+    assert_kept(HIDDEN)
+    assert_whole(20, seed=1)
+
+
+def test_every_rename_outlasts_a_file_that_windows_holds_open(monkeypatch):
+    tries = itertools.count()
+
+    def refusing_at_first(rename):
+        def patched(old, new):
+            if next(tries) % 2 == 0:
+                raise PermissionError(errno.EACCES, "in use")
+            rename(old, new)
+
+        return patched
+
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    for name in ("rename", "replace"):
+        monkeypatch.setattr(Path, name, refusing_at_first(getattr(Path, name)))
+    pm.dataset(count=10)
+    pm.dataset(count=10, seed=1, set_aside=True)
+    pm.dataset(count=10, set_aside=True)
+    pm.dataset(count=20, seed=2, overwrite=True)
+    assert_whole(20, seed=2)
 
 
 @pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_bytes(path.read_bytes()[:-9])])

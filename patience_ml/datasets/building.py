@@ -2,7 +2,7 @@
 
 import io
 import logging
-import shutil
+import re
 from collections.abc import Iterator
 from itertools import chain, tee
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from patience_ml._errors import DatasetError
-from patience_ml._files import TEMPORARY, beside, checksum, sole_writer, swap_in, write_whole
+from patience_ml._files import beside, checksum, clear_old, final_name, rename, sole_writer, swap_in, write_whole
 from patience_ml._types import Progress
 from patience_ml._workers import Workers, spans
 from patience_ml.datasets import manifest as manifests
@@ -20,6 +20,7 @@ from patience_ml.games.game import Game
 
 _MOST_SHARDS = 2000  # Past this, shards grow, so that the manifest stays cheap to rewrite.
 _LARGEST_SHARD = 5
+_SHARD_NAME = re.compile(r"decks-[0-9]{12,}-[0-9]{12,}\.parquet")
 
 log = logging.getLogger("patience_ml")
 
@@ -38,6 +39,7 @@ def build(
     """Make `folder` hold at least `count` decks of a seed."""
     wanted = Manifest(game.name, game.settings, seed)
     with sole_writer(folder, DatasetError):
+        clear_old(folder.resolve(), _is_ours)
         found = _existing(folder, overwrite)
         if found and found.settings == wanted.settings and not (overwrite and found.count > count):
             return _fill(game, folder, found, count, on, progress)
@@ -52,6 +54,12 @@ def build(
                 "pass --overwrite to replace it, --set-aside to keep both, or another --data-dir"
             )
         return _replace(game, folder, wanted, count, on, progress)
+
+
+def _is_ours(path: Path) -> bool:
+    """Tell a manifest or a shard, finished or not, from whatever else the user keeps beside them."""
+    name = final_name(path)
+    return path.is_file() and (name == manifests.NAME or bool(_SHARD_NAME.fullmatch(name)))
 
 
 def _existing(folder: Path, overwrite: bool) -> Manifest | None:
@@ -71,25 +79,26 @@ def _exchange(folder: Path, found: Manifest, wanted: Manifest) -> Manifest:
     returning = _existing(back, overwrite=False)
     if aside.exists() or (back.exists() and (not returning or returning.settings != wanted.settings)):
         raise DatasetError(f"cannot set {folder} aside: {aside if aside.exists() else back} is in the way")
-    folder.rename(aside)
+    rename(folder, aside)
     log.info("Kept the decks of seed %d in %s.", found.seed, aside)
     if returning:
-        back.rename(folder)
+        rename(back, folder)
     return returning or wanted
 
 
 def _replace(game: Game, folder: Path, wanted: Manifest, count: int, on: Workers, progress: Progress) -> Manifest:
     """Build beside the old dataset, which stays whole until the new one is."""
-    ours = [folder / manifests.NAME, *folder.glob("decks-*.parquet"), *folder.glob(".*")]
-    if strangers := sorted(set(folder.iterdir()) - set(ours)):
+    # pandas.read_parquet passes over hidden files, so those may stay.
+    if strangers := sorted(path for path in folder.iterdir() if not _is_ours(path) and not path.name.startswith(".")):
         raise DatasetError(f"{strangers[0]} is not part of a dataset: move it away before overwriting {folder}")
+    if folder.is_symlink():  # The link is the user's, and says which disk the decks go on.
+        folder = folder.resolve()
     staging = beside(folder, "new")
     begun = _existing(staging, overwrite=True)
     if not begun or begun.settings != wanted.settings or begun.count > count:
-        shutil.rmtree(staging, ignore_errors=True)
         begun = wanted
     manifest = _fill(game, staging, begun, count, on, progress)
-    swap_in(staging, folder)
+    swap_in(staging, folder, _is_ours)
     return manifest
 
 
@@ -104,8 +113,8 @@ def _missing(game: Game, manifest: Manifest, count: int) -> Iterator[tuple[int, 
 def _fill(game: Game, folder: Path, manifest: Manifest, count: int, on: Workers, progress: Progress) -> Manifest:
     folder.mkdir(exist_ok=True)
     # A shard that the manifest does not list was cut off before it was recorded.
-    listed = {folder / shard.file for shard in manifest.shards}
-    for leftover in {*folder.glob(TEMPORARY), *folder.glob("decks-*.parquet")} - listed:
+    listed = {folder / manifests.NAME, *(folder / shard.file for shard in manifest.shards)}
+    for leftover in set(filter(_is_ours, folder.iterdir())) - listed:
         leftover.unlink()
     for stray in sorted(set(folder.glob("*.parquet")) - listed):
         log.warning("%s is not part of the dataset, but pandas.read_parquet will read it.", stray)
