@@ -201,8 +201,9 @@ def test_a_spent_budget_is_never_a_loss(game):
         assert row["proven"] or row["winnable"] is not True
 
 
-def test_features_match_their_twin():
-    game = game_named("patience")
+@pytest.mark.parametrize(("ranks", "suits"), [(13, 4), (9, 4), (7, 3), (13, 2), (2, 3)])
+def test_features_match_their_twin(ranks, suits):
+    game = game_named("patience", ranks=ranks, suits=suits)
     decks, features = game.pack.shuffles(12, 0, 30), game.subject.features
     for text, values in zip(game.pack.texts(decks), features.compute(decks), strict=True):
         assert dict(zip(features.names, values.tolist(), strict=True)) == naive.features(text.split())

@@ -16,6 +16,7 @@ from patience_ml._types import Array, Decks, FeatureMatrix, Labels
 from patience_ml.datasets.labelling import feature_columns
 from patience_ml.datasets.manifest import Manifest
 from patience_ml.decks.pack import Pack
+from patience_ml.games.catalogue import describe, flags, folder_name
 from patience_ml.games.game import Game
 
 log = logging.getLogger("patience_ml")
@@ -72,15 +73,13 @@ class Dataset:
 
     @classmethod
     def open(cls, game: Game, data_dir: Path) -> "Dataset":
-        folder = current(data_dir / game.name)
+        folder = current(data_dir / folder_name(game))
         try:
             manifest = Manifest.read(folder)
         except (FileNotFoundError, NotADirectoryError):
-            raise DatasetError(
-                f"no dataset in {folder}: make one with `patience-ml dataset --game {game.name}`"
-            ) from None
+            raise DatasetError(f"no dataset in {folder}: make one with `patience-ml dataset {flags(game)}`") from None
         if manifest.game != game.name or manifest.rules != game.settings:
-            raise DatasetError(f"{folder} holds decks of {manifest.game}, not labelled by the rules of {game.name}")
+            raise DatasetError(f"{folder} holds decks of {manifest.game}, not of {describe(game)}")
         dataset = cls(game, folder, manifest)
         if not manifest.count:
             raise DatasetError(f"{folder} holds no decks yet: finish it with {dataset.command}")
@@ -99,7 +98,7 @@ class Dataset:
         """Return the command that finishes or mends the dataset."""
         seed = self.manifest.seed
         count = self.manifest.requested
-        return f"`patience-ml dataset --game {self.game.name} --seed {seed} --count {count}`"
+        return f"`patience-ml dataset {flags(self.game)} --seed {seed} --count {count}`"
 
     def tables(self, count: int | None = None, split: str | None = None) -> Iterator[pa.Table]:
         """Yield the first `count` decks, or those of them in one split, a shard at a time."""

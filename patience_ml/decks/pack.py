@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import factorial, prod
 
 import numpy as np
 
@@ -36,6 +37,17 @@ class Pack:
     @cached_property
     def array(self) -> Array:
         return np.array(self.cards, np.uint8)
+
+    @property
+    def suits(self) -> int:
+        """Return the number of Aces."""
+        return sum(card < len(SUITS) if self.suited else card == 1 for card in self.cards)
+
+    @property
+    def orders(self) -> int:
+        """Return how many decks there are that differ by more than the names of their suits."""
+        alike = [self.suits] if self.suited else Counter(self.cards).values()
+        return factorial(len(self)) // prod(map(factorial, alike))
 
     def shuffles(self, seed: int, start: int, count: int) -> Decks:
         """Return decks `start` to `start + count - 1` of a seed."""

@@ -15,6 +15,7 @@ from patience_ml.games.subject import Storage, Subject
 
 Policy = str | Callable[[Any], str]
 BEST = "best"
+_FEWEST_ORDERS = 10**9
 
 T = TypeVar("T")
 
@@ -53,7 +54,8 @@ class Parts:
     forecaster: Forecaster | None = None
     """A game in which every card can be seen has none."""
     grader: Grader | None = None
-    subject: Subject | None = None
+    subject: Subject | str | None = None
+    """Text says why this pack has none."""
 
 
 @dataclass(frozen=True)
@@ -93,10 +95,17 @@ class Game:
 
     @property
     def subject(self) -> Subject:
+        if isinstance(self.parts.subject, str):
+            raise SettingError(self.parts.subject)
         return self._part(self.parts.subject, "labels, features or models")
 
     @property
     def storage(self) -> Storage:
+        if self.pack.orders < _FEWEST_ORDERS:
+            raise SettingError(
+                f"this pack has only {self.pack.orders:,} different decks, so a dataset would test on decks that it "
+                "trained on: take a larger pack, or use `simulate` or `solve`"
+            )
         return self._part(
             self.subject.storage, "datasets or models of features, because its solver cannot label every deck exactly"
         )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from patience_ml._types import Decks, Labels
+from patience_ml._types import Array, Decks, Labels
 from patience_ml.games.feature_set import FeatureSet
 from patience_ml.games.players import Run
 
@@ -20,7 +20,8 @@ class Target(NamedTuple):
     is_whole: bool = True
     mean_of: str | None = None
     """The label of one random game, if this is its mean."""
-    network_only: bool = False
+    is_rare: bool = False
+    """Whether it is true too seldom for named features alone to learn it."""
     bound: str | None = None
     """A feature that the target is proven never to exceed. It is also the baseline."""
 
@@ -32,6 +33,16 @@ class Storage(NamedTuple):
     shard_size: int
 
 
+class Turns(NamedTuple):
+    """The standard policy of a game of deals, for a model to watch and to be checked against."""
+
+    tables: Callable[[Decks], list[list[list[list[int]]]]]
+    """For each deck and each of its turns, the piles at the turn's end, each from the bottom up."""
+    step: Callable[[Array, Array], tuple[Array, Array]]
+    """From `[table, pile]` arrays of top cards and of heights, to the pile that the policy next takes a card from
+    and the pile that it puts it on. The first is -1 if the turn is over, and the second if no card is put."""
+
+
 @dataclass(frozen=True)
 class Subject:
     targets: tuple[Target, ...]
@@ -41,9 +52,10 @@ class Subject:
     """Every label is exact. One that a search left undecided is NaN."""
     storage: Storage | None
     """None if labels may be undecided: such a game has no datasets."""
-    network: str
-    """The name of the network's design, in `learning.network`."""
+    network: str | None
+    """The name of the network's design, in `learning.network`, if one fits the pack."""
     lessons: Callable[[Decks, Run], Labels]
     """What that design is trained on, which may be anything about the game, card by card."""
     card_meaning: str
     """What a card's predicted chance is the chance of."""
+    turns: Turns | None = None

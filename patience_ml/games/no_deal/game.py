@@ -7,7 +7,7 @@ from patience_ml._errors import SettingError, one_of, whole_number
 from patience_ml.decks.pack import ROOK, UNO, Pack, ranked_pack
 from patience_ml.games.game import Game, Parts, Question
 from patience_ml.games.no_deal import engine
-from patience_ml.games.no_deal.labels import SUBJECT
+from patience_ml.games.no_deal.labels import subject_of
 from patience_ml.games.no_deal.policies import Strategy
 from patience_ml.games.no_deal.position import Go, NoDealPosition, read_moves
 from patience_ml.games.no_deal.rules import BEYOND, NO_FLIP, Rules
@@ -108,6 +108,6 @@ def make(
             players={name: Strategy(rules, number) for number, name in enumerate(engine.POLICIES)},
             solver=solver,
             adviser=partial(_advise, solver),
-            subject=SUBJECT,
+            subject=subject_of(cards),
         ),
     )

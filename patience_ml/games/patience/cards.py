@@ -14,6 +14,7 @@ DISCARDED = 4
 
 CODES = np.array([32 * (card % 4 + 1) + (card // 4 + 1 if card >= 4 else ACE) for card in range(52)], np.uint8)
 """The code of each card of a deck."""
+CARD_OF = {code: card for card, code in enumerate(CODES.tolist())}
 NAME_OF = dict(zip(CODES.tolist(), NAMES, strict=True))
 
 

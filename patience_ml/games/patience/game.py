@@ -71,6 +71,6 @@ def make(name: str, ranks: int = 13, suits: int = 4, **switches: bool) -> Game:
             grader=Grader(
                 partial(_winnable, solver), partial(_win_rate, rules, suits), partial(_resistance, rules, suits)
             ),
-            subject=subject_of(standard, solver),
+            subject=subject_of(pack, standard, solver),
         ),
     )

@@ -6,16 +6,15 @@ import numpy as np
 
 from patience_ml._errors import DeckError
 from patience_ml._types import Decks, Labels
+from patience_ml.decks.pack import Pack
 from patience_ml.games.patience import best
 from patience_ml.games.patience.cards import CODES, PILES
-from patience_ml.games.patience.features import FEATURES
+from patience_ml.games.patience.features import SIZE, features_of
 from patience_ml.games.patience.policies import StandardPlayer
 from patience_ml.games.patience.solving import PatienceSolver
 from patience_ml.games.players import Run
-from patience_ml.games.subject import Storage, Subject, Target
+from patience_ml.games.subject import Storage, Subject, Target, Turns
 
-_SCORE = Target("score", "cards left by the standard policy, minus 4", 0, 48)
-_BEST_SCORE = Target("best_score", "cards left by the best play, minus 4", 0, 48)
 _WINNABLE = Target("winnable", "chance that some play wins", 0, 1, is_chance=True)
 
 
@@ -68,26 +67,30 @@ class _Bounded:
         return {"best_found": found, "lower_bound": bound, "left": left}
 
 
-def subject_of(standard: StandardPlayer, solver: PatienceSolver) -> Subject:
+def subject_of(pack: Pack, standard: StandardPlayer, solver: PatienceSolver) -> Subject:
+    worst = len(pack) - pack.suits
+    score = Target("score", f"cards left by the standard policy, minus {pack.suits}", 0, worst)
+    best_score = Target("best_score", f"cards left by the best play, minus {pack.suits}", 0, worst)
+    is_full = len(pack) == SIZE
     if solver.rules.compulsory_discards:
         exact = _Exact(standard, solver)
         return Subject(
-            # Where only Aces move, wins are too rare for the features' regression to pay for its time.
-            targets=(_SCORE, _BEST_SCORE, _WINNABLE._replace(network_only=not solver.rules.any_card_moves)),
-            features=FEATURES,
+            targets=(score, best_score, _WINNABLE._replace(is_rare=is_full and not solver.rules.any_card_moves)),
+            features=features_of(pack),
             labels=exact.labels,
-            storage=Storage(default_count=300_000, shard_size=20_000),
-            network="patience",
+            storage=Storage(default_count=60_000, shard_size=20_000),
+            network="patience" if is_full else None,
             lessons=exact.lessons,
             card_meaning="left by the standard policy",
+            turns=Turns(standard.tables, standard.step),
         )
     bounded = _Bounded(solver)
     return Subject(
-        targets=(_BEST_SCORE, _WINNABLE),
-        features=FEATURES,
+        targets=(best_score, _WINNABLE),
+        features=features_of(pack),
         labels=bounded.labels,
         storage=None,
-        network="apps",
+        network="apps" if is_full else None,
         lessons=bounded.lessons,
         card_meaning="left by the best play",
     )

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._jit import inner_kernel, lazy_kernel, lowest_bit, step
+from patience_ml._jit import inner_kernel, kernel, lazy_kernel, lowest_bit, step
 from patience_ml._types import Array, Decks
 from patience_ml.games.patience import solver
 from patience_ml.games.patience.cards import ACE, CODES, DEALT, DISCARDED, PILES, rank_of
@@ -90,6 +90,20 @@ def _add_shift(out: Array, count: int, action: int, tops_before: int, tops: int)
     return count + 1
 
 
+@step
+def _next_discard(tops: int) -> int:
+    """Return the shift of the leftmost pile whose top card is beaten. There must be one."""
+    return lowest_bit(beaten_tops(tops)) - 8
+
+
+@step
+def _shift_of(tops: int, card: int) -> int:
+    shift = 0
+    while tops >> shift & CARD_BITS != card:
+        shift += 16
+    return shift
+
+
 @inner_kernel
 def _write(grid: Array, dealt: int, table: Table, action: int, deal: int, out: Array, count: int) -> tuple[Table, int]:
     """Make deal number `deal`, or a move to a gap, and then every discard. Add them all to `count` in `out`."""
@@ -101,14 +115,11 @@ def _write(grid: Array, dealt: int, table: Table, action: int, deal: int, out: A
         count += 1
     else:
         tops_before = tops
-        shift = 0
-        while tops >> shift & CARD_BITS != action >> 8:
-            shift += 16
-        places, moved, tops = take(grid, places, moved, tops, shift)
+        places, moved, tops = take(grid, places, moved, tops, _shift_of(tops, action >> 8))
         places, moved, tops = put(places, moved, tops, action >> 8, 16 * (action & 255))
         count = _add_shift(out, count, action, tops_before, tops)
     while beaten_tops(tops):
-        shift = lowest_bit(beaten_tops(tops)) - 8
+        shift = _next_discard(tops)
         out[_ACTIONS, count] = (tops >> shift & CARD_BITS) << 8 | DISCARDED
         count += 1
         places, moved, tops = take(grid, places, moved, tops, shift)
@@ -149,6 +160,25 @@ def standard_games(decks: Decks, codes: Array, any_card_moves: bool) -> Transcri
             action = _standard_action(table, any_card_moves)
         ends[row] = count
     return Transcripts(out[_ACTIONS, :count], ends)
+
+
+@kernel
+def standard_steps(top_cards: Array, heights: Array, any_card_moves: bool) -> tuple[Array, Array]:
+    """Take one step of `standard_games` on each table. Return the piles that a card leaves and joins, or -1."""
+    leaves = np.empty(len(heights), np.int8)
+    joins = np.empty(len(heights), np.int8)
+    for row in range(len(heights)):
+        places = tops = 0
+        for pile in range(PILES):
+            places |= (1 << np.int64(heights[row, pile])) - 1 << 16 * pile + 1
+            tops |= np.int64(top_cards[row, pile]) << 16 * pile
+        leaves[row] = joins[row] = -1
+        if beaten_tops(tops):
+            leaves[row] = _next_discard(tops) >> 4
+        elif (action := _standard_action((places, 0, tops), any_card_moves)) != DEALT:
+            leaves[row] = _shift_of(tops, action >> 8) >> 4
+            joins[row] = action & 255
+    return leaves, joins
 
 
 @lazy_kernel

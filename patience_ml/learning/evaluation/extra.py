@@ -122,7 +122,7 @@ def _targets(extra: Extra, game: Game) -> list[Target]:
     """Return the targets of our features model, less those that have no classes for a classifier."""
     with extra.blamed("to say what kind of estimator it is"):
         needs_classes = is_classifier(extra.estimator)
-    learned = [target for target in game.subject.targets if not target.network_only]
+    learned = [target for target in game.subject.targets if not target.is_rare]
     return [target for target in learned if target.is_whole or not needs_classes]
 
 

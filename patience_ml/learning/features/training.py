@@ -132,7 +132,7 @@ def _fit(
     game: Game, splits: _Splits, settings: FeatureSettings, on: Workers, progress: Progress
 ) -> tuple[_Files, dict[str, Selection]]:
     fitter = Fitter(game.subject.features, settings)
-    targets = [target for target in game.subject.targets if not target.network_only]
+    targets = [target for target in game.subject.targets if not target.is_rare]
     sizes = [len(splits.train) // share for share in settings.curve_shares]
     # The walk is the longest task, so all that does not need it is done meanwhile.
     learning_walk = on.submit(fitter.walk, splits.train, progress)
