@@ -12,9 +12,10 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.forecast import is_poor
+from patience_ml.games.forecast import Forecast
 from patience_ml.games.patience import forecasting, keen
 from patience_ml.games.patience.cards import CODES, NAME_OF
+from patience_ml.studies.mistakes import is_poor
 from tests.conftest import DEAL_1, rows, run
 from tests.naive import no_deal
 from tests.naive import patience as naive
@@ -28,8 +29,8 @@ def after_deal(game, deck, deals):
     return moves[: [index for index, move in enumerate(moves) if move == "deal"][deals - 1] + 1]
 
 
-def position_of(game, deck, moves):
-    game = game_named(game)
+def position_of(game, deck, moves, **rules):
+    game = game_named(game, **rules)
     return game.start(game.pack.decks_of([deck])[0]).play(game.moves_of(moves))
 
 
@@ -162,6 +163,79 @@ def test_the_continuation_is_the_best_from_there(game, rules, ranks):
         assert review["proven_from_here"]
 
 
+@pytest.mark.parametrize(
+    ("mine", "other", "poor"),
+    [
+        (Forecast(11.0, 0.001, 0.004), Forecast(10.68, 0.0, 0.003), True),
+        (Forecast(11.0, 0.0, 0.003), Forecast(10.8, 0.01, 0.02), False),
+        (Forecast(3.0, 0.10, 0.3), Forecast(3.1, 0.13, 0.29), True),
+        (Forecast(3.0, 0.13, 0.3), Forecast(2.5, 0.10, 0.31), False),
+    ],
+)
+def test_a_clear_gap_is_poor_whatever_the_noise_in_the_wins(mine, other, poor):
+    assert is_poor("mine", {"mine": mine, "other": other}) == poor
+
+
+@pytest.mark.parametrize("deal", ["5", "ms1000000005"])
+def test_the_same_slip_gets_the_same_verdict(deal):
+    [review] = rows("solve", "--game", "aces-up-app", "--deal", deal, "--moves", "deal deal", "--max-nodes", 2000)
+    assert [(mistake["number"], mistake["kind"]) for mistake in review["mistakes"]] == [(2, "poor")]
+
+
+def careless_games(game, ranks, count):
+    generator = random.Random(1)
+    return pm.play(seed=5, count=count, game=game, ranks=ranks, policy=lambda view: generator.choice(view.moves))
+
+
+@pytest.mark.parametrize(("game", "rules", "ranks"), [("aces-up", ACES_UP, 6), ("aces-up-app", (True, True, False), 3)])
+def test_every_mistake_is_listed_with_its_cost(game, rules, ranks):
+    seen = set()
+    plain_games = pm.play(seed=5, count=8, game=game, ranks=ranks)
+    for played in (*careless_games(game, ranks, 6).itertuples(), *plain_games.itertuples()):
+        deck, moves = played.deck.split(), played.moves
+        bests = [
+            naive.best_score(deck, *rules, *naive.follow(deck, moves[:n], *rules)) for n in range(1, len(moves) + 1)
+        ]
+        expected = []
+        for number, cost in enumerate(np.diff(bests), 2):
+            position = position_of(game, played.deck, moves[: number - 1], ranks=ranks)
+            [move] = game_named(game).moves_of(moves[number - 1])
+            kind = "poor" if is_poor(move, forecasting.forecasts(position)) else "unlucky"
+            if cost or kind == "poor":
+                expected.append({"number": number, "move": move.text, "kind": kind, "cost": cost})
+                seen.add((kind, cost > 0))
+        [review] = pm.solve([deck], game, moves=moves, ranks=ranks).to_dict("records")
+        assert (review["mistakes"], review["mistakes_proven"]) == (expected, True)
+    assert seen >= {("poor", True), ("poor", False), ("unlucky" if game == "aces-up" else "poor", True)}
+
+
+def test_a_short_search_leaves_costs_undecided_and_never_gets_one_wrong():
+    undecided = 0
+    for played in careless_games("aces-up", 13, 3).itertuples():
+        [full] = pm.solve(played.deck, "aces-up", moves=played.moves).to_dict("records")
+        [short] = pm.solve(played.deck, "aces-up", moves=played.moves, max_nodes=10).to_dict("records")
+        true = {mistake["number"]: mistake for mistake in full["mistakes"]}
+        for mistake in short["mistakes"]:
+            assert mistake in (true[mistake["number"]], true[mistake["number"]] | {"cost": None})
+            undecided += mistake["cost"] is None
+        assert short["mistakes_proven"] <= (short["mistakes"] == full["mistakes"])
+    assert undecided
+
+
+def test_people_are_shown_every_mistake_and_their_sum():
+    [played] = careless_games("aces-up", 13, 1).itertuples()
+    arguments = "solve", "--game", "aces-up", "--deck", played.deck, "--moves", " ".join(played.moves)
+    [review] = rows(*arguments)
+    shown = " ".join(run(*arguments).stdout.split())
+    lost = {"poor": 0, "unlucky": 0}
+    for mistake in review["mistakes"]:
+        assert " ".join(map(str, mistake.values())) in shown
+        lost[mistake["kind"]] += mistake["cost"]
+    assert sum(lost.values()) == review["best_from_here"] - review["best_score"] > 0
+    assert f"Poor play cost {lost['poor']}, and bad luck {lost['unlucky']}." in shown
+    assert "poor undecided" in " ".join(run(*arguments, "--max-nodes", 1).stdout.split())
+
+
 def test_in_no_deal_nothing_is_luck():
     [review] = rows("solve", "--seed", 1, "--game", "no-deal", "--moves", "FFF")
     end = no_deal.replay(
@@ -169,6 +243,16 @@ def test_in_no_deal_nothing_is_luck():
     )
     assert (review["mistake_kind"], review["sound_move"]) == ("poor", review["better_move"])
     assert end.length == review["best_from_here"] < review["best_length"]
+    assert {mistake["kind"] for mistake in review["mistakes"]} == {"poor"}
+    assert sum(mistake["cost"] for mistake in review["mistakes"]) == review["best_length"] - end.length
+
+
+def test_a_lost_win_costs_cards_even_where_a_win_outranks_every_length():
+    rules = {"game": "no-deal", "ranks": 4, "flip_rank": 2}
+    games = pm.play(seed=1, count=10, **rules)
+    reviews = [pm.solve(row.deck, moves=row.moves, **rules).iloc[0] for row in games.itertuples()]
+    costs = [mistake["cost"] for review in reviews if review["winnable"] for mistake in review["mistakes"]]
+    assert 0 < min(costs) <= max(costs) < 100
 
 
 def test_a_review_that_ran_out_blames_nobody():

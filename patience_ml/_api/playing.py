@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, cast
 
@@ -114,7 +113,7 @@ def solve_records(
     def answers(batch: Batch) -> Iterator[Row]:
         review: dict[str, object] = {}
         if played is not None:
-            review.update(mistakes.review(game, batch.decks[0], played, partial(solver.best_line, budget=budget)))
+            review.update(mistakes.review_within(game, batch.decks[0], played, budget))
         if no_moves:
             review.pop("continuation", None)
         for found, line in solver.solve(batch.decks, name, budget, with_moves=not no_moves):
@@ -138,7 +137,7 @@ def solve(
 ) -> pd.DataFrame:
     """Find the best play of decks. With the `moves` that someone played, review them and play on from there.
 
-    A review names the first move that lost the best result, and says whether it was poor or unlucky.
+    A review lists the `mistakes`, each poor or unlucky, and explains the first that lost the best result.
     `policy` is the one whose `expected_length` is wanted. `no_moves` leaves the solutions out, which
     is faster. A search that runs past `max_nodes` leaves `proven` false. `decks` and `options` are
     those of `read_decks`.

@@ -66,9 +66,28 @@ def _verdict(row: Record) -> str:
     )
 
 
+def _mistakes(game: Game, row: Record) -> None:
+    say()
+    show(f"{'#':>4}  {'move':<12}{'kind':<9}cost")
+    for mistake in row["mistakes"]:
+        cost = "undecided" if mistake["cost"] is None else mistake["cost"]
+        show(f"{mistake['number']:>4}  {mistake['move']:<12}{mistake['kind']:<9}{cost}")
+    lost = {"poor": 0, "unlucky": 0}
+    for mistake in row["mistakes"]:
+        lost[mistake["kind"]] += mistake["cost"] or 0
+    at_least = "" if row["mistakes_proven"] else "at least "
+    luck = f", and bad luck {at_least}{lost['unlucky']}" if game.parts.forecaster else ""
+    say(f"A cost is how many cards a move took from the best result. Poor play cost {at_least}{lost['poor']}{luck}.")
+
+
 def review(game: Game, row: Record) -> None:
+    if row["mistakes"]:
+        _mistakes(game, row)
+        say()
+    if row["mistake_proven"] and not row["mistakes_proven"]:
+        say("The searches ran out of nodes before they could weigh every move: raise --max-nodes.")
     if not row["mistake_proven"]:
-        say("The searches ran out of nodes before they could place a mistake: raise --max-nodes.")
+        say("The searches ran out of nodes before they could place the first mistake: raise --max-nodes.")
     elif row["mistake"] is None:
         say("None of the moves played threw the best result away.")
     else:

@@ -2,20 +2,37 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
+from itertools import pairwise
 from typing import Any, Literal, TypedDict
 
 from patience_ml._types import Deck
-from patience_ml.games.forecast import is_poor, soundest
+from patience_ml.games.forecast import Forecast, Forecasts
 from patience_ml.games.game import Game
 from patience_ml.games.position import STOP, Move, Position, texts
 from patience_ml.games.solving import Line
 
+Kind = Literal["poor", "unlucky"]
 BestLine = Callable[[Position[Any]], Line]
 """A solver with its budget."""
+After = Callable[[int], Line]
+"""The best line after so many of a game's moves."""
+
+_CLEAR_IN_CARDS = 0.25
+_CLEAR_IN_CHANCE = 0.02
 
 
 class Mistake(TypedDict):
+    """A move that was poor, or that worsened the best result."""
+
+    number: int
+    move: str
+    kind: Kind
+    cost: int | None
+    """How much it worsened the best result. None is undecided."""
+
+
+class FirstMistake(TypedDict):
     """The first move that lost the best result. Only a player who knows the deck can be sure to avoid it."""
 
     mistake_number: int | None
@@ -28,7 +45,7 @@ class Mistake(TypedDict):
 class Verdict(TypedDict):
     """The same move, judged only by what the player could see."""
 
-    mistake_kind: Literal["poor", "unlucky"] | None
+    mistake_kind: Kind | None
     mistake_score_predicted: float | None
     mistake_win_chance: float | None
     sound_move: str | None
@@ -36,13 +53,18 @@ class Verdict(TypedDict):
     sound_win_chance: float | None
 
 
-class Review(Mistake, Verdict):
+class Review(FirstMistake, Verdict):
+    mistakes: list[Mistake]
+    mistakes_proven: bool
+    """Whether every move's cost is decided. If not, unlucky moves may be missing from `mistakes`."""
     best_from_here: int
     proven_from_here: bool
     continuation: list[str]
 
 
-_NO_MISTAKE = Mistake(mistake_number=None, mistake=None, better_move=None, best_after_mistake=None, mistake_proven=True)
+_NO_MISTAKE = FirstMistake(
+    mistake_number=None, mistake=None, better_move=None, best_after_mistake=None, mistake_proven=True
+)
 _NO_VERDICT = Verdict(
     mistake_kind=None,
     mistake_score_predicted=None,
@@ -53,9 +75,30 @@ _NO_VERDICT = Verdict(
 )
 
 
-def _first_mistake(game: Game, moves: Sequence[Move], after: Callable[[int], Line]) -> Mistake:
+def _clearly_beats(one: Forecast, other: Forecast) -> bool:
+    """A clear gap in the chance of a win decides. Any smaller one is noise, and leaves it to the score."""
+    if abs(one.win_chance - other.win_chance) >= _CLEAR_IN_CHANCE:
+        return one.win_chance > other.win_chance
+    return one.score <= other.score - _CLEAR_IN_CARDS
+
+
+def _clearly_better(move: Move, forecasts: Forecasts) -> list[Move]:
+    return [other for other in forecasts if _clearly_beats(forecasts[other], forecasts[move])]
+
+
+def is_poor(move: Move, forecasts: Forecasts) -> bool:
+    """Tell whether a player could have seen that another move was better."""
+    return bool(_clearly_better(move, forecasts))
+
+
+def _sign(game: Game) -> int:
+    """Return the factor that makes a lower result the better one."""
+    return 1 if game.lower_is_better else -1
+
+
+def _first_mistake(game: Game, moves: Sequence[Move], after: After) -> FirstMistake:
     """The best result left can only get worse along a game, so bisection finds the move."""
-    sign = 1 if game.lower_is_better else -1
+    sign = _sign(game)
     best = sign * min(sign * after(len(moves)).value, sign * after(0).value)
     number = bisect_left(range(len(moves) + 1), True, lo=1, key=lambda count: sign * after(count).bound > sign * best)
     # Certain only if the best result is known to have been within reach one move before.
@@ -63,7 +106,7 @@ def _first_mistake(game: Game, moves: Sequence[Move], after: Callable[[int], Lin
     if not proven or number > len(moves):
         return {**_NO_MISTAKE, "mistake_proven": proven}
     better = after(number - 1).moves
-    return Mistake(
+    return FirstMistake(
         mistake_number=number,
         mistake=moves[number - 1].text,
         better_move=better[0].text if better else STOP,
@@ -76,10 +119,10 @@ def _verdict(game: Game, before: Position[Any], move: Move, better_move: str | N
     if game.parts.forecaster is None:  # Nothing is hidden, so nothing is luck.
         return {**_NO_VERDICT, "mistake_kind": "poor", "sound_move": better_move}
     forecasts = game.parts.forecaster(before)
-    poor = is_poor(move, forecasts)
-    sound = soundest(forecasts) if poor else move
+    better = _clearly_better(move, forecasts)
+    sound = max(better, key=lambda other: forecasts[other].worth, default=move)
     return Verdict(
-        mistake_kind="poor" if poor else "unlucky",
+        mistake_kind="poor" if better else "unlucky",
         mistake_score_predicted=round(forecasts[move].score, 2),
         mistake_win_chance=round(forecasts[move].win_chance, 4),
         sound_move=sound.text,
@@ -88,8 +131,59 @@ def _verdict(game: Game, before: Position[Any], move: Move, better_move: str | N
     )
 
 
+def _best_results(game: Game, length: int, after: After) -> list[tuple[int, int]]:
+    """Return the two ends between which the best result lies, at the start and after each move. Lower is better.
+
+    It can only get worse along a game. So each search bounds the positions before and after its own, and a stretch
+    with the same result at both ends needs no other.
+    """
+    sign = _sign(game)
+    searched = {0, length}
+    stretches = [(0, length)]
+    while stretches:
+        first, last = stretches.pop()
+        is_level = sign * after(last).value <= sign * after(first).bound
+        # Between two searches that ran out, the others would too, and those are the slow ones.
+        is_hopeless = all(line.value != line.bound for line in (after(first), after(last)))
+        if last - first > 1 and not is_level and not is_hopeless:
+            middle = (first + last) // 2
+            searched.add(middle)
+            stretches += [(first, middle), (middle, last)]
+    return [
+        (
+            max(sign * after(other).bound for other in searched if other <= count),
+            min(sign * after(other).value for other in searched if other >= count),
+        )
+        for count in range(length + 1)
+    ]
+
+
+def _all_mistakes(game: Game, deck: Deck, moves: Sequence[Move], after: After) -> tuple[list[Mistake], bool]:
+    """Return the mistakes, and whether every move's cost is decided."""
+    forecaster = game.parts.forecaster
+    results = _best_results(game, len(moves), after)
+    position = game.start(deck)
+    found = []
+    proven = True
+    for move, ((low, high), (next_low, next_high)) in zip(moves, pairwise(results), strict=True):
+        is_forced = len(position.legal_moves()) == 1
+        least_cost = max(0, next_low - high)
+        most_cost = 0 if is_forced else next_high - low
+        cost = least_cost if least_cost == most_cost else None
+        if cost:  # A solver may rank a win above every length, so count from where its best game really ends.
+            best = position.copy().play(after(len(position.moves)).moves).outcome
+            cost = max(1, next_low - _sign(game) * best)
+        proven = proven and cost is not None
+        poor = not is_forced and (is_poor(move, forecaster(position)) if forecaster else least_cost > 0)
+        position.push(move)
+        if poor or least_cost:
+            kind: Kind = "poor" if poor else "unlucky"
+            found.append(Mistake(number=len(position.moves), move=move.text, kind=kind, cost=cost))
+    return found, proven
+
+
 def review(game: Game, deck: Deck, moves: Sequence[Move], best_line: BestLine) -> Review:
-    """Name the first move after which the best result could no longer be had, judge it, and finish the game."""
+    """List a game's mistakes, explain the first that lost the best result, and finish the game."""
 
     def position(count: int) -> Position[Any]:
         return game.start(deck).play(moves[:count])
@@ -98,15 +192,23 @@ def review(game: Game, deck: Deck, moves: Sequence[Move], best_line: BestLine) -
     def after(count: int) -> Line:
         return best_line(position(count))
 
+    onward = after(len(moves))  # First, so that an illegal move is refused before any search.
     mistake = _first_mistake(game, moves, after)
     verdict = _NO_VERDICT
     if number := mistake["mistake_number"]:
         verdict = _verdict(game, position(number - 1), moves[number - 1], mistake["better_move"])
-    onward = after(len(moves))
+    mistakes, proven = _all_mistakes(game, deck, moves, after)
     return {
         **mistake,
         **verdict,
         "best_from_here": position(len(moves)).play(onward.moves).outcome,
         "proven_from_here": onward.value == onward.bound,
         "continuation": texts(onward.moves),
+        "mistakes": mistakes,
+        "mistakes_proven": proven,
     }
+
+
+def review_within(game: Game, deck: Deck, moves: Sequence[Move], budget: int) -> Review:
+    """Review a game with so many nodes for each search."""
+    return review(game, deck, moves, partial(game.solver.best_line, budget=budget))
