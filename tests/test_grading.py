@@ -30,7 +30,7 @@ def test_the_persistent_player_matches_its_twin(rules, ranks, suits):
 
 def test_grade_agrees_with_solve_and_find():
     graded = pm.grade(seed=3, count=30, game="aces-up")
-    assert list(graded) == ["game", "deck", "winnable", "win_rate", "difficulty", "rating"]
+    assert list(graded) == ["game", "deck", "winnable", "win_rate", "difficulty", "rating", "level"]
     assert graded["winnable"].equals(pm.solve(seed=3, count=30, game="aces-up")["winnable"])
     assert graded["rating"].notna().tolist() == graded["difficulty"].notna().tolist() == graded["winnable"].tolist()
     winnable = graded[graded["winnable"]]
@@ -49,7 +49,7 @@ def test_a_search_that_ran_out_leaves_the_grade_undecided():
 def test_a_variation_has_a_difficulty_and_no_rating(caplog):
     graded = pm.grade(seed=1, count=5, game="aces-up", ranks=4)
     assert graded["difficulty"].notna().any()
-    assert graded["rating"].isna().all()
+    assert graded[["rating", "level"]].isna().all(axis=None)
     assert "aces-up (ranks=4) has none" in caplog.text
 
 
@@ -89,6 +89,30 @@ def test_find_takes_the_first_deals_of_a_rating():
     assert [row["deck"] for row in found] == every.query("rating >= 80")["deck"].tolist()[:3]
 
 
+def test_levels_are_fifths_of_the_rating():
+    ratings = [0, 19.9, 20, 39.9, 40, 59.9, 60, 79.9, 80, 100]
+    assert [grading.level(rating) for rating in ratings] == [1, 1, 2, 2, 3, 3, 4, 4, 5, 5]
+
+
+def test_find_takes_the_first_deals_of_a_level():
+    every = pm.find(30, "patience", winnable=True)
+    found = rows("find", "--level", 2, "--count", 2)
+    assert [row["deck"] for row in found] == every.query("20 <= rating < 40")["deck"].tolist()[:2]
+    assert [row["level"] for row in found] == [2, 2]
+
+
+def test_people_see_levels_and_notes_on_only_what_is_shown():
+    found = run("find", "--level", 2).stdout
+    won = run("grade", "--game", "aces-up", "--deal", 2).stdout
+    lost = run("grade", "--deal", 1).stdout
+    assert "level 2" in found
+    assert "Each level" in won
+    assert "difficulty" not in found + won
+    assert "undecided" not in won
+    assert "casual player" in lost
+    assert not {"level", "rating"} & set(lost.split())
+
+
 def test_a_ramp_rises_evenly_whatever_the_threads():
     ramp = pm.find(4, "patience", ramp=True, rating=(20, 100), jobs=1)
     assert ramp["rating"].tolist() == pytest.approx([30, 50, 70, 90], abs=1)
@@ -117,6 +141,9 @@ def test_a_ramps_bands_are_even(count):
         ("find --rating 90-80", "a rising range within 0 to 100"),
         ("find --rating 90-101", "a rising range within 0 to 100"),
         ("find --rating 90", "a rising range within 0 to 100"),
+        ("find --level 6", "level must be at most 5"),
+        ("find --level 2 --rating 20-30", "--level or --rating, not both"),
+        ("find --level 2 --ranks 5", "only for the plain games"),
         ("find --ramp --unwinnable", "only winnable deals"),
         ("find --ramp --difficulty easy", "narrow it with --rating"),
         ("find --ramp --ranks 5", "only for the plain games"),

@@ -42,8 +42,8 @@ def grade(
     """Say whether deals can be won, and how hard that is.
 
     `rating` runs from 0 to 100: the percentage of the game's winnable deals that are easier.
-    `win_rate` is a casual player's, and gives the `difficulty`. `winnable` is missing if the search
-    ran past `max_nodes`. `decks` and `options` are those of `read_decks`.
+    `level`, 1 to 5, is its fifth. `win_rate` is a casual player's, and gives the `difficulty`.
+    `winnable` is missing if the search ran past `max_nodes`. `decks` and `options` are those of `read_decks`.
     """
     chosen, source = game_and_source(game, decks, **options)
     return source.frame(grade_records(chosen, source, max_nodes, jobs))

@@ -243,6 +243,7 @@ def find(
     best: int | Sequence[int] | None = None,
     difficulty: str | None = None,
     rating: Sequence[float] | None = None,
+    level: int | None = None,
     ramp: bool = False,
     pysol: bool = False,
     app: str | None = None,
@@ -256,17 +257,21 @@ def find(
     """Find deals that meet a condition, each with a solution that has been replayed.
 
     `best` is a best score or length, or the two ends of a range. `difficulty` is easy, medium or
-    hard. `rating` is the two ends of a range within 0 to 100, and with `ramp` the deals' ratings
-    rise evenly through it. The search goes through the shuffles of `seed`, or the numbered deals of
-    an `app`, "pysol" or "kpatience", and gives up with a warning after `limit` decks. `pysol` is
-    short for the first.
+    hard. `rating` is the two ends of a range within 0 to 100, or `level`, 1 to 5, is a fifth of it.
+    With `ramp` the deals' ratings rise evenly through the range. The search goes through the
+    shuffles of `seed`, or the numbered deals of an `app`, "pysol" or "kpatience", and gives up with
+    a warning after `limit` decks. `pysol` is short for the first.
     """
     chosen = common.game_of(game, **rules)
     count = common.count_of(count, 1)
     if difficulty is not None:
         one_of("difficulty", difficulty, grading.DIFFICULTIES)
         if ramp:
-            raise SettingError("a ramp rises through ratings: narrow it with --rating, not --difficulty")
+            raise SettingError("a ramp rises through ratings: narrow it with --rating or --level, not --difficulty")
+    if level is not None:
+        if rating is not None:
+            raise SettingError("a level is a range of ratings: give --level or --rating, not both")
+        rating = grading.LEVELS[whole_number("level", level, 1, len(grading.LEVELS))]
     wanted = _wanted(chosen, best, winnable, is_graded=difficulty is not None or rating is not None or ramp)
     quota = _quota(chosen, rating, ramp, count)
     batch = chosen.solver.match_batch(wanted)

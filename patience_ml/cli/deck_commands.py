@@ -150,7 +150,7 @@ def grade(form: str, max_nodes: int | None, jobs: int | None, **rest: Any) -> No
     """Say whether deals can be won, and how hard that is.
 
     FILE holds decks in any usual notation; - is standard input. The rating runs from 0, the easiest
-    of the game's winnable deals, to 100.
+    of the game's winnable deals, to 100, and the level from 1 to 5.
     """
     from patience_ml._api.grading import grade_records
     from patience_ml.cli import deck_views
@@ -172,6 +172,7 @@ def grade(form: str, max_nodes: int | None, jobs: int | None, **rest: Any) -> No
     metavar="RANGE",
     help="The best score or length, as in 0 or 3-8.",
 )
+@click.option("--level", type=int, help="Winnable deals of a level, from 1, the easiest fifth, to 5.")
 @click.option("--difficulty", help="easy, medium or hard: winnable deals, graded by a casual player's wins.")
 @click.option("--rating", callback=_range, metavar="RANGE", help="Winnable deals rated within a range, as in 80-100.")
 @click.option("--ramp", is_flag=True, help="Winnable deals whose ratings rise evenly.")

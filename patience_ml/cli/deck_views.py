@@ -90,20 +90,28 @@ def games(game: Game, rows: Iterable[Record], played: str | None = None) -> None
 
 
 def grades(game: Game, rows: Iterable[Record]) -> None:
+    notes = {}  # On the columns and values that are shown.
+
     def line(number: int, row: Record) -> Record:
+        notes["win_rate"] = "The win rate is a casual player's."
+        if row["rating"] is not None:
+            notes["rating"] = (
+                f"A rating is the percentage of the winnable deals of {describe(game)} that are easier. "
+                "Each level, from 1 to 5, holds a fifth of them."
+            )
+        if row["winnable"] is None:
+            notes["undecided"] = "To settle an undecided deal, raise --max-nodes."
         return {
             **_heading(number, row),
             "winnable": "undecided" if row["winnable"] is None else row["winnable"],
-            "win_rate": f"{row['win_rate']:.1%}",
-            "difficulty": row["difficulty"],
+            "level": row["level"],
             "rating": row["rating"],
+            "win_rate": f"{row['win_rate']:.1%}",
         }
 
+    say(describe(game))
     columns(line(number, row) for number, row in enumerate(rows, 1))
-    say(
-        f"A rating is the percentage of the winnable deals of {describe(game)} that are easier. "
-        "The win rate is a casual player's. If a deal is undecided, raise --max-nodes."
-    )
+    say(" ".join(notes.values()))
 
 
 def found(rows: Iterable[Record]) -> None:
@@ -111,7 +119,7 @@ def found(rows: Iterable[Record]) -> None:
         facts = [
             f"{name} {cell(value)}"
             for name, value in row.items()
-            if name not in ("game", "deck", "moves") and value is not None
+            if name not in ("game", "deck", "difficulty", "moves") and value is not None
         ]
         say(f"{row['game']}: {', '.join(facts)}")
         cards.tell(row["deck"], indent=2)
