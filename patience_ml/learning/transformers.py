@@ -1,28 +1,26 @@
 """The public scikit-learn transformers. Stored pipelines name this module, so it stays."""
 
-from collections.abc import Callable, Iterable, Mapping
-from numbers import Real
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from patience_ml._errors import DeckError, SettingError, one_of
+from patience_ml._errors import SettingError, one_of, whole_number
 from patience_ml._jit import expect_decks
 from patience_ml._types import Array, Decks
-from patience_ml.decks.check import Reading
-from patience_ml.decks.reader import read_decks
-from patience_ml.games.catalogue import game_named
+from patience_ml.games.catalogue import describe, game_named
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
-from patience_ml.learning.features.settings import FeatureSettings
+from patience_ml.learning.deck_rows import decks_of_rows
+from patience_ml.learning.features.own import DeckFunction, own_columns
+from patience_ml.learning.features.windows import PILES
 from patience_ml.learning.scaling import NORMALISATIONS, normalise
 from patience_ml.learning.walk import WalkForecast, untrained_walk
-
-DeckFunction = Callable[[list[Any]], float]
-"""From a deck's cards, the first dealt first, to a number."""
 
 
 def feature_names(game: Game, wanted: Iterable[str]) -> list[str]:
@@ -44,26 +42,6 @@ def standard_walks(game: Game, decks: Decks) -> Array:
     return np.array([played.walk for played in game.player(None).results(decks, Run())], np.int8)
 
 
-def decks_of_rows(game: Game, given: Any, encoding: str | None) -> Decks:
-    decks = []
-    source = given.to_frame("deck") if isinstance(given, pd.Series) else given
-    for entry in read_decks(source, Reading(game.pack, encoding)):
-        if isinstance(entry, DeckError):
-            raise entry
-        decks.append(entry.cards)
-    return np.array(decks, np.uint8)
-
-
-def _own_column(name: str, function: DeckFunction, decks: list[list[Any]]) -> list[float]:
-    column: list[float] = []
-    for number, cards in enumerate(decks, 1):
-        value: object = function(cards.copy())  # It may sort or pop them.
-        if not isinstance(value, Real | np.bool_):
-            raise SettingError(f"the feature {name!r} must return one number, and gave {value!r:.40} for deck {number}")
-        column.append(float(value))
-    return column
-
-
 class _TakesDecks(TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -75,7 +53,18 @@ def takes_decks(part: object) -> bool:
     return isinstance(part, _TakesDecks)
 
 
-class DeckFeatures(_TakesDecks):
+class _OfOnePack(_TakesDecks):
+    game: str
+    # These defaults, and the subclasses', serve the pipelines that were stored without them.
+    ranks: int | None = None
+    suits: int | None = None
+    pack: str | None = None
+
+    def _game(self) -> Game:
+        return game_named(self.game, ranks=self.ranks, suits=self.suits, pack=self.pack)
+
+
+class DeckFeatures(_OfOnePack):
     """Turn decks into named features. It learns nothing from the decks that it is fitted on.
 
     Parameters
@@ -83,11 +72,13 @@ class DeckFeatures(_TakesDecks):
     game : the game whose features are wanted.
     features : names of features or of their families; by default, all.
     encoding : the program whose integer card codes the decks use, if they are integers.
-    extra : features of your own, by name. Each is a function from a list of cards to a number. The
-        first dealt card comes first, as in ["JD", "2D", ...], or in No-Deal [11, 2, ...].
+    extra : features of your own, by name. Each is a function from a list of cards to a number, or to
+        several, which become the columns `name_1`, `name_2` and so on. The first dealt card comes
+        first, as in ["JD", "2D", ...], or in No-Deal [11, 2, ...].
+    ranks, suits, pack : another pack than the usual 52 cards.
     """
 
-    extra: Mapping[str, DeckFunction] | None = None  # For the pipelines that were stored without one.
+    extra: Mapping[str, DeckFunction] | None = None
 
     def __init__(
         self,
@@ -95,43 +86,53 @@ class DeckFeatures(_TakesDecks):
         features: list[str] | None = None,
         encoding: str | None = None,
         extra: Mapping[str, DeckFunction] | None = None,
+        *,
+        ranks: int | None = None,
+        suits: int | None = None,
+        pack: str | None = None,
     ) -> None:
         self.game = game
         self.features = features
         self.encoding = encoding
         self.extra = extra
+        self.ranks = ranks
+        self.suits = suits
+        self.pack = pack
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Check the parameters, and fix the columns, so that a pickle outlives later features."""
-        self.feature_names_out_ = self._chosen()
+        self.feature_names_out_ = self._names(X)
         return self
 
-    def _chosen(self) -> list[str]:
-        game = game_named(self.game)
+    def _ours(self, game: Game) -> list[str]:
         wanted = [self.features] if isinstance(self.features, str) or callable(self.features) else self.features
-        ours = game.subject.features.names if wanted is None else feature_names(game, wanted)
-        extra = {} if self.extra is None else self.extra
-        if not isinstance(extra, Mapping) or not all(isinstance(n, str) and callable(f) for n, f in extra.items()):
-            raise SettingError("extra takes names and functions of a deck, as in extra={'kings': count_kings}")
-        if taken := set(extra) & set(ours):
-            raise SettingError(f"{self.game} already has a feature {min(taken)!r}: give yours another name")
-        return [*ours, *extra]
+        return game.subject.features.names if wanted is None else feature_names(game, wanted)
+
+    def _names(self, X: Any) -> list[str]:
+        game = self._game()
+        ours = self._ours(game)
+        if self.extra is None:
+            return [*ours]
+        # Only a deck shows how many numbers each function gives.
+        decks = game.pack.shuffles(0, 0, 1) if X is None else decks_of_rows(game, X, self.encoding)
+        return [*ours, *own_columns(game, self.extra, decks[:1], taken=ours)]
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        return np.array(getattr(self, "feature_names_out_", None) or self._chosen(), object)
+        return np.array(getattr(self, "feature_names_out_", None) or self._names(None), object)
 
     def transform(self, X: Any) -> Array:
-        """Return a row for each deck: text, a row of cards, or a DataFrame's `deck` column."""
-        game = game_named(self.game)
+        """Return a row for each row given, which is one deck: text, a row of cards, or a DataFrame's `deck`."""
+        game = self._game()
         features = game.subject.features
-        names = self.get_feature_names_out()
-        extra = self.extra or {}
         decks = decks_of_rows(game, X, self.encoding)
-        values = features.compute(decks)[:, features.indices(name for name in names if name not in extra)]
-        if extra:
-            cards = [text.split() for text in game.pack.texts(decks)] if game.pack.suited else decks.tolist()
-            values = np.column_stack([values, *(_own_column(name, extra[name], cards) for name in extra)])
-        return values.astype(np.float32)
+        ours = self._ours(game)
+        own = {} if self.extra is None else own_columns(game, self.extra, decks, taken=ours)
+        if fitted := getattr(self, "feature_names_out_", None):
+            ours = [name for name in fitted if name in features.names and name not in own]
+            if [*ours, *own] != fitted:
+                raise SettingError("the features in extra give other columns than they gave in fit: fit again")
+        values = features.compute(decks)[:, features.indices(ours)]
+        return np.column_stack([values, *own.values()]).astype(np.float32)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -139,35 +140,80 @@ class DeckFeatures(_TakesDecks):
         return tags
 
 
-class WalkFeatures(_TakesDecks):
-    """Turn decks into the columns that our own features model ends on, so that yours can start level with it.
+class WalkFeatures(_OfOnePack):
+    """Turn decks into the named features, with a small network's guess at each deal in place of the single cards.
 
-    The walk is the score after each deal. `fit` plays its decks to get their walks, and trains a small
+    The walk is the score after each deal. `fit` plays its decks to get their walks, and trains the
     network to predict each deal's step from the cards. `transform` plays nothing: it gives the named
-    features, with the 13 predicted steps and their sum in place of the single cards.
+    features, the predicted steps and their sum.
 
     Parameters
     ----------
     game : "patience" or "aces-up". No-Deal has no walk.
     encoding : the program whose integer card codes the decks use, if they are integers.
+    layers : the widths of the network's hidden layers: (128, 64), or from 500,000 decks (256, 128, 64).
+    passes : how often it sees each deck: 2, or from 500,000 decks 1.
+    batch : the deals in a step of training: 520, or from 500,000 decks 1,040.
+    ranks, suits, pack : another pack than the usual 52 cards.
     """
 
+    layers: Sequence[int] | None = None
+    passes: int | None = None
+    batch: int | None = None
     forecast_: WalkForecast
 
-    def __init__(self, game: str = "patience", encoding: str | None = None) -> None:
+    def __init__(
+        self,
+        game: str = "patience",
+        encoding: str | None = None,
+        *,
+        layers: Sequence[int] | None = None,
+        passes: int | None = None,
+        batch: int | None = None,
+        ranks: int | None = None,
+        suits: int | None = None,
+        pack: str | None = None,
+    ) -> None:
         self.game = game
         self.encoding = encoding
+        self.layers = layers
+        self.passes = passes
+        self.batch = batch
+        self.ranks = ranks
+        self.suits = suits
+        self.pack = pack
+
+    def _size(self) -> dict[str, Any]:
+        """Return the parts of the network's size that were given, checked."""
+        size: dict[str, Any] = {}
+        if self.layers is not None:
+            widths = self.layers if isinstance(self.layers, Iterable) else [self.layers]
+            size["layers"] = tuple(whole_number("a width in layers", width, 1, 4096) for width in widths)
+        if self.passes is not None:
+            size["passes"] = whole_number("passes", self.passes, 1, 1000)
+        if self.batch is not None:
+            size["batch"] = whole_number("batch", self.batch, 1)
+        return size
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        game = game_named(self.game)
+        game = self._game()
         features = game.subject.features
-        if features.card_grid is None:
+        if not game.pack.suited:
             raise SettingError(f"{self.game} has no deals, and so no walk: use DeckFeatures")
+        if features.card_grid is None or len(game.pack) % PILES:
+            raise SettingError(
+                f"WalkFeatures needs whole deals of {PILES} cards, unlike {describe(game)}: use DeckFeatures"
+            )
+        size = self._size()
         decks = decks_of_rows(game, X, self.encoding)
-        walks = standard_walks(game, decks)
-        self.forecast_ = untrained_walk(features, FeatureSettings(), len(decks)).fit(features.compute(decks), walks)
-        self.features_ = features.names
-        self.deals_ = walks.shape[1]
+        forecast = untrained_walk(features, decks=len(decks)).set_params(**size)
+        return self._adopt(forecast.fit(features.compute(decks), standard_walks(game, decks)), features.names)
+
+    def _adopt(self, forecast: WalkForecast, names: list[str]) -> Self:
+        """Become fitted, with a forecast that was trained on the features of these names."""
+        self.forecast_ = forecast
+        self.features_ = names
+        self.deals_ = len(forecast.cards[0]) // PILES
         return self
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
@@ -178,7 +224,7 @@ class WalkFeatures(_TakesDecks):
 
     def transform(self, X: Any) -> Array:
         check_is_fitted(self)
-        game = game_named(self.game)
+        game = self._game()
         features = game.subject.features
         values = features.compute(decks_of_rows(game, X, self.encoding))
         return self.forecast_.transform(values[:, features.indices(self.features_)])
@@ -204,5 +250,24 @@ class Normaliser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Array:
         check_is_fitted(self)
+        if hasattr(self, "feature_names_in_") and isinstance(X, np.ndarray) and X.shape[1:] == self.low_.shape:
+            X = pd.DataFrame(X, columns=self.feature_names_in_)  # A stored pipeline passes arrays until `set_output`.
         values = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         return normalise(values, self.low_, self.high_, self.kind)
+
+
+def thawed(pipeline: Pipeline) -> Pipeline:
+    """Return a stored pipeline that predicts the same, names its columns, and refits whole when it is cloned.
+
+    Some hold a frozen walk network, which has seen the results of the decks that a cross-validation
+    holds out. It and the step before it become one fitted `WalkFeatures`.
+    """
+    steps = dict(pipeline.steps)
+    if isinstance(steps.get("walk"), FrozenEstimator):
+        forecast = steps.pop("walk").estimator
+        named = steps["features"]
+        walk = WalkFeatures(named.game, layers=forecast.layers, passes=forecast.passes, batch=forecast.batch)
+        steps["features"] = walk._adopt(forecast, named.feature_names_out_)
+    if "normalise" in steps:
+        steps["normalise"].feature_names_in_ = steps["features"].get_feature_names_out()
+    return Pipeline(list(steps.items()))

@@ -1,11 +1,11 @@
 """A small network that learns the walk's steps. Stored pipelines name this module, so it stays.
 
-It is shared by all deals, and predicts each one's step from its window. The walk gives it thirteen
-labels a deck where the score gives one, and each is far less noisy. It holds no piles.
+It is shared by all deals, and predicts each one's step from its window. The walk gives it a label
+a deal where the score gives one a deck, and each is far less noisy. It holds no piles.
 """
 
 import copy
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -13,12 +13,22 @@ from sklearn.neural_network import MLPRegressor
 
 from patience_ml._types import Array, FeatureMatrix, Progress, silent
 from patience_ml.games.feature_set import FeatureSet
-from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.features.windows import PILES, walk_columns, windows
 
 _CHUNK = 2000
 _RATE = 1.5e-3
 _AVERAGED_SHARE = 8
+
+
+class WalkSize(NamedTuple):
+    layers: tuple[int, ...]
+    passes: int
+    batch: int
+
+
+_SMALL = WalkSize((128, 64), passes=2, batch=520)
+_LARGE = WalkSize((256, 128, 64), passes=1, batch=1040)
+_LARGE_FROM = 500_000
 
 
 class WalkForecast(TransformerMixin, BaseEstimator):
@@ -73,8 +83,7 @@ class WalkForecast(TransformerMixin, BaseEstimator):
         return walk_columns(X, self.cards, self.step_network().predict)
 
 
-def untrained_walk(features: FeatureSet, settings: FeatureSettings, decks: int) -> WalkForecast:
-    """Return a forecast of the size that suits so many training decks."""
+def untrained_walk(features: FeatureSet, settings: object = None, decks: int = 0) -> WalkForecast:
+    """Return a forecast of the size that suits so many training decks. `settings` is not read."""
     cards = tuple(tuple(features.indices(names)) for names in features.card_grid or ())
-    size = settings.large_walk if decks >= settings.large_walk_from else settings.small_walk
-    return WalkForecast(cards, size.layers, size.passes, size.batch)
+    return WalkForecast(cards, *(_LARGE if decks >= _LARGE_FROM else _SMALL))
