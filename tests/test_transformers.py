@@ -151,3 +151,27 @@ def test_a_thawed_pipelines_clone_remembers_nothing():
     anew = make_pipeline(pm.WalkFeatures(layers=(4,)), pm.Normaliser(), clone(pipeline[-1]))
     refitted = clone(pipeline).fit(DECKS, scores)
     assert refitted.predict(DECKS).tolist() == anew.fit(DECKS, scores).predict(DECKS).tolist()
+
+
+@pytest.mark.parametrize(
+    ("game", "pack"),
+    [("patience", {"ranks": 9}), ("aces-up", {"ranks": 7, "suits": 3}), ("no-deal", {"pack": "rook"})],
+)
+def test_deck_features_take_any_pack(game, pack):
+    chosen = game_named(game, **pack)
+    decks = chosen.pack.shuffles(1, 0, 5)
+    table = clone(pm.DeckFeatures(game, extra={"size": len}, **pack)).fit_transform(chosen.pack.texts(decks))
+    assert table[:, :-1].tolist() == chosen.subject.features.compute(decks).tolist()
+    assert set(table[:, -1]) == {len(chosen.pack)}
+    with pytest.raises(pm.DeckError, match="row 1: 52 cards"):
+        pm.DeckFeatures(game, **pack).transform([FIRST])
+
+
+def test_walk_features_take_a_pack_of_whole_deals():
+    played = pm.play(seed=1, count=600, ranks=6)
+    walk = pm.WalkFeatures(ranks=6, layers=(32,), passes=4, batch=64).set_output(transform="pandas")
+    table = walk.fit(played["deck"][:500]).transform(played["deck"][500:])
+    assert table.filter(like="predicted_step_").shape == (100, 6)
+    assert table["predicted_steps"].corr(played["score"][500:]) > 0.3
+    with pytest.raises(pm.SettingError, match="whole deals of 4 cards"):
+        pm.WalkFeatures(ranks=7, suits=3).fit(DECKS)

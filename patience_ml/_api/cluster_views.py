@@ -1,30 +1,48 @@
 """The clusters that the command, the figures and the board all show."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from patience_ml._api import common
+from patience_ml._api.data import with_datasets
 from patience_ml._errors import DatasetError, SettingError, path_of, whole_number
 from patience_ml._files import current
-from patience_ml._types import Labels
+from patience_ml._types import Decks, Labels
 from patience_ml.datasets.loading import Dataset, LabelledDecks
-from patience_ml.games.catalogue import describe, variation
+from patience_ml.games.catalogue import describe, folder_name, variation
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
+from patience_ml.games.subject import Subject
 from patience_ml.learning.clusters import fitting as clusters
-from patience_ml.learning.clusters.cloud import CLOUD_DECKS, CloudPoint, Cluster, ClusterView, features_view
+from patience_ml.learning.clusters import placing
+from patience_ml.learning.clusters.cloud import CLOUD_DECKS, CloudPoint, Cluster, ClusterView, features_view, marked
+from patience_ml.learning.clusters.own import OwnFeatures
+from patience_ml.learning.clusters.placing import Placement
 from patience_ml.learning.clusters.walks import USUAL_K, WALK, walks_view
+from patience_ml.learning.features.own import DeckFunction
 from patience_ml.learning.store import folders
-from patience_ml.learning.store.card import FEATURES
+from patience_ml.learning.store.card import FEATURES, Clusters
 from patience_ml.learning.threads import fitting_workers
 from patience_ml.learning.transformers import feature_names, standard_walks
 
-__all__ = ["CloudPoint", "Cluster", "ClusterView", "cluster_view"]
+__all__ = ["CloudPoint", "Cluster", "ClusterView", "Clustering", "On", "Placement", "cluster_view", "clustering"]
 
 _MOST_DECKS = 40_000
 _FEWEST_CHECKED = 10
+_PACK_RULES = {"ranks", "suits", "pack"}
+
+On = str | DeckFunction | Mapping[str, DeckFunction] | Sequence[str | DeckFunction | Mapping[str, DeckFunction]]
+"""What to cluster on: "walk", or any of the names of features and families, functions, and functions by name."""
+
+
+class Clustering(NamedTuple):
+    view: ClusterView
+    place: Callable[[Decks], list[Placement]]
+    """Gives any decks' clusters, and what put them there."""
 
 
 def _fresh(game: Game, start: int, count: int) -> LabelledDecks:
@@ -41,64 +59,104 @@ def _fresh(game: Game, start: int, count: int) -> LabelledDecks:
 
 
 def _fitting_and_checking(game: Game, data_dir: Path | None) -> tuple[LabelledDecks, LabelledDecks]:
-    if data_dir is None or not current(data_dir / game.name).exists():
+    if data_dir is None or not current(data_dir / folder_name(game)).exists():
         checked = game.storage.shard_size // 2
         return _fresh(game, checked, min(5 * checked, clusters.MOST_DECKS)), _fresh(game, 0, checked)
     dataset = Dataset.open(game, data_dir)
     checking = dataset.split("validation", _MOST_DECKS)
     if len(checking) < _FEWEST_CHECKED:
-        raise DatasetError(f"the dataset of {game.name} in {data_dir} is too small to cluster")
+        raise DatasetError(f"the dataset of {describe(game)} in {data_dir} is too small to cluster")
     return dataset.split("train", _MOST_DECKS), checking
 
 
-def _names(game: Game, on: object) -> list[str]:
-    """Return the features that `on` names, or the walk alone."""
-    given = common.one_or_more("on", on)
-    if not all(isinstance(text, str) for text in given):
-        raise SettingError(f"on takes {WALK!r} or the names of features, not {on!r}")
-    wanted = [name.strip() for text in given for name in text.split(",") if name.strip()]
-    if not wanted:
+def _sorted_out(on: On) -> tuple[list[str], dict[str, DeckFunction]]:
+    """Return the names in `on`, and its functions by name."""
+    names: list[str] = []
+    functions: list[tuple[str, DeckFunction]] = []
+    for part in [on] if callable(on) or isinstance(on, Mapping) else common.one_or_more("on", on):
+        if isinstance(part, str):
+            names += [name.strip() for name in part.split(",") if name.strip()]
+        elif isinstance(part, Mapping):
+            functions += part.items()
+        elif callable(part):
+            name = getattr(part, "__name__", "")
+            functions.append((name if name.isidentifier() else f"function_{len(functions) + 1}", part))
+        else:
+            raise SettingError(f"on takes {WALK!r}, the names of features or functions of a deck, not {part!r:.40}")
+    if len(dict(functions)) < len(functions):
+        raise SettingError("two functions in on have one name: give each its own, as in on={'kings': count_kings}")
+    if not names and not functions:
         raise SettingError(f"on names nothing: give {WALK}, or features from `patience-ml features`")
-    if WALK not in wanted:
-        return feature_names(game, wanted)
-    if len(wanted) > 1:
+    if WALK in names and len(names) + len(functions) > 1:
         raise SettingError("the walk is clustered by itself, as it is known only after play: give it or features")
+    return names, dict(functions)
+
+
+def _of_features(game: Game, subject: Subject, fitted: Clusters, shown: LabelledDecks) -> Clustering:
+    view = marked(game, features_view(subject, fitted, shown))
+    return Clustering(view, partial(placing.by_features, subject.features, fitted, view))
+
+
+def _of_walks(game: Game, k: int, data_dir: Path | None) -> Clustering:
     if not game.subject.features.card_grid:
         raise SettingError(f"{game.name} has no deals, and so no walk: name features from `patience-ml features`")
-    return wanted
+    view = marked(game, walks_view(game.subject, *_fitting_and_checking(game, data_dir), k))
+    return Clustering(view, partial(placing.by_walk, game, view))
+
+
+def _anew(game: Game, on: On, k: int, data_dir: Path | None) -> Clustering:
+    wanted, functions = _sorted_out(on)
+    if WALK in wanted:
+        return _of_walks(game, k, data_dir)
+    own = OwnFeatures.of(game, functions)
+    names = feature_names(game, wanted) + own.names
+    subject = own.subject()
+    fitting, checking = map(own.added_to, _fitting_and_checking(game, data_dir))
+    fitted = clusters.fit(subject, fitting, checking, {", ".join(names): names}, [k], "linear")
+    return _of_features(game, subject, fitted, checking)
+
+
+def _like_stored(game: Game, stored: Clusters, k: int | None, data_dir: Path | None) -> Clustering:
+    """Return the stored clusters, or `k` new ones on the same features."""
+    if k is None:
+        return _of_features(game, game.subject, stored, _fresh(game, 0, CLOUD_DECKS))
+    fitting, checking = _fitting_and_checking(game, data_dir)
+    views = {stored["view"]: stored["features"]}
+    fitted = clusters.fit(game.subject, fitting, checking, views, [k], stored["normalisation"])
+    return _of_features(game, game.subject, fitted, checking)
+
+
+def clustering(
+    game: Game,
+    on: On | None = None,
+    k: int | None = None,
+    *,
+    data_dir: str | Path | None = None,
+    models_dir: str | Path | None = None,
+) -> Clustering:
+    """Return the features model's clusters, or fit new ones: `k` of them, `on` the walk or on features.
+
+    New clusters are fitted on the dataset in `data_dir` if there is one, and otherwise on fresh shuffles.
+    """
+    if changed := variation(game).keys() - _PACK_RULES:
+        raise SettingError(f"clusters are of the plain rules, with any pack: leave out {min(changed)}")
+    with_datasets([game])
+    k = None if k is None else whole_number("k", k, 2, 50)
+    folder = None if data_dir is None else path_of("data_dir", data_dir)
+    with fitting_workers(1) as worker:
+        if on is not None:
+            return worker.run(_anew, game, on, k or USUAL_K, folder)
+        stored = folders.find(game, models_dir, FEATURES).card["clusters"]
+        assert stored is not None
+        return worker.run(_like_stored, game, stored, k, folder)
 
 
 def cluster_view(
     game: Game,
-    on: str | Sequence[str] | None = None,
+    on: On | None = None,
     k: int | None = None,
     *,
     data_dir: str | Path | None = None,
     models_dir: str | Path | None = None,
 ) -> ClusterView:
-    """Return the features model's clusters, or fit new ones: `k` of them, `on` the walk or on named features.
-
-    New clusters are fitted on the dataset in `data_dir` if there is one, and otherwise on fresh shuffles.
-    """
-    if variation(game) or game.subject.storage is None:
-        raise SettingError(f"{describe(game)} has no datasets, and so no clusters")
-    subject = game.subject
-    k = None if k is None else whole_number("k", k, 2, 50)
-    folder = None if data_dir is None else path_of("data_dir", data_dir)
-    with fitting_workers(1) as worker:
-        if on is None:
-            stored = folders.find(game, models_dir, FEATURES).card["clusters"]
-            assert stored is not None
-            if k is None:
-                return features_view(subject, stored, worker.run(_fresh, game, 0, CLOUD_DECKS))
-            views = {stored["view"]: stored["features"]}
-            normalisation = stored["normalisation"]
-        else:
-            names = _names(game, on)
-            views = {", ".join(names): names}
-            normalisation = "linear"
-        fitting, checking = worker.run(_fitting_and_checking, game, folder)
-        if WALK in views:
-            return worker.run(walks_view, subject, fitting, checking, k or USUAL_K)
-        fitted = worker.run(clusters.fit, subject, fitting, checking, views, [k or USUAL_K], normalisation)
-    return features_view(subject, fitted, checking)
+    return clustering(game, on, k, data_dir=data_dir, models_dir=models_dir).view

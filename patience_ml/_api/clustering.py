@@ -1,48 +1,69 @@
-"""The verb that describes clusters."""
+"""The verb that describes clusters, or places decks in them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from patience_ml._api import common
-from patience_ml._api.cluster_views import Cluster, cluster_view
+from patience_ml._api.cluster_views import Cluster, Clustering, On, clustering
 from patience_ml._api.common import Row
-from patience_ml._api.data import with_datasets
+from patience_ml._api.sources import Batch, each_deck, game_and_source
 from patience_ml._errors import path_of
-from patience_ml.games.catalogue import game_named
+from patience_ml.games.catalogue import heading
 
 _CLUSTER_FIELDS = ("cluster", "size", "share", "mean", "sd", "description", "typical_deck")
+_BATCH = 2000
 
 
 def _fields(cluster: Cluster) -> Row:
     fields = {name: getattr(cluster, name) for name in _CLUSTER_FIELDS}
-    return fields if cluster.walk is None else fields | {"walk": cluster.walk}
+    walk = {} if cluster.walk is None else {"walk": cluster.walk}
+    return {**fields, **walk, "name": cluster.name, "standing": cluster.standing}
+
+
+def _placed(found: Clustering, batch: Batch) -> Iterator[Row]:
+    for placement in found.place(batch.decks):
+        yield {"cluster": placement.cluster, "name": placement.name, "reasons": placement.reasons}
 
 
 def clusters(
     game: str = "patience",
     *,
-    on: str | Sequence[str] | None = None,
+    on: On | None = None,
     k: int | None = None,
+    decks: Any = None,
     figure: str | Path | None = None,
     data_dir: str | Path = "data",
     models_dir: str | Path | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
     """Describe the models' clusters, or fit `k` new ones for this call alone, and draw them to `figure`.
 
-    `on` is the names of features or families to cluster by, or "walk" for kinds of game, by the
-    score after each deal. Either way `k` is 4 unless you say.
+    `on` is what to cluster by: the names of features or families, your own functions of a deck (alone,
+    in the list or in a dict by name), or "walk" for kinds of game, by the score after each deal.
+    Either way `k` is 4 unless you say.
 
-    `attrs["verdict"]` says what the clusters are worth, and `attrs["evidence"]` how they were chosen.
+    Each row is a cluster, with its `name`; `standing` marks the best and the worst. Given `decks`,
+    each row is instead one of them, with its `cluster`, that cluster's `name`, and the `reasons`.
+    `decks` and `options`, such as `ranks`, `suits` and `pack`, are those of `read_decks`.
+
+    `attrs["verdict"]` says what the clusters are worth, `attrs["direction"]` which way is good, and
+    `attrs["evidence"]` how they were chosen.
     """
-    [chosen] = with_datasets([game_named(game)])
-    view = cluster_view(chosen, on, k, data_dir=path_of("data_dir", data_dir), models_dir=models_dir)
+    chosen, source = game_and_source(game, decks, **options)
+    batches = list(source.batches(chosen, _BATCH)) if source.is_given else []  # A bad deck fails before the fit.
+    found = clustering(chosen, on, k, data_dir=path_of("data_dir", data_dir), models_dir=models_dir)
+    view = found.view
     if figure is not None:
         from patience_ml.report import cluster_figures, style
 
         drawn = cluster_figures.clusters_figure(chosen, view)
         common.log.info("Wrote %s.", style.save(drawn, path_of("figure", figure)))
-    result = common.frame({"game": game, "outcome": view.outcome, **_fields(cluster)} for cluster in view.clusters)
-    result.attrs = {"verdict": view.verdict, "evidence": view.evidence}
+    if batches:
+        result = source.frame(each_deck(chosen, lambda batch: _placed(found, batch), batches, jobs=1))
+    else:
+        result = common.frame({**heading(chosen), "outcome": view.outcome, **_fields(one)} for one in view.clusters)
+    result.attrs = {"verdict": view.verdict, "direction": view.direction, "evidence": view.evidence}
     return result

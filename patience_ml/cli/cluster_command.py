@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,36 +10,79 @@ import click
 
 import patience_ml
 from patience_ml.cli import options, printing
-from patience_ml.cli.printing import Record, columns, say
+from patience_ml.cli.printing import Record, cell, columns, say
+
+_MEASURES = (
+    "Silhouette: near 1 if the clusters stand apart, and below 0.5 if they are slices of one cloud.",
+    "Stability: 1 if every random start finds the same clusters.",
+    "Variance between: the share of the result's variance that knowing the cluster explains.",
+)
+
+
+def _show_clusters(attrs: Record, rows: Iterable[Record]) -> None:
+    say(f"{attrs['verdict']} {attrs['direction']}")
+    for row in rows:
+        standing = f" (the {row['standing']})" if row["standing"] else ""
+        outcome = row["outcome"].replace("_", " ")
+        say()
+        say(f"Cluster {row['cluster']}: {row['name']}{standing}")
+        say(f"{row['size']:,} decks ({row['share']:.0%}), mean {outcome} {row['mean']:.1f} (SD {row['sd']:.1f})", 2)
+        if "walk" in row:
+            say("mean score after each deal: " + " ".join(str(round(score)) for score in row["walk"]), indent=2)
+        for line in (*row["description"], f"typical: {row['typical_deck']}"):
+            say(line, indent=2)
+
+
+def _show_decks(rows: Iterable[Record]) -> None:
+    for number, row in enumerate(rows, 1):
+        which = f"Deal {row['deal']}" if "deal" in row else f"Deck {cell(row.get('id') or number)}"
+        say(f"{which} is in cluster {row['cluster']}: {row['name']}")
+        for reason in row["reasons"]:
+            say(reason, indent=2)
+
+
+def _show_evidence(rows: Iterable[Record]) -> None:
+    columns(rows)
+    for line in _MEASURES:
+        say(line)
+
+
+def _usual_figure(given: dict[str, Any]) -> Path:
+    from patience_ml.games.catalogue import folder_name, game_named
+
+    game = game_named(given["game"], ranks=given["ranks"], suits=given["suits"], pack=given["pack"])
+    if given["on"] is None:
+        name = f"clusters-{given['k'] or 'stored'}"
+    else:
+        name = "-".join(["clusters", *re.findall(r"\w+", given["on"]), str(given["k"] or "")])[:100].rstrip("-")
+    return Path("reports", folder_name(game), f"{name}.png")
 
 
 @click.command()
-@options.dataset_game
-@click.option("--on", metavar="NAMES", help="Cluster anew: on `walk`, or on features, as NAME,NAME.")
+@options.group(options.dataset_game, options.pack)
+@click.option(
+    "--on", metavar="NAMES", help="Cluster anew: on features, as NAME,NAME, or on `walk`, the score after each deal."
+)
 @click.option("--k", type=int, help="Fit this many clusters anew. The stored ones stay as they are.  [with --on: 4]")
 @click.option("--evidence", is_flag=True, help="Show how the features and k were chosen.")
-@click.option("--figure", metavar="FILE", help="[default: in reports/GAME]")
-@options.group(options.data_dir, options.models_dir, options.output)
-def clusters(form: str, evidence: bool, figure: str | None, **rest: Any) -> None:
-    """Describe the clusters of decks, or of the games played on them."""
-    if rest["on"] is None:
-        name = f"clusters-{rest['k'] or 'stored'}"
+@click.option("--figure", metavar="FILE", help="[default: in reports/GAME, unless decks are given]")
+@options.group(options.decks, options.data_dir, options.models_dir, options.output)
+def clusters(
+    file: str | None, deck: tuple[str, ...], form: str, evidence: bool, figure: str | None, **rest: Any
+) -> None:
+    """Describe the clusters of decks, or of the games played on them.
+
+    Given decks, say which cluster each is in, and why.
+    """
+    decks = options.decks_given(file, deck)
+    has_decks = any(given is not None for given in (decks, rest["deal"], rest["seed"], rest["count"]))
+    if evidence and has_decks:
+        raise click.UsageError("give decks or --evidence, not both")
+    usual = None if has_decks else _usual_figure(rest)
+    found = patience_ml.clusters(decks=decks, figure=figure or usual, **rest)
+    if evidence:
+        changed = {name: found[name][0] for name in ("game", "variation") if "variation" in found}
+        printing.emit([changed | trial for trial in found.attrs["evidence"]], form, _show_evidence)
     else:
-        name = "-".join(["clusters", *re.findall(r"\w+", rest["on"]), str(rest["k"] or "")])[:100].rstrip("-")
-    default = Path("reports", rest["game"], f"{name}.png")
-    found = patience_ml.clusters(figure=figure or default, **rest)
-
-    def show(rows: Iterable[Record]) -> None:
-        say(found.attrs["verdict"])
-        for row in rows:
-            say()
-            say(
-                f"Cluster {row['cluster']}: {row['size']:,} decks ({row['share']:.0%}), "
-                f"mean {row['outcome']} {row['mean']:.1f} (SD {row['sd']:.1f})"
-            )
-            if "walk" in row:
-                say("mean score after each deal: " + " ".join(str(round(score)) for score in row["walk"]), indent=2)
-            for line in (*row["description"], f"typical: {row['typical_deck']}"):
-                say(line, indent=2)
-
-    printing.emit(found.attrs["evidence"] if evidence else printing.records(found), form, columns if evidence else show)
+        view = _show_decks if has_decks else partial(_show_clusters, found.attrs)
+        printing.emit(printing.records(found), form, view)

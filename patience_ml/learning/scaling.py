@@ -17,3 +17,9 @@ def normalise(values: Array, low: Array, high: Array, kind: str) -> Array:
     """Map each column's range onto [0, 1], and clip what lies outside it."""
     shifted = np.clip(values, low, high) - low
     return (np.log1p(shifted) if kind == "log-uniform" else shifted) / spans(low, high, kind)
+
+
+def restore(points: Array, low: Array, high: Array, kind: str) -> Array:
+    """Undo `normalise`."""
+    stretched = points * spans(low, high, kind)
+    return low + (np.expm1(stretched) if kind == "log-uniform" else stretched)

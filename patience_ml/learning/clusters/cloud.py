@@ -1,15 +1,19 @@
 """Clusters as people are shown them: words for each, and a cloud of decks on two axes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from patience_ml._types import Array
 from patience_ml.datasets.loading import LabelledDecks
+from patience_ml.games.feature_set import Feature
+from patience_ml.games.game import Game
 from patience_ml.games.subject import Subject
 from patience_ml.learning.clusters.assigning import nearest_cluster
-from patience_ml.learning.clusters.fitting import level, most_telling, variance_between, verdict
+from patience_ml.learning.clusters.fitting import most_telling, variance_between, verdict
+from patience_ml.learning.clusters.naming import deck_names, level
+from patience_ml.learning.scaling import restore
 from patience_ml.learning.store.card import ClusterDescription, Clusters, ClusterTrial
 from patience_ml.learning.words import feature_words, target_words
 
@@ -32,6 +36,9 @@ class CloudPoint:
 class Cluster:
     cluster: int
     """Its number, from 0, by rising mean outcome."""
+    name: str
+    centre: list[float]
+    """In the units of what was clustered."""
     size: int
     share: float
     mean: float
@@ -43,6 +50,8 @@ class Cluster:
     typical_deck: str
     walk: list[float] | None
     """Its mean score after each deal, if the clusters are of walks."""
+    standing: str | None = None
+    """Once `marked`, "best" or "worst" for the two that are so."""
 
 
 @dataclass(frozen=True)
@@ -56,23 +65,49 @@ class ClusterView:
     x_label: str
     y_label: str
     cloud: list[CloudPoint]
+    caption: str
+    """How to read the cloud."""
     evidence: list[ClusterTrial]
+    direction: str = ""
+    """Once `marked`, which way is good."""
 
 
-def cluster_of(described: ClusterDescription, words: Mapping[str, str], walk: list[float] | None = None) -> Cluster:
+def marked(game: Game, view: ClusterView) -> ClusterView:
+    """Mark the best and the worst cluster, and say which way is good."""
+    worst, *_, best = sorted(view.clusters, key=lambda cluster: cluster.mean, reverse=game.lower_is_better)
+    standings = {best.cluster: "best", worst.cluster: "worst"} if best.mean != worst.mean else {}
+    clusters = [replace(cluster, standing=standings.get(cluster.cluster)) for cluster in view.clusters]
+    return replace(view, clusters=clusters, direction=game.direction)
+
+
+def cluster_of(
+    described: ClusterDescription, name: str, centre: Array, words: Mapping[str, str], walk: list[float] | None = None
+) -> Cluster:
     """`words` has a phrase for each name that the clusters were fitted on."""
     z_scores = described["z_scores"]
     return Cluster(
         cluster=described["cluster"],
+        name=name,
+        centre=centre.tolist(),
         size=described["size"],
         share=described["share"],
         mean=described["mean"],
         sd=described["sd"],
         description=described["description"],
-        traits=[f"{words[name]}: {level(z_scores[name])}" for name in most_telling(list(words), z_scores)],
+        traits=[f"{words[trait]}: {level(z_scores[trait])}" for trait in most_telling(list(words), z_scores)],
         typical_deck=described["typical_deck"],
         walk=walk,
     )
+
+
+def _is_whole(values: Array) -> bool:
+    return bool((values == values.round()).all())
+
+
+def caption_of(x: Array, y: Array) -> str:
+    if _is_whole(x) or _is_whole(y):
+        return "Each dot is a deck, moved a little at random so that equal decks all show."
+    return "Each dot is a deck."
 
 
 def cloud_of(decks: LabelledDecks, outcome: str, x: Array, y: Array, members: Array) -> list[CloudPoint]:
@@ -80,7 +115,7 @@ def cloud_of(decks: LabelledDecks, outcome: str, x: Array, y: Array, members: Ar
 
     def nudged(values: Array) -> list[float]:
         values = values.astype(float)
-        if (values == values.round()).all():
+        if _is_whole(values):
             values += generator.uniform(-_NUDGE, _NUDGE, len(values))
         return values.round(5).tolist()
 
@@ -96,6 +131,20 @@ def _telling_pair(values: Array, members: Array) -> Sequence[int]:
     rest = centred - np.outer(centred[:, first], slopes)
     others = [index for index in range(values.shape[1]) if index != first]
     return first, max(others, key=lambda index: variance_between(rest[:, index], members))
+
+
+def _named(features: Sequence[Feature], fitted: Clusters, words: Mapping[str, str]) -> list[Cluster]:
+    descriptions = fitted["descriptions"]
+    points = np.array([fitted["centres"][described["cluster"]] for described in descriptions])
+    centres = restore(points, np.array(fitted["low"]), np.array(fitted["high"]), fitted["normalisation"])
+    names = deck_names(
+        [dict(zip(features, centre, strict=True)) for centre in centres.tolist()],
+        [{feature: described["z_scores"][feature.name] for feature in features} for described in descriptions],
+    )
+    return [
+        cluster_of(described, name, centre, words)
+        for described, name, centre in zip(descriptions, names, centres, strict=True)
+    ]
 
 
 def features_view(subject: Subject, fitted: Clusters, decks: LabelledDecks) -> ClusterView:
@@ -114,9 +163,10 @@ def features_view(subject: Subject, fitted: Clusters, decks: LabelledDecks) -> C
         on=list(names),
         outcome=outcome,
         verdict=verdict(fitted, outcome),
-        clusters=[cluster_of(described, words) for described in fitted["descriptions"]],
+        clusters=_named([subject.features[name] for name in names], fitted, words),
         x_label=labels[across],
         y_label=labels[up],
         cloud=cloud_of(decks, outcome, columns[:, across], columns[:, up], members),
+        caption=caption_of(columns[:, across], columns[:, up]),
         evidence=fitted["evidence"],
     )

@@ -13,6 +13,7 @@ from patience_ml._types import Array
 from patience_ml.datasets.loading import LabelledDecks
 from patience_ml.games.subject import Subject
 from patience_ml.learning.clusters.assigning import nearest_cluster
+from patience_ml.learning.clusters.naming import level
 from patience_ml.learning.store.card import Centres, ClusterDescription, Clusters, ClusterTrial
 from patience_ml.learning.transformers import Normaliser
 from patience_ml.learning.words import feature_words, target_words
@@ -22,7 +23,6 @@ STABLE = 0.6
 SEPARATE = 0.5
 """The silhouette below which clusters are slices of one cloud."""
 MOST_DECKS = 30_000
-_LEVELS = ((1.25, "very high"), (0.4, "high"), (-0.4, "about average"), (-1.25, "low"), (-np.inf, "very low"))
 _MOST_TOLD = 3
 
 
@@ -117,10 +117,6 @@ def fit(
     return {**centres, **chosen, "evidence": evidence, "descriptions": _describe(subject, train, centres)}
 
 
-def level(z_score: float) -> str:
-    return next(word for least, word in _LEVELS if z_score >= least)
-
-
 def most_telling(names: Sequence[str], z_scores: Mapping[str, float]) -> list[str]:
     """Return the few of these names in which a cluster is furthest from the average deck."""
     return sorted(names, key=lambda name: -abs(z_scores[name]))[:_MOST_TOLD]
@@ -178,7 +174,10 @@ def verdict(clusters: ClusterTrial, outcome: str) -> str:
         if clusters["silhouette"] >= SEPARATE
         else "Shuffled decks form a continuum: these clusters are slices of one cloud, not separate kinds of deck."
     )
-    return (
-        f"{shape} {clusters['variance_between']:.0%} of the variance of the {target_words(outcome)} lies between them "
-        f"(silhouette {clusters['silhouette']:.2f}, agreement between seeds {clusters['stability']:.2f})."
-    )
+    worth = f"Knowing a deck's cluster explains {clusters['variance_between']:.0%} of the variance of its"
+    return f"{shape} {worth} {target_words(outcome)}.{unsteadiness(clusters)}"
+
+
+def unsteadiness(clusters: ClusterTrial) -> str:
+    """Return a sentence to follow a verdict, if other random starts disagree."""
+    return "" if clusters["stability"] >= STABLE else " Another run of the method would draw their borders elsewhere."

@@ -1,34 +1,65 @@
 """K-means on the score after each deal: kinds of game, which are known only once the game is played."""
 
-import numpy as np
-from sklearn.metrics import pairwise_distances_argmin, pairwise_distances_argmin_min
+from itertools import pairwise
 
+import numpy as np
+from sklearn.metrics import pairwise_distances_argmin
+
+from patience_ml._types import Array
 from patience_ml.datasets.loading import LabelledDecks
 from patience_ml.games.subject import Subject
-from patience_ml.learning.clusters.cloud import CLOUD_DECKS, ClusterView, cloud_of, cluster_of
-from patience_ml.learning.clusters.fitting import SEPARATE, Points, Traits, describe, k_means
-from patience_ml.learning.features.windows import PILES
+from patience_ml.learning.clusters.cloud import CLOUD_DECKS, Cluster, ClusterView, caption_of, cloud_of, cluster_of
+from patience_ml.learning.clusters.fitting import SEPARATE, Points, Traits, describe, k_means, unsteadiness
+from patience_ml.learning.clusters.naming import game_names
 from patience_ml.learning.store.card import ClusterTrial
 
 WALK = "walk"
 USUAL_K = 4
-_STRETCHES = ((1, 4), (5, 9), (10, 13))
-"""The first and last deals of the opening, the middle and the end of a game."""
-_HALF_WAY = 7
 
 
-def _traits(points: Points) -> Traits:
-    scores = np.insert(points.values, 0, -PILES, axis=1)  # The empty table's score comes first.
-    words = {f"{first}-{last}": f"cards that the piles gain in deals {first}-{last}" for first, last in _STRETCHES}
-    rises = np.column_stack([scores[:, last] - scores[:, first - 1] for first, last in _STRETCHES])
-    return Traits(words, rises, list(words))
+def milestones(deals: int) -> tuple[int, int, int]:
+    """Return the last deals of a game's opening, middle and end."""
+    return deals // 3, deals - deals // 3, deals
+
+
+def nearest_walks(walks: Array, centres: Array) -> Array:
+    return pairwise_distances_argmin(walks.astype(float), centres)
+
+
+def _traits(decks: LabelledDecks) -> Traits:
+    walks = decks.truth(WALK)
+    aces = decks.texts[0].as_py().count("A")
+    scores = np.insert(walks, 0, -aces, axis=1)  # A score leaves out the Aces, so the empty table's is below 0.
+    words = {}
+    gains = []
+    for before, last in pairwise((0, *milestones(walks.shape[1]))):
+        stretch = f"deals {before + 1}-{last}" if last > before + 1 else f"deal {last}"
+        words[stretch] = f"cards that the piles gain in {stretch}"
+        gains.append(scores[:, last] - scores[:, before])
+    return Traits(words, np.column_stack(gains), list(words))
+
+
+def _named(decks: LabelledDecks, outcome: str, centres: Array) -> list[Cluster]:
+    walks = decks.truth(WALK)
+    members = nearest_walks(walks, centres)
+    traits = _traits(decks)
+    descriptions = describe(decks, outcome, traits, members, np.linalg.norm(walks - centres[members], axis=1))
+    means = np.array([walks[members == described["cluster"]].mean(axis=0) for described in descriptions])
+    z_scores = (means - walks.mean(axis=0)) / np.maximum(walks.std(axis=0), 1e-9)
+    deals = milestones(walks.shape[1])
+    columns = [deal - 1 for deal in deals]
+    names = game_names(deals, means[:, columns].tolist(), z_scores[:, columns].tolist())
+    return [
+        cluster_of(described, name, centres[described["cluster"]], traits.words, mean.round(3).tolist())
+        for described, name, mean in zip(descriptions, names, means, strict=True)
+    ]
 
 
 def _verdict(trial: ClusterTrial) -> str:
-    shape = "They stand apart" if trial["silhouette"] >= SEPARATE else "They shade into each other"
+    shape = "They stand apart." if trial["silhouette"] >= SEPARATE else "They shade into each other."
     return (
-        "These clusters describe games that have been played, and predict nothing: a walk ends in its own score. "
-        f"{shape} (silhouette {trial['silhouette']:.2f}, agreement between seeds {trial['stability']:.2f})."
+        "These clusters group games by their score after each deal. They describe games that have been played, "
+        f"and predict nothing. {shape}{unsteadiness(trial)}"
     )
 
 
@@ -37,23 +68,19 @@ def walks_view(subject: Subject, train: LabelledDecks, check: LabelledDecks, k: 
     outcome = subject.targets[0].name
     fitting = Points(train.truth(WALK), train.truth(outcome))
     centres, trial = k_means(WALK, k, fitting, Points(check.truth(WALK), check.truth(outcome)))
-    members, distances = pairwise_distances_argmin_min(fitting.values, centres)
-    traits = _traits(fitting)
-    clusters = []
-    for described in describe(train, outcome, traits, members, distances):
-        mean_walk = fitting.values[members == described["cluster"]].mean(axis=0)
-        clusters.append(cluster_of(described, traits.words, mean_walk.round(3).tolist()))
     shown = check.head(CLOUD_DECKS)
     walks = shown.truth(WALK)
+    half_way = (walks.shape[1] + 1) // 2
+    across = walks[:, half_way - 1]
+    up = walks[:, -1]
     return ClusterView(
         on=[WALK],
         outcome=outcome,
         verdict=_verdict(trial),
-        clusters=clusters,
-        x_label=f"score after deal {_HALF_WAY}",
+        clusters=_named(train, outcome, centres),
+        x_label=f"score after deal {half_way}",
         y_label="final score",
-        cloud=cloud_of(
-            shown, outcome, walks[:, _HALF_WAY - 1], walks[:, -1], pairwise_distances_argmin(walks, centres)
-        ),
+        cloud=cloud_of(shown, outcome, across, up, nearest_walks(walks, centres)),
+        caption=caption_of(across, up),
         evidence=[trial],
     )

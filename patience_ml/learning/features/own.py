@@ -12,6 +12,7 @@ from patience_ml.games.game import Game
 
 DeckFunction = Callable[[list[Any]], float | Sequence[float] | Array]
 """It is given a deck's cards, the first dealt first."""
+OWN_FAMILY = "your own"
 
 
 def _is_number(value: object) -> bool:
