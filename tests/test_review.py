@@ -222,6 +222,14 @@ def test_a_short_search_leaves_costs_undecided_and_never_gets_one_wrong():
     assert undecided
 
 
+def test_a_win_found_from_a_later_position_places_the_first_mistake():
+    deal = {"game": "aces-up-app", "deal": 34}
+    [review] = pm.solve(moves=pm.play(**deal)["moves"][0], max_nodes=400_000, **deal).to_dict("records")
+    assert review["winnable"] is None
+    assert (review["mistake_number"], review["best_after_mistake"]) == (19, 11)
+    assert review["mistakes"][0] == {"number": 19, "move": "move AS 4", "kind": "poor", "cost": 11}
+
+
 def test_people_are_shown_every_mistake_and_their_sum():
     [played] = careless_games("aces-up", 13, 1).itertuples()
     arguments = "solve", "--game", "aces-up", "--deck", played.deck, "--moves", " ".join(played.moves)

@@ -1,6 +1,5 @@
 """Where a game that someone played went wrong, and whether that was bad play or bad luck."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import pairwise
@@ -17,6 +16,8 @@ BestLine = Callable[[Position[Any]], Line]
 """A solver with its budget."""
 After = Callable[[int], Line]
 """The best line after so many of a game's moves."""
+Results = list[tuple[int, int]]
+"""The two ends between which the best result lies, at the start and after each move. Lower is better."""
 
 _CLEAR_IN_CARDS = 0.25
 _CLEAR_IN_CHANCE = 0.02
@@ -96,25 +97,6 @@ def _sign(game: Game) -> int:
     return 1 if game.lower_is_better else -1
 
 
-def _first_mistake(game: Game, moves: Sequence[Move], after: After) -> FirstMistake:
-    """The best result left can only get worse along a game, so bisection finds the move."""
-    sign = _sign(game)
-    best = sign * min(sign * after(len(moves)).value, sign * after(0).value)
-    number = bisect_left(range(len(moves) + 1), True, lo=1, key=lambda count: sign * after(count).bound > sign * best)
-    # Certain only if the best result is known to have been within reach one move before.
-    proven = after(0).bound == best and after(number - 1).value == best
-    if not proven or number > len(moves):
-        return {**_NO_MISTAKE, "mistake_proven": proven}
-    better = after(number - 1).moves
-    return FirstMistake(
-        mistake_number=number,
-        mistake=moves[number - 1].text,
-        better_move=better[0].text if better else STOP,
-        best_after_mistake=after(number).value,
-        mistake_proven=True,
-    )
-
-
 def _verdict(game: Game, before: Position[Any], move: Move, better_move: str | None) -> Verdict:
     if game.parts.forecaster is None:  # Nothing is hidden, so nothing is luck.
         return {**_NO_VERDICT, "mistake_kind": "poor", "sound_move": better_move}
@@ -131,8 +113,8 @@ def _verdict(game: Game, before: Position[Any], move: Move, better_move: str | N
     )
 
 
-def _best_results(game: Game, length: int, after: After) -> list[tuple[int, int]]:
-    """Return the two ends between which the best result lies, at the start and after each move. Lower is better.
+def _best_results(game: Game, length: int, after: After) -> Results:
+    """Search as few of a game's positions as will place every change in the best result.
 
     It can only get worse along a game. So each search bounds the positions before and after its own, and a stretch
     with the same result at both ends needs no other.
@@ -158,10 +140,29 @@ def _best_results(game: Game, length: int, after: After) -> list[tuple[int, int]
     ]
 
 
-def _all_mistakes(game: Game, deck: Deck, moves: Sequence[Move], after: After) -> tuple[list[Mistake], bool]:
+def _first_mistake(game: Game, moves: Sequence[Move], results: Results, after: After) -> FirstMistake:
+    best, _ = results[0]
+    kept = sum(high == best for _, high in results)  # The positions that are known to keep the best result.
+    if kept == len(results):
+        return _NO_MISTAKE
+    low, high = results[kept]
+    if low == best:
+        return {**_NO_MISTAKE, "mistake_proven": False}
+    better = after(kept - 1).moves
+    return FirstMistake(
+        mistake_number=kept,
+        mistake=moves[kept - 1].text,
+        better_move=better[0].text if better else STOP,
+        best_after_mistake=_sign(game) * high,
+        mistake_proven=True,
+    )
+
+
+def _all_mistakes(
+    game: Game, deck: Deck, moves: Sequence[Move], results: Results, after: After
+) -> tuple[list[Mistake], bool]:
     """Return the mistakes, and whether every move's cost is decided."""
     forecaster = game.parts.forecaster
-    results = _best_results(game, len(moves), after)
     position = game.start(deck)
     found = []
     proven = True
@@ -193,11 +194,12 @@ def review(game: Game, deck: Deck, moves: Sequence[Move], best_line: BestLine) -
         return best_line(position(count))
 
     onward = after(len(moves))  # First, so that an illegal move is refused before any search.
-    mistake = _first_mistake(game, moves, after)
+    results = _best_results(game, len(moves), after)
+    mistake = _first_mistake(game, moves, results, after)
     verdict = _NO_VERDICT
     if number := mistake["mistake_number"]:
         verdict = _verdict(game, position(number - 1), moves[number - 1], mistake["better_move"])
-    mistakes, proven = _all_mistakes(game, deck, moves, after)
+    mistakes, proven = _all_mistakes(game, deck, moves, results, after)
     return {
         **mistake,
         **verdict,
