@@ -33,7 +33,7 @@ def grade_records(game: Game, source: Source, max_nodes: int | None, jobs: int |
 
 def grade(
     decks: Any = None,
-    game: str = "patience",
+    game: str | None = None,
     *,
     max_nodes: int | None = None,
     jobs: int | None = None,

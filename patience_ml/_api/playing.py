@@ -32,13 +32,16 @@ _HASTE = 64
 """A search by rating gets this many times fewer nodes. The deals that need more are nearly all lost."""
 
 
-def read_decks(decks: Any = None, game: str = "patience", **options: Any) -> pd.DataFrame:
+def read_decks(decks: Any = None, game: str | None = None, **options: Any) -> pd.DataFrame:
     """Return decks in the plain notation, with their ids.
 
     `decks` is text, a path, a list, an array or a DataFrame. In its place, `deal=` takes the
     deal numbers of an `app=`, and `seed=` and `count=` shuffle. `encoding=` names integer card codes,
     `from_end=True` reads lists that are dealt from the end, and `skip_invalid=True` goes on past
     bad decks. Any other option changes a rule of the game, as in `ranks=7` or `repeats=2`.
+
+    The path may be a game saved by KPatience or PySolFC. `game` is by default "aces-up-app" for
+    those, and "patience" for all else.
     """
     chosen, source = game_and_source(game, decks, **options)
     headings = (heading for batch in source.batches(chosen, _BATCH) for heading in batch.headings(chosen))
@@ -79,7 +82,7 @@ def play_records(
 
 def play(
     decks: Any = None,
-    game: str = "patience",
+    game: str | None = None,
     *,
     policy: Policy | None = None,
     policy_seed: int = 0,
@@ -108,6 +111,7 @@ def solve_records(
     solver = game.solver
     name = game.policy_name(policy)
     budget = common.run_of(game, max_nodes).budget
+    moves = source.moves(moves)
     played = None if moves is None else game.moves_of(moves)
 
     def answers(batch: Batch) -> Iterator[Row]:
@@ -126,7 +130,7 @@ def solve_records(
 
 def solve(
     decks: Any = None,
-    game: str = "patience",
+    game: str | None = None,
     *,
     policy: str | None = None,
     moves: str | Sequence[str] | None = None,
@@ -137,6 +141,7 @@ def solve(
 ) -> pd.DataFrame:
     """Find the best play of decks. With the `moves` that someone played, review them and play on from there.
 
+    A saved game brings its own moves.
     A review lists the `mistakes`, each poor or unlucky, and explains the first that lost the best result.
     `policy` is the one whose `expected_length` is wanted. `no_moves` leaves the solutions out, which
     is faster. A search that runs past `max_nodes` leaves `proven` false. `decks` and `options` are
@@ -148,7 +153,7 @@ def solve(
 
 def history(
     deck: Any = None,
-    game: str = "patience",
+    game: str | None = None,
     *,
     policy: Policy | None = None,
     moves: str | Sequence[str] | None = None,
@@ -169,6 +174,7 @@ def history(
 def advice_record(
     game: Game, source: Source, piles: Any, seen: Any, moves: Any, policy_seed: int, max_nodes: int | None
 ) -> Row:
+    moves = source.moves(moves)
     question = Question(
         deck=source.only_deck(game, "advice").decks[0] if source.is_given else None,
         moves=None if moves is None else game.moves_of(moves),
@@ -181,7 +187,7 @@ def advice_record(
 
 def advise(
     deck: Any = None,
-    game: str = "patience",
+    game: str | None = None,
     *,
     piles: str | Sequence[Any] | None = None,
     seen: Any = None,
@@ -192,8 +198,8 @@ def advise(
 ) -> pd.DataFrame:
     """Return the best move in a game under way, what to expect, and the `alternatives`.
 
-    Give the `deck` and the `moves` so far. Patience games never look at the stock's order, and also
-    take four `piles`, each from the bottom up, and the cards already `seen`.
+    Give the `deck` and the `moves` so far, or a saved game. Patience games never look at the stock's
+    order, and also take four `piles`, each from the bottom up, and the cards already `seen`.
     """
     chosen, source = game_and_source(game, deck, **options)
     return frame([advice_record(chosen, source, piles, seen, moves, policy_seed, max_nodes)])

@@ -1,8 +1,10 @@
 """Where a verb's decks come from, and working through them in batches."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from itertools import chain, islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -18,6 +20,8 @@ from patience_ml.decks.pysol import deal_numbers, pysol_deck
 from patience_ml.decks.reader import read_decks
 from patience_ml.games.catalogue import APPS_GAME, game_named
 from patience_ml.games.game import Game
+from patience_ml.saves.reading import MOST_BYTES, is_save, read_save
+from patience_ml.saves.tables import SavedGame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,6 +62,8 @@ class Source:
     skip_invalid: bool = False
     look_ahead: bool = field(default=False, init=False)
     """Whether to find out before the first batch if any deck has an id, as a header needs."""
+    saved_moves: list[str] | None = field(default=None, init=False)
+    """The moves made so far, if the deck came from a saved game."""
     _rows: list[int] = field(default_factory=list, init=False)  # In a Series or DataFrame, each deck's.
 
     @property
@@ -84,6 +90,10 @@ class Source:
         if others:
             raise SettingError(f"{purpose} takes one deck, and the input holds more")
         return first
+
+    def moves(self, given: str | Sequence[str] | None) -> str | Sequence[str] | None:
+        """Return the moves that were given, or else those of a saved game."""
+        return self.saved_moves if given is None else given
 
     def frame(self, records: Iterable[Row]) -> "pd.DataFrame":
         """Return a record for each deck as a DataFrame, with the index of the rows that the decks came from."""
@@ -166,10 +176,31 @@ def check_numbered_deals(game: Game) -> None:
         log.warning(f"PySolFC and KPatience play --game {APPS_GAME}; these results are for {game.name}.")
 
 
-def game_and_source(name: str, decks: Any, **options: Any) -> tuple[Game, Source]:
-    """Sort a verb's further options into those of the decks and the rules."""
+def _saved_game(decks: Any) -> SavedGame | None:
+    if not isinstance(decks, str | os.PathLike) or not is_save(path := os.fsdecode(decks)):
+        return None
+    try:
+        with Path(path).open("rb") as file:
+            return read_save(path, file.read(MOST_BYTES + 1))
+    except OSError as error:
+        raise DeckError(f"cannot read {path}: {error.strerror}") from None
+
+
+def game_and_source(name: str | None, decks: Any, **options: Any) -> tuple[Game, Source]:
+    """Sort a verb's further options into those of the decks and the rules.
+
+    With no name, the game is Patience, or the apps' game if `decks` is the path of one of their saves.
+    """
     reading = {part.name: options.pop(part.name) for part in fields(Source) if part.init and part.name in options}
-    return game_of(name, **options), Source(decks, **reading)
+    source = Source(decks, **reading)
+    usual = "patience"
+    if saved := _saved_game(decks):
+        if source.encoding or source.from_end:
+            raise SettingError("--encoding and --from-end describe lists of cards, not a saved game")
+        source.decks = saved.deck
+        source.saved_moves = saved.moves
+        usual = APPS_GAME
+    return game_of(usual if name is None else name, **options), source
 
 
 def each_batch(work: Callable[[Batch], list[T]], batches: Iterable[Batch], jobs: int | None) -> Iterator[T]:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 import patience_ml
 from patience_ml.cli import options, printing
@@ -19,7 +20,8 @@ def _game_and_source(
 ) -> "tuple[Game, Source]":
     from patience_ml._api.sources import game_and_source
 
-    chosen, source = game_and_source(game, options.decks_given(file, deck), **rest)
+    is_named = click.get_current_context().get_parameter_source("game") != ParameterSource.DEFAULT
+    chosen, source = game_and_source(game if is_named else None, options.decks_given(file, deck), **rest)
     source.look_ahead = form == "csv"
     return chosen, source
 
@@ -99,12 +101,13 @@ def solve(
     """Find the best play of decks, exactly.
 
     FILE holds decks in any usual notation; - is standard input. Up to three games are shown in full.
+    A game saved by KPatience (.kpat) or PySolFC (.pso) is reviewed, by default as aces-up-app.
     """
     from patience_ml._api import playing
     from patience_ml.cli import deck_views
 
     game, source = _game_and_source(form, **rest)
-    played = options.moves_text(moves)
+    played = source.moves(options.moves_text(moves))
     rows = playing.solve_records(game, source, policy, played, no_moves, max_nodes, jobs)
     printing.emit(rows, form, partial(deck_views.games, game, played=played))
 
@@ -126,7 +129,8 @@ def advise(
 ) -> None:
     """Give the best move in a game under way, and the alternatives.
 
-    Give a deck and --moves, or in Patience games --piles and --seen. The stock's order is never used.
+    Give a deck and --moves, a saved game (.kpat or .pso), or in Patience games --piles and --seen.
+    The stock's order is never used.
     """
     from patience_ml._api import playing
     from patience_ml.cli import advice_views

@@ -1,6 +1,6 @@
 """The readable views of played, solved, graded and found decks."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -61,7 +61,7 @@ def _answers(row: Record) -> Record:
     return {name: "undecided" if value is None else value for name, value in row.items() if name not in hidden}
 
 
-def _replay(game: Game, row: Record, played: str | None) -> None:
+def _replay(game: Game, row: Record, played: str | Sequence[str] | None) -> None:
     """Show a whole game. After moves that someone played, it is those and the best way on."""
     [deck] = game.pack.decks_of([row["deck"]])
     own = [] if played is None else game.moves_of(played)
@@ -75,7 +75,7 @@ def _replay(game: Game, row: Record, played: str | None) -> None:
     say()
 
 
-def games(game: Game, rows: Iterable[Record], played: str | None = None) -> None:
+def games(game: Game, rows: Iterable[Record], played: str | Sequence[str] | None = None) -> None:
     def in_full(row: Record) -> None:
         if "moves" in row:
             _replay(game, row, played)

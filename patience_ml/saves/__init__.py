@@ -1,0 +1,1 @@
+"""Private: games of Aces Up saved by KPatience and PySolFC."""
