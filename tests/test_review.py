@@ -15,6 +15,7 @@ from patience_ml.games.catalogue import game_named
 from patience_ml.games.forecast import Forecast
 from patience_ml.games.patience import forecasting, keen
 from patience_ml.games.patience.cards import CODES, NAME_OF
+from patience_ml.studies import hints
 from patience_ml.studies.mistakes import is_poor
 from tests.conftest import DEAL_1, rows, run
 from tests.naive import no_deal
@@ -101,6 +102,7 @@ def test_no_deal_advice_gives_the_other_way_its_due():
     [
         ({"deck": DEAL_1, "moves": ""}, "before the first deal"),
         ({"deck": DEAL_1, "moves": "deal", "piles": "AS / 2C / 3D / 4H"}, "either --piles and --seen, or a deck"),
+        ({"piles": "AS / 2C / 3D / 4H", "peek": True}, "needs the stock's order"),
         ({"moves": "deal"}, "either --piles and --seen, or a deck"),
         ({"deck": DEAL_1, "moves": "deal, deal"}, "move 2, 'deal', is not legal"),
     ],
@@ -108,6 +110,47 @@ def test_no_deal_advice_gives_the_other_way_its_due():
 def test_advice_that_cannot_be_given(arguments, cause):
     with pytest.raises(pm.PatienceError, match=cause):
         pm.advise(**arguments)
+
+
+def followed(deck, game, **rules):
+    """Return the moves of a player who takes every hint, and the results that the hints promised."""
+    game = game_named(game, **rules)
+    moves, promised = [], set()
+    while len(moves) < 150:
+        hint = hints.hint(game, deck, game.moves_of(moves), 100_000)
+        promised.add(hint["best_from_here"])
+        if hint["best_move"] == "stop":
+            return moves, promised
+        moves.append(hint["best_move"])
+    pytest.fail(f"the hints go round in circles: {moves[-6:]}")
+
+
+def test_following_hints_ends_with_the_best_result():
+    """On one of these decks, fresh searches send a card back and forth between two gaps."""
+    game = game_named("aces-up-app", ranks=5)
+    for deck in game.pack.shuffles(1, 0, 60):
+        moves, promised = followed(deck, "aces-up-app", ranks=5)
+        best = game.solver.best_line(game.start(deck), 100_000).value
+        assert promised == {naive.replay(game.pack.text(deck).split(), moves, True, True, False)} == {best}
+
+
+def test_a_peek_adds_the_solvers_move_and_changes_nothing_else():
+    for played in careless_games("aces-up", 6, 4).itertuples():
+        deck, moves = played.deck.split(), played.moves[: len(played.moves) // 2]
+        arguments = "advise", "--game", "aces-up", "--ranks", 6, "--deck", played.deck, "--moves", " ".join(moves)
+        [plain], [peeked] = rows(*arguments), rows(*arguments, "--peek")
+        move = peeked.pop("best_move")
+        before, after = (
+            naive.best_score(deck, *ACES_UP, *naive.follow(deck, made, *ACES_UP)) for made in (moves, [*moves, move])
+        )
+        assert before == after
+        assert peeked == plain | {"best_from_here": after, "proven_from_here": True}
+        assert f"'{move}'" in " ".join(run(*arguments, "--peek").stdout.split())
+
+
+def test_a_peek_that_ran_out_says_so():
+    [peeked] = rows("advise", "--game", "aces-up", "--deck", DEAL_1, "--moves", "deal", "--peek", "--max-nodes", 1)
+    assert peeked["proven_from_here"] is False
 
 
 def test_following_advice_is_bad_luck_at_worst():

@@ -15,13 +15,13 @@ from patience_ml._jit import expect_decks
 from patience_ml._types import Fields
 from patience_ml._workers import workers
 from patience_ml.decks.pysol import APPS
-from patience_ml.games.catalogue import describe
+from patience_ml.games.catalogue import describe, heading, variation
 from patience_ml.games.game import Game, Policy, Question
 from patience_ml.games.players import Played
 from patience_ml.games.position import texts
 from patience_ml.games.replay import stages
 from patience_ml.games.solving import Wanted
-from patience_ml.studies import finding, grading, mistakes
+from patience_ml.studies import finding, grading, hints, mistakes
 from patience_ml.studies.ramp import Quota
 
 if TYPE_CHECKING:
@@ -44,8 +44,8 @@ def read_decks(decks: Any = None, game: str | None = None, **options: Any) -> pd
     those, and "patience" for all else.
     """
     chosen, source = game_and_source(game, decks, **options)
-    headings = (heading for batch in source.batches(chosen, _BATCH) for heading in batch.headings(chosen))
-    return source.frame(headings).drop(columns="game", errors="ignore")
+    records = (record for batch in source.batches(chosen, _BATCH) for record in batch.headings(chosen))
+    return source.frame(records).drop(columns=list(heading(chosen)), errors="ignore")
 
 
 def _played_fields(game: Game, played: Played, with_moves: bool) -> Fields:
@@ -168,11 +168,12 @@ def history(
             made = on.run(chosen.player(policy).games, decks, common.run_of(chosen, None, policy_seed))[0].moves
     else:
         made = chosen.moves_of(moves)
-    return frame(position.snapshot() or {} for position in stages(chosen.start(decks[0]), made))
+    changed = heading(chosen) if variation(chosen) else {}
+    return frame({**changed, **(position.snapshot() or {})} for position in stages(chosen.start(decks[0]), made))
 
 
 def advice_record(
-    game: Game, source: Source, piles: Any, seen: Any, moves: Any, policy_seed: int, max_nodes: int | None
+    game: Game, source: Source, piles: Any, seen: Any, moves: Any, peek: bool, policy_seed: int, max_nodes: int | None
 ) -> Row:
     moves = source.moves(moves)
     question = Question(
@@ -181,8 +182,13 @@ def advice_record(
         piles=piles,
         seen=seen,
     )
+    if peek and question.deck is None:
+        raise SettingError("--peek needs the stock's order: give the deck and --moves, or a saved game")
+    run = common.run_of(game, max_nodes, policy_seed)
     with workers(1) as on:
-        return {"game": game.name, **on.run(game.adviser, question, common.run_of(game, max_nodes, policy_seed))}
+        advice = on.run(game.adviser, question, run)
+        hint = on.run(hints.hint, game, question.deck, question.moves or [], run.budget) if peek else {}
+    return {**heading(game), **advice, **hint}
 
 
 def advise(
@@ -192,17 +198,19 @@ def advise(
     piles: str | Sequence[Any] | None = None,
     seen: Any = None,
     moves: str | Sequence[str] | None = None,
+    peek: bool = False,
     policy_seed: int = 0,
     max_nodes: int | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Return the best move in a game under way, what to expect, and the `alternatives`.
 
-    Give the `deck` and the `moves` so far, or a saved game. Patience games never look at the stock's
-    order, and also take four `piles`, each from the bottom up, and the cards already `seen`.
+    Give the `deck` and the `moves` so far, or a saved game. Patience games also take four `piles`,
+    each from the bottom up, and the cards already `seen`. Advice never looks at the stock's order,
+    but `peek` adds the solver's `best_move`, which does, and the `best_from_here` that it keeps.
     """
     chosen, source = game_and_source(game, deck, **options)
-    return frame([advice_record(chosen, source, piles, seen, moves, policy_seed, max_nodes)])
+    return frame([advice_record(chosen, source, piles, seen, moves, peek, policy_seed, max_nodes)])
 
 
 def _wanted(game: Game, best: int | Sequence[int] | None, winnable: bool | None, is_graded: bool) -> Wanted:
@@ -297,7 +305,7 @@ def find(
     search = finding.Search(chosen, wanted, difficulty, app, common.seed_of(seed or 0), budget, batch, quota)
     expect_decks(limit)
     with workers(jobs) as on, shown(progress) as update:
-        found = [{"game": chosen.name, **record} for record in finding.find(search, count, limit, on, update)]
+        found = [{**heading(chosen), **record} for record in finding.find(search, count, limit, on, update)]
     if len(found) < count:
         common.log.warning(
             f"Only {len(found)} of {count} deals were found in {limit:,} decks: raise --limit to look further."

@@ -18,7 +18,7 @@ from patience_ml.decks.check import Reading
 from patience_ml.decks.grouping import Entry
 from patience_ml.decks.pysol import deal_numbers, pysol_deck
 from patience_ml.decks.reader import read_decks
-from patience_ml.games.catalogue import APPS_GAME, game_named
+from patience_ml.games.catalogue import APPS_GAME, describe, game_named, heading
 from patience_ml.games.game import Game
 from patience_ml.saves.reading import MOST_BYTES, is_save, read_save
 from patience_ml.saves.tables import SavedGame
@@ -43,9 +43,10 @@ class Batch(NamedTuple):
     def headings(self, game: Game) -> list[dict[str, str | None]]:
         """Return the fields that each deck's record starts with."""
         texts = game.pack.texts(self.decks)
+        of_game = heading(game)
         if self.tag is None:
-            return [{"game": game.name, "deck": text} for text in texts]
-        return [{"game": game.name, self.tag: name, "deck": text} for name, text in zip(self.names, texts, strict=True)]
+            return [{**of_game, "deck": text} for text in texts]
+        return [{**of_game, self.tag: name, "deck": text} for name, text in zip(self.names, texts, strict=True)]
 
 
 @dataclass
@@ -173,7 +174,7 @@ def check_numbered_deals(game: Game) -> None:
     if game.settings.get("ranks") != 13 or len(game.pack) != 52:
         raise SettingError("the apps' numbered deals are of the full pack of 52 cards")
     if game.settings != game_named(APPS_GAME).settings:
-        log.warning(f"PySolFC and KPatience play --game {APPS_GAME}; these results are for {game.name}.")
+        log.warning(f"PySolFC and KPatience play --game {APPS_GAME}; these results are for {describe(game)}.")
 
 
 def _saved_game(decks: Any) -> SavedGame | None:
@@ -222,6 +223,6 @@ def each_deck(
     """Yield one flat record a deck: its heading, and then its answers."""
 
     def records(batch: Batch) -> list[Row]:
-        return [{**heading, **found} for heading, found in zip(batch.headings(game), answers(batch), strict=True)]
+        return [{**start, **found} for start, found in zip(batch.headings(game), answers(batch), strict=True)]
 
     return each_batch(records, batches, jobs)

@@ -16,7 +16,7 @@ from patience_ml._errors import SettingError, one_of, path_of, whole_number
 from patience_ml._files import write_json
 from patience_ml._jit import expect_decks
 from patience_ml._workers import workers
-from patience_ml.games.catalogue import describe, game_named
+from patience_ml.games.catalogue import describe, game_named, heading
 from patience_ml.games.game import Game, Policy
 from patience_ml.games.no_deal.paths import KINDS
 from patience_ml.games.no_deal.solving import NoDealSolver
@@ -64,7 +64,7 @@ def simulate(
         drawn = study_figures.histogram(f"{describe(chosen)}: {count:,} games", chosen.outcome_name, distributions)
         common.log.info("Wrote %s.", style.save(drawn, path_of("figure", figure)))
     return frame(
-        {"game": game, "policy": name, "outcome": chosen.outcome_name, **tally.summary()}
+        {**heading(chosen), "policy": name, "outcome": chosen.outcome_name, **tally.summary()}
         for name, tally in zip(names, tallies, strict=True)
     )
 
@@ -95,7 +95,7 @@ def winnability(
     expect_decks(count or counters[methods[0]].default_count)
     with workers(jobs, scheduler) as on, shown(progress) as update:
         return frame(
-            {"game": game, **estimates.estimate(chosen, one, seed, count, budget, on, update)} for one in methods
+            {**heading(chosen), **estimates.estimate(chosen, one, seed, count, budget, on, update)} for one in methods
         )
 
 
@@ -138,11 +138,12 @@ def _chain(game: Game, count: int | None, seed: int) -> markov.Chain:
 
 def transitions(game: str = "patience", *, count: int | None = None, seed: int = 0, **rules: Any) -> pd.DataFrame:
     """Return the transition matrices of the standard policy's score, a row for each entry above zero."""
-    chain = _chain(common.game_of(game, **rules), count, seed)
+    chosen = common.game_of(game, **rules)
+    chain = _chain(chosen, count, seed)
     deals, befores, afters = entries = np.nonzero(chain.counts)
     columns = {"deal": deals + 1, "score_before": chain.scores[befores], "score_after": chain.scores[afters]}
     return pd.DataFrame(
-        {"game": game, **columns, "probability": chain.transitions[entries], "games": chain.counts[entries]}
+        {**heading(chosen), **columns, "probability": chain.transitions[entries], "games": chain.counts[entries]}
     )
 
 
@@ -150,14 +151,15 @@ def forecast(
     after_deal: int, score: int, game: str = "patience", *, count: int | None = None, seed: int = 0, **rules: Any
 ) -> pd.DataFrame:
     """Return the chance of each final score, given the score after a deal, under the standard policy."""
-    chain = _chain(common.game_of(game, **rules), count, seed)
+    chosen = common.game_of(game, **rules)
+    chain = _chain(chosen, count, seed)
     chances, seen = chain.forecast(
         whole_number("the deal", after_deal, 1, len(chain.counts)), whole_number("score", score, -4, 52)
     )
     if seen < 100:
         common.log.warning("Only %d of the games were in this state: raise --count for a steadier forecast.", seen)
     possible = chances > 0
-    finals = pd.DataFrame({"game": game, "final_score": chain.scores[possible], "probability": chances[possible]})
+    finals = pd.DataFrame({**heading(chosen), "final_score": chain.scores[possible], "probability": chances[possible]})
     return finals.assign(at_most=finals["probability"].cumsum().clip(upper=1))
 
 
@@ -168,7 +170,7 @@ def check_forecast(game: str = "patience", *, count: int | None = None, seed: in
     fitted = int(chain.counts[0].sum())
     with fitting_workers(1) as on:
         checks = on.run(markov.check, chosen, chain, seed, fitted, max(1000, min(400_000, fitted // 5)))
-    return frame({"game": game, **row} for row in checks)
+    return frame({**heading(chosen), **row} for row in checks)
 
 
 def _with_plain_graph(game: Game) -> Game:
@@ -228,7 +230,8 @@ def path_shares(
     game = _with_plain_graph(common.game_of("no-deal", **rules))
     with workers(jobs) as on, shown(progress) as update:
         if exact:
-            return frame(hamilton.exact_shares(game.pack, on, update))
-        return frame(
-            hamilton.sampled_shares(game.pack, common.seed_of(seed), common.count_of(count, 20_000_000), on, update)
-        )
+            shares = hamilton.exact_shares(game.pack, on, update)
+        else:
+            count = common.count_of(count, 20_000_000)
+            shares = hamilton.sampled_shares(game.pack, common.seed_of(seed), count, on, update)
+        return frame({**heading(game), **share} for share in shares)

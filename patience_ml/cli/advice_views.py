@@ -4,13 +4,19 @@ from collections.abc import Iterable
 
 from patience_ml.cli.cards import show, tell
 from patience_ml.cli.printing import Record, say
+from patience_ml.games.catalogue import describe
 from patience_ml.games.game import Game
 
 _WAYS = {"F": "go forward", "B": "go back", "stop": "the game is over"}
 
 
-def _turn(row: Record) -> None:
-    tell(f"Advice for {row['game']}: {', '.join(row['moves'])}.")
+def _best_from_here(game: Game, row: Record) -> None:
+    best = "best game" if row["proven_from_here"] else "best game found"
+    say(f"The {best} from here ends with a {game.outcome_name} of {row['best_from_here']}.")
+
+
+def _turn(game: Game, row: Record) -> None:
+    tell(f"Advice for {describe(game)}: {', '.join(row['moves'])}.")
     tell(f"That leaves {row['piles']}")
     say(
         f"Forecast for sensible play from there: a final score of {row['score_predicted']:.1f} "
@@ -23,16 +29,23 @@ def _turn(row: Record) -> None:
         for plan in row["alternatives"]:
             show(f"{plan['score_predicted']:7.1f}{plan['win_chance']:8.1%}  {', '.join(plan['moves'])}")
     say()
-    say("This goes only by the cards that you have seen. `solve` knows the stock's order, and may play otherwise.")
+    if "best_move" in row:
+        tell(
+            f"That goes only by the cards that you have seen. Knowing the stock, the solver plays '{row['best_move']}'."
+        )
+        _best_from_here(game, row)
+    else:
+        say("This goes only by the cards that you have seen. --peek adds the solver's move, which knows the stock.")
 
 
-def _way(row: Record) -> None:
+def _way(game: Game, row: Record) -> None:
     best = next(name for name in row if name.endswith("_length"))
 
     def ending(plan: Record) -> str:
         game = "best game" if plan["proven"] else "best game found"
         return f"{game} ends at length {plan[best]}: {' '.join(plan['moves'])}"
 
+    say(f"Advice for {describe(game)}.")
     say(f"At position {row['position']} with {row['length']} turned: {_WAYS[row['move']]}.")
     if row["moves"]:
         say(f"From here the {ending(row)}")
@@ -40,12 +53,12 @@ def _way(row: Record) -> None:
         say(f"If you {_WAYS[plan['move']]}, the {ending(plan)}")
 
 
-def advice(rows: Iterable[Record]) -> None:
+def advice(game: Game, rows: Iterable[Record]) -> None:
     [row] = rows
     if "piles" in row:
-        _turn(row)
+        _turn(game, row)
     else:
-        _way(row)
+        _way(game, row)
 
 
 def _forecast(row: Record, move: str) -> str:
@@ -97,5 +110,4 @@ def review(game: Game, row: Record) -> None:
             f"{game.solver.best_name} is {row['best_after_mistake']}. '{row['better_move']}' would have kept it."
         )
         tell(_verdict(row))
-    best = "best game" if row["proven_from_here"] else "best game found"
-    say(f"The {best} from here ends with a {game.outcome_name} of {row['best_from_here']}.")
+    _best_from_here(game, row)

@@ -117,12 +117,14 @@ def solve(
 @click.option("--piles", help='The four piles, each from the bottom up: "AS 7H / 9C / - / KD 4D".')
 @click.option("--seen", metavar="CARDS", help="The cards already discarded.")
 @click.option("--moves", help="With a deck, the moves so far: 'deal, discard 3C', FBBF or @FILE.")
+@click.option("--peek", is_flag=True, help="Add the solver's move, which knows the stock's order.")
 @options.group(options.decks, options.policy_seed, options.max_nodes, options.output, options.rules)
 def advise(
     form: str,
     piles: str | None,
     seen: str | None,
     moves: str | None,
+    peek: bool,
     policy_seed: int,
     max_nodes: int | None,
     **rest: Any,
@@ -130,14 +132,14 @@ def advise(
     """Give the best move in a game under way, and the alternatives.
 
     Give a deck and --moves, a saved game (.kpat or .pso), or in Patience games --piles and --seen.
-    The stock's order is never used.
+    Only --peek uses the stock's order.
     """
     from patience_ml._api import playing
     from patience_ml.cli import advice_views
 
     game, source = _game_and_source(form, **rest)
-    advice = playing.advice_record(game, source, piles, seen, options.moves_text(moves), policy_seed, max_nodes)
-    printing.emit([advice], form, advice_views.advice)
+    advice = playing.advice_record(game, source, piles, seen, options.moves_text(moves), peek, policy_seed, max_nodes)
+    printing.emit([advice], form, partial(advice_views.advice, game))
 
 
 def _range(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:

@@ -5,6 +5,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from patience_ml.cli import advice_views, cards
+from patience_ml.cli.naming import game_in
 from patience_ml.cli.printing import Record, cell, columns, say, wrapped
 from patience_ml.games.catalogue import describe
 from patience_ml.games.game import Game
@@ -57,7 +58,7 @@ def _tags(row: Record) -> Record:
 
 
 def _answers(row: Record) -> Record:
-    hidden = {"game", "id", "deal", "deck", "moves", "walk", *Review.__annotations__}
+    hidden = {"game", "variation", "id", "deal", "deck", "moves", "walk", *Review.__annotations__}
     return {name: "undecided" if value is None else value for name, value in row.items() if name not in hidden}
 
 
@@ -119,8 +120,8 @@ def found(rows: Iterable[Record]) -> None:
         facts = [
             f"{name} {cell(value)}"
             for name, value in row.items()
-            if name not in ("game", "deck", "difficulty", "moves") and value is not None
+            if name not in ("game", "variation", "deck", "difficulty", "moves") and value is not None
         ]
-        say(f"{row['game']}: {', '.join(facts)}")
+        say(f"{game_in(row)}: {', '.join(facts)}")
         cards.tell(row["deck"], indent=2)
     say("--format csv, json or jsonl adds each solution, and `patience-ml solve` shows one.")

@@ -8,6 +8,7 @@ import click
 
 import patience_ml
 from patience_ml.cli import options, printing
+from patience_ml.cli.naming import game_in
 from patience_ml.cli.printing import Record, between, columns, say
 
 _figure = partial(click.option, "--figure", metavar="FILE")
@@ -15,7 +16,7 @@ _figure = partial(click.option, "--figure", metavar="FILE")
 
 def _show_simulation(records: Iterable[Record]) -> None:
     rows = list(records)
-    say(f"{rows[0]['game']}: {rows[0]['outcome']} in {rows[0]['games']:,} games, with 95% intervals")
+    say(f"{game_in(rows[0])}: {rows[0]['outcome']} in {rows[0]['games']:,} games, with 95% intervals")
     columns(
         {
             "policy": row["policy"],
@@ -91,7 +92,7 @@ def _show_forecast(records: Iterable[Record]) -> None:
     low, high = (next(row["final_score"] for row in rows if row["at_most"] >= share) for share in (0.1, 0.9))
     mean = sum(score * chance for score, chance in chances.items())
     say(
-        f"{rows[0]['game']}, standard policy: a final score of {mean:.1f} on average (80%: {low} to {high}), "
+        f"{game_in(rows[0])}, standard policy: a final score of {mean:.1f} on average (80%: {low} to {high}), "
         f"and a {chances.get(0, 0):.2%} chance of a win."
     )
     printing.bars("final score", {"chance": chances})
