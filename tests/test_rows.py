@@ -13,6 +13,7 @@ import pytest
 
 import patience_ml as pm
 from patience_ml._api import sources
+from patience_ml.cli import printing
 from tests.conftest import HERE, rows, run
 
 DECKS = pm.read_decks(seed=1, count=4)["deck"].tolist()
@@ -52,6 +53,26 @@ def test_a_return_in_an_id_breaks_no_row_and_starts_no_formula():
     _, row = csv.reader(io.StringIO(output, newline=""))
     assert not any(cell.startswith(tuple("=+-@\t\r")) for cell in row if cell != row[3])
     assert pm.read_decks(output)["id"].tolist() == [json.loads(trap.read_text())["id"]]
+
+
+@pytest.mark.parametrize("name", ["a;=1+1", "a;=1+1;", "a\t@x", 'a;"=1"', "a;'=1", "a\n-1; +2", "'=1", "a;b", "it's"])
+def test_no_locale_splits_an_id_into_a_formula(name):
+    output = run("play", "-", "--format", "csv", stdin=json.dumps({"id": name, "deck": DECKS[0]})).stdout
+    for delimiter in ",;\t":
+        cells = [cell for row in csv.reader(io.StringIO(output), delimiter=delimiter) for cell in row]
+        assert not any(cell.lstrip(' "').startswith(tuple("=+-@")) for cell in cells)
+    assert (',"' + name[0] in output) == (name[0] == "a")
+    assert pm.read_decks(output)["id"].tolist() == [name]
+
+
+@pytest.mark.parametrize(("charset", "bar"), [("cp1252", "#"), ("utf-8", "█")])
+def test_a_histogram_has_bars_in_any_locale(charset, bar, monkeypatch):
+    screen = io.TextIOWrapper(io.BytesIO(), charset, errors="replace", write_through=True)
+    monkeypatch.setattr(sys, "stdout", screen)
+    printing.bars("score", {"share": {0: 0.25, 1: 0.75}})
+    lines = screen.buffer.getvalue().decode(charset).splitlines()
+    assert [line.count(bar) for line in lines[-2:]] == [16, 48]
+    assert "?" not in "".join(lines)
 
 
 @pytest.mark.parametrize("command", ["play --seed 1 --count 3", "features", "find --game no-deal --best 50 --limit 1"])

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from patience_ml.decks.columns import FORMULA_START
+
 Record = Mapping[str, Any]
 """A result as it is written in JSON. The views for people read the same."""
 
@@ -29,19 +31,21 @@ def _csv_cell(name: str, value: Any) -> Any:
         return "true" if value else "false"
     if isinstance(value, list | dict):
         return json.dumps(value)
-    # A spreadsheet would run such an id as a formula. The reader takes the apostrophe off again.
-    return f"'{value}" if name == "id" and value and value.lstrip("'").startswith(tuple("=+-@\t\r")) else value
+    # An apostrophe keeps a spreadsheet from running an id. The reader takes it off again.
+    return FORMULA_START.sub(r"'\1", value) if name == "id" and value else value
 
 
 class _Lines:
-    """Ends each row with a line feed. The csv module quotes a carriage return only if it ends rows with one."""
+    """Ends each row with a line feed. The csv module quotes the other separators only if it ends rows with them."""
+
+    SEPARATORS = ";\t\r\n"
 
     def write(self, row: str) -> None:
-        sys.stdout.write(row.removesuffix("\r\n") + "\n")
+        sys.stdout.write(row.removesuffix(self.SEPARATORS) + "\n")
 
 
 def _write_csv(rows: Iterable[Record]) -> None:
-    writer = csv.writer(_Lines())
+    writer = csv.writer(_Lines(), lineterminator=_Lines.SEPARATORS)
     names = None
     for row in rows:
         if names is None:
@@ -138,10 +142,11 @@ def bars(heading: str, shares: dict[str, dict[int, float]]) -> None:
     tallest = max(max(series.values()) for series in shares.values())
     values = [value for series in shares.values() for value, share in series.items() if share >= 0.0005]
     width = 48 // len(shares)
+    block = "█" if (sys.stdout.encoding or "utf-8").lower().startswith("utf") else "#"
     columns(
         {heading: value}
         | {
-            name: f"{series.get(value, 0):6.1%} {'█' * round(width * series.get(value, 0) / tallest)}"
+            name: f"{series.get(value, 0):6.1%} {block * round(width * series.get(value, 0) / tallest)}"
             for name, series in shares.items()
         }
         for value in range(min(values), max(values) + 1)

@@ -14,8 +14,8 @@ DECK_NAMES = ("deck", "cards", "stock", "shuffle", "card", "code")
 RANK_NAMES = ("rank", "value", "face")
 ID_NAMES = ("id", "deckid", "gameid", "dealid", "deal", "name", "label")
 
-# Our own CSV guards an id that a spreadsheet would run with an apostrophe.
-_GUARD = re.compile(r"'+[-=+@\t\r]")
+# Where a spreadsheet of any locale may start a formula in an id. Our own CSV puts an apostrophe there.
+FORMULA_START = re.compile(r"""(?<![^;\t\r\n])(?=['" ]*[-=+@\t\r])('?)""")
 
 
 @lru_cache(1024)
@@ -127,5 +127,4 @@ class Columns:
 
 
 def _read_id(cell: str) -> str:
-    name = cell if "\r" in cell else cell.strip()
-    return name[1:] if _GUARD.match(name) else name
+    return FORMULA_START.sub("", cell if "\r" in cell else cell.strip())
