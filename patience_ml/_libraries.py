@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import metadata
+from types import ModuleType
 
 from patience_ml._errors import ModelError
 from patience_ml._version import __version__
@@ -19,6 +20,19 @@ def _installed(name: str) -> str:
         return f"{name} {metadata.version(name)}"
     except metadata.PackageNotFoundError:
         return f"{name} (missing)"
+
+
+@contextmanager
+def placeholders(module: ModuleType, *names: str) -> Iterator[None]:
+    """Lend a module an empty class for each name that it lacks, while another library imports them."""
+    missing = [name for name in names if not hasattr(module, name)]
+    for name in missing:
+        setattr(module, name, type(name, (), {}))
+    try:
+        yield
+    finally:
+        for name in missing:
+            delattr(module, name)
 
 
 @contextmanager

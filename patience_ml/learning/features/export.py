@@ -3,15 +3,20 @@
 from typing import Any
 
 import numpy as np
-from skl2onnx import to_onnx, update_registered_converter
-from skl2onnx.algebra import onnx_ops as ops
-from skl2onnx.common.data_types import FloatTensorType
+from sklearn import linear_model
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
 
+from patience_ml._libraries import placeholders
 from patience_ml.learning.graphs import Graph
 from patience_ml.learning.scaling import spans
 from patience_ml.learning.transformers import Normaliser
+
+# skl2onnx 1.20 imports two classes that scikit-learn 1.10 removed, and that we never convert.
+with placeholders(linear_model, "PassiveAggressiveClassifier", "PassiveAggressiveRegressor"):
+    from skl2onnx import to_onnx, update_registered_converter
+    from skl2onnx.algebra import onnx_ops as ops
+    from skl2onnx.common.data_types import FloatTensorType
 
 _OPSET = 18
 

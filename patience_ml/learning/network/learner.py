@@ -30,7 +30,7 @@ class Learner:
         self.device = device
         self._columns = subject.features.indices(self.design.features)
         with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(0)
+            torch.default_generator.manual_seed(0)  # `torch.manual_seed` would reseed the caller's GPUs too.
             self.network = self.design.network(settings.shape).to(device)
         weights = dict(self.network.named_parameters())
         matrices = {name: weight for name, weight in weights.items() if "rounds" in name and weight.ndim == 2}
@@ -49,7 +49,8 @@ class Learner:
 
     def _gradients(self, lessons: Lessons, share: float) -> tuple[Tensor | None, ...]:
         torch.set_flush_denormal(True)  # Tiny numbers are slow, and each thread has its own switch.
-        labels = {name: torch.tensor(values, device=self.device).float() for name, values in lessons.labels.items()}
+        # Apple's GPUs refuse float64, so the cast comes first.
+        labels = {name: torch.tensor(values).float().to(self.device) for name, values in lessons.labels.items()}
         loss = self.design.loss(self.network(*self.arguments(lessons.inputs)), labels)
         return torch.autograd.grad(share * loss, list(self.network.parameters()), materialize_grads=True)
 
@@ -85,7 +86,7 @@ class Learner:
     def weights(self) -> bytes:
         buffer = io.BytesIO()
         arrays = {name: weight.cpu().numpy() for name, weight in self.network.state_dict().items()}
-        np.savez(buffer, allow_pickle=False, **arrays)
+        np.savez(buffer, **arrays)
         return buffer.getvalue()
 
     def load_weights(self, content: bytes) -> None:

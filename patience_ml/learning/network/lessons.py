@@ -56,12 +56,13 @@ class Teacher:
         try:
             with path.open("rb") as file:
                 labels: Labels = dict(np.load(file))
+            labels.pop("allow_pickle", None)  # An earlier release stored this keyword, on NumPy before 2.2.
         except (FileNotFoundError, zipfile.BadZipFile, ValueError, EOFError):
             if path.exists():
                 logging.getLogger("patience_ml").warning(f"{path} is damaged: labelling its decks again.")
             labels = self._make(first, _TASK)
             buffer = io.BytesIO()
-            np.savez(buffer, allow_pickle=False, **labels)
+            np.savez(buffer, **labels)  # type: ignore[arg-type]
             path.parent.mkdir(parents=True, exist_ok=True)
             write_whole(path, buffer.getvalue())
         return {name: values[start - first : start - first + count] for name, values in labels.items()}
