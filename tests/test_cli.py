@@ -15,6 +15,16 @@ def test_help_imports_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
+def test_help_groups_every_command():
+    titles, listed = [], []
+    for line in run("--help").stdout.partition("Show this message and exit.")[2].splitlines():
+        titles += re.findall(r"^(\w+):", line)
+        listed += re.findall(r"^  (\w+)  ", line)
+    assert titles == ["Predicting", "Playing", "Studies"]
+    assert listed == list(commands.commands)
+    assert listed[0] == "predict"
+
+
 def test_every_public_name_exists_and_is_documented():
     manual = (HERE.parent / "docs" / "library.md").read_text()
     for name in set(pm.__all__) - {"__version__"}:

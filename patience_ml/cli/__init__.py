@@ -17,6 +17,11 @@ from patience_ml._version import __version__
 from patience_ml.cli import board_command, deck_commands, model_commands, study_commands
 
 _SECONDS_OF_SILENCE = 2
+_SECTIONS = {
+    "Predicting": [deck_commands.predict, *model_commands.COMMANDS],
+    "Playing": [board_command.board, *deck_commands.COMMANDS],
+    "Studies": study_commands.COMMANDS,
+}
 
 
 class _BadInput(click.ClickException):
@@ -34,8 +39,11 @@ def _is_closed_pipe(error: OSError) -> bool:
 
 
 class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, section in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{one.name:<{width}}", one.get_short_help_str(limit=100)) for one in section])
 
     def invoke(self, ctx: click.Context) -> Any:
         log = logging.getLogger("patience_ml")
@@ -60,7 +68,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[board_command.board, *deck_commands.COMMANDS, *model_commands.COMMANDS, *study_commands.COMMANDS],
+    commands=[command for section in _SECTIONS.values() for command in section],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="patience-ml")

@@ -62,7 +62,7 @@ def predict(
 @click.command()
 @options.group(options.decks, options.game)
 @click.option("--policy", help=options.POLICIES)
-@options.group(options.policy_seed, options.no_moves, options.max_nodes, options.output, options.jobs, options.rules)
+@options.group(options.policy_seed, options.no_moves, options.searching, options.rules)
 def play(
     form: str,
     policy: str | None,
@@ -88,7 +88,7 @@ def play(
 @options.group(options.decks, options.game)
 @click.option("--moves", help="Review these moves (or those in @FILE), and play on from there.")
 @click.option("--policy", help="No-Deal: the policy of expected_length.")
-@options.group(options.no_moves, options.max_nodes, options.output, options.jobs, options.rules)
+@options.group(options.no_moves, options.searching, options.rules)
 def solve(
     form: str,
     policy: str | None,
@@ -151,7 +151,7 @@ def _range(context: click.Context, parameter: click.Parameter, text: str | None)
 
 
 @click.command()
-@options.group(options.decks, options.game, options.max_nodes, options.output, options.jobs, options.short_pack)
+@options.group(options.decks, options.game, options.searching, options.short_pack)
 def grade(form: str, max_nodes: int | None, jobs: int | None, **rest: Any) -> None:
     """Say whether deals can be won, and how hard that is.
 
@@ -167,7 +167,7 @@ def grade(form: str, max_nodes: int | None, jobs: int | None, **rest: Any) -> No
 
 @click.command()
 @options.game
-@click.option("--count", type=options.COUNT, default=1, show_default=True, help="How many deals to find.")
+@options.count(default=1, show_default=True, help="How many deals to find.")
 @click.option("--winnable/--unwinnable", default=None)
 @click.option(
     "--best",
@@ -186,7 +186,7 @@ def grade(form: str, max_nodes: int | None, jobs: int | None, **rest: Any) -> No
 @click.option("--pysol", is_flag=True, help="The same as --app pysol.")
 @click.option("--seed", type=int, help="Search this seed's shuffles.  [default: 0]")
 @click.option("--limit", type=options.COUNT, help="Give up after this many decks.")
-@options.group(options.max_nodes, options.output, options.jobs, options.rules)
+@options.group(options.searching, options.rules)
 def find(form: str, **rest: Any) -> None:
     """Find deals that meet a condition, with solutions.
 
@@ -200,4 +200,4 @@ def find(form: str, **rest: Any) -> None:
         raise click.exceptions.Exit(1)
 
 
-COMMANDS = [predict, play, solve, advise, grade, find]
+COMMANDS = [play, solve, advise, grade, find]

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,8 @@ policy_seed = click.option(
 )
 max_nodes = click.option("--max-nodes", type=COUNT, help="Node budget of each search.")
 jobs = click.option("--jobs", type=int, help="Threads to use.  [default: one a core]")
+searching = group(max_nodes, output, jobs)
+count = partial(click.option, "--count", type=COUNT)
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 data_dir = click.option("--data-dir", default="data", show_default=True, metavar="FOLDER")
 models_dir = click.option("--models-dir", metavar="FOLDER", help="[default: models, or else the shipped ones]")
@@ -81,7 +84,7 @@ decks = group(
     click.option("--deal", metavar="NUMBERS", help="An app's deal numbers, such as 7, ms617 or 1-1000."),
     click.option("--app", help="Whose numbers --deal gives: pysol or kpatience.  [default: pysol]"),
     click.option("--seed", type=int, help="Shuffle decks from this seed."),
-    click.option("--count", type=COUNT, help="How many to shuffle.  [default: 1]"),
+    count(help="How many to shuffle.  [default: 1]"),
     click.option("--encoding", help="Integer card codes: microsoft, kpatience, pysol, rlcard, phevaluator or treys."),
     click.option("--from-end", is_flag=True, help="The lists are dealt from the end."),
     click.option("--skip-invalid", is_flag=True, help="Name each bad deck, and go on."),

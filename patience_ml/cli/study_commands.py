@@ -44,9 +44,9 @@ def _show_simulation(records: Iterable[Record]) -> None:
 @click.command()
 @options.game
 @click.option("--policy", multiple=True, help=f"{options.POLICIES} Repeat it to compare them.")
-@click.option("--count", type=options.COUNT, help="Games.  [default: 1,000,000, or fewer for a slow policy]")
+@options.count(help="Games.  [default: 1,000,000, or fewer for a slow policy]")
 @options.group(options.seed, options.policy_seed, _figure(help="Also draw the histogram to this file."))
-@options.group(options.max_nodes, options.output, options.jobs, options.scheduler, options.rules)
+@options.group(options.searching, options.scheduler, options.rules)
 def simulate(form: str, policy: tuple[str, ...], **rest: Any) -> None:
     """Play many games, and give their distribution."""
     policies = [name.strip() for names in policy for name in names.split(",")]
@@ -79,7 +79,7 @@ def _show_claims(records: Iterable[Record]) -> None:
 
 
 @click.command()
-@click.option("--count", type=options.COUNT, help="Games of each kind.  [default: 4,000,000]")
+@options.count(help="Games of each kind.  [default: 4,000,000]")
 @options.group(options.seed, options.reports_dir, options.output, options.jobs)
 def reproduce(form: str, **rest: Any) -> None:
     """Check every published figure against ours."""
@@ -104,7 +104,7 @@ def _show_forecast(records: Iterable[Record]) -> None:
 @click.option("--score", type=int, help="The cards on the columns then, minus 4.")
 @click.option("--transitions", is_flag=True, help="Give the transition matrices instead.")
 @click.option("--check", is_flag=True, help="Test the chain on unseen games instead.")
-@click.option("--count", type=options.COUNT, help="Games to fit the chain on.  [default: 2,000,000]")
+@options.count(help="Games to fit the chain on.  [default: 2,000,000]")
 @options.group(options.seed, options.output, options.short_pack)
 def forecast(form: str, after_deal: int | None, score: int | None, transitions: bool, check: bool, **rest: Any) -> None:
     """Forecast the final score, by a Markov chain."""
@@ -131,8 +131,8 @@ def _show_winnability(records: Iterable[Record]) -> None:
 @click.command()
 @options.game
 @click.option("--method", help="Plain no-deal: screening or sampling.  [default: both]")
-@click.option("--count", type=options.COUNT, help="Decks for each method.")
-@options.group(options.seed, options.max_nodes, options.output, options.jobs, options.scheduler, options.rules)
+@options.count(help="Decks for each method.")
+@options.group(options.seed, options.searching, options.scheduler, options.rules)
 def winnability(form: str, **rest: Any) -> None:
     """Estimate how often a game can be won."""
     printing.emit(printing.records(patience_ml.winnability(progress=True, **rest)), form, _show_winnability)
