@@ -54,12 +54,13 @@ def test_a_variation_has_a_difficulty_and_no_rating(caplog):
 
 
 @pytest.mark.parametrize("game", ["patience", "aces-up"])
-def test_ratings_are_percentiles_that_part_hard_deals_and_foretell_careful_play(game):
+def test_ratings_are_percentiles_that_part_hard_deals_and_foretell_plain_play(game):
     found = pm.find(120, game, winnable=True, seed=9)
     assert found["rating"].quantile([0.25, 0.5, 0.75]).tolist() == pytest.approx([25, 50, 75], abs=12)
     hard = found[found["difficulty"] == "hard"]
     assert hard["rating"].nunique() > 0.8 * len(hard) > 40
-    assert spearmanr(found["rating"], pm.play(found["deck"], game, policy="careful")["score"])[0] > 0.3
+    scores = [naive.walk(deck.split(), game == "aces-up")[-1] for deck in found["deck"]]
+    assert spearmanr(found["rating"], scores)[0] > 0.3
 
 
 def test_the_stored_percentiles_are_of_todays_measure():
