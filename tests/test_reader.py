@@ -239,7 +239,6 @@ def test_a_broken_line_of_json_lines_can_be_skipped():
         (set(DEAL_1.split()), "a set has no order"),
         ({"a": DEAL_1}, "no deck under the keys a"),
         ("\n".join(f"Pile {n + 1}: {' '.join(DEAL_1.split()[n::4])}" for n in range(4)), "these rows are piles"),
-        ("\n".join(map(",".join, zip(*map(str.split, DECKS[:2]), strict=True))), "transpose"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else type(value).__name__,
 )

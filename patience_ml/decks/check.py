@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -45,21 +44,16 @@ class Reading:
     def takes_numbers(self) -> bool:
         return self.encoding is not None or not self.pack.suited
 
-    @cached_property
-    def _sorted(self) -> bytes:
-        return bytes(self.pack.cards)
-
     def plain_deck(self, text: str) -> list[int] | None:
         """Return the deck if the text is one just as this package writes it. This is the quick way."""
-        if self.encoding:
-            return None
+        pack = self.pack.array.tobytes()
         if self.pack.suited:
             cards = plain_cards(text)
-            is_deck = len(cards) == len(self._sorted) and not self._sorted.translate(None, cards)
+            is_deck = len(cards) == len(pack) and not pack.translate(None, cards)
         else:
             cards = plain_ranks(text)
-            is_deck = bytes(sorted(cards)) == self._sorted
-        return list(cards[::-1] if self.from_end else cards) if is_deck else None
+            is_deck = bytes(sorted(cards)) == pack
+        return list(cards[::-1] if self.from_end else cards) if is_deck and not self.encoding else None
 
     def cards(self, tokens: Sequence[Token]) -> list[int]:
         """Return the cards of some tokens, which need not be a whole deck."""
@@ -67,16 +61,18 @@ class Reading:
             raise DeckError("\n".join(mistake.text for mistake in mistakes))
         return [card for card in map(self._card, tokens) if card is not None]
 
-    def deck(self, tokens: Sequence[Token]) -> list[int]:
-        """Return a whole deck, first dealt card first."""
+    def deck(self, tokens: Sequence[Token]) -> list[int] | None:
+        """Return the deck that some tokens make, if they make one, with the first dealt card first."""
         cards = [card for card in map(self._card, tokens) if card is not None]
         if len(cards) < len(tokens) or self.pack.cards != tuple(sorted(cards)) or self._repeats(tokens):
-            raise DeckError("\n".join(mistake.text for mistake in self.mistakes(tokens)))
+            return None
         return cards[::-1] if self.from_end else cards
 
     def mistakes(self, tokens: Sequence[Token], whole: bool = True) -> list[Mistake]:
         """Return what keeps some tokens from being a whole deck, or from being cards."""
         numbers = {token.number for token in tokens if token.number is not None}
+        if numbers == set(range(1, 53)) and not numbers <= set(self.pack.cards):
+            return [Mistake("these run from 1 to 52, but an --encoding's codes run from 0 to 51: take 1 from each")]
         if self.encoding is None and 2 * sum(token.number is not None for token in tokens) > len(tokens):
             if numbers <= ENCODINGS["treys"].keys():
                 return [Mistake("these are the packed integers of treys: read them with --encoding treys")]
@@ -85,10 +81,9 @@ class Reading:
             if self.pack.suited or (len(numbers) > 48 and max(numbers) <= 52 and numbers - set(self.pack.cards)):
                 advice = f"any order is valid in each: name yours with --encoding ({', '.join(ENCODINGS)})"
                 return [Mistake(f"the integers 0-51 have several encodings as cards, and {advice}")]
-        mistakes = list(islice(self._each_mistake(tokens, whole), _MOST_MISTAKES + 1))
-        if len(mistakes) > _MOST_MISTAKES:
-            mistakes[-1] = Mistake(f"there are more mistakes than these {_MOST_MISTAKES}")
-        return mistakes
+        found = self._each_mistake(tokens, whole)
+        first = list(islice(found, _MOST_MISTAKES))
+        return [*first, Mistake(f"there are more mistakes than these {_MOST_MISTAKES}")] if any(found) else first
 
     def _suited_card(self, token: Token) -> int | None:
         if self.encoding and token.number is not None and token.text[0].isdigit():
@@ -96,12 +91,9 @@ class Reading:
         return token.card
 
     def _card(self, token: Token) -> int | None:
-        card = self._suited_card(token) if self.encoding else token.card
-        if self.pack.suited:
-            return card
-        if card is not None:
-            return card // 4 + 1
-        return None if self.encoding else token.number
+        if (card := self._suited_card(token) if self.encoding else token.card) is not None:
+            return card if self.pack.suited else card // 4 + 1
+        return None if self.encoding or self.pack.suited else token.number
 
     def _repeats(self, tokens: Sequence[Token]) -> dict[int, list[int]]:
         """Return the indices of each suited card that comes more than once. In a large pack, cards must."""
@@ -144,9 +136,8 @@ class Reading:
         if self.encoding and text.isdigit():
             limits = "" if self.encoding == "treys" else f": {self.encoding} codes run from 0 to 51"
             return f", {text!r}, is not a card of this pack{limits}"
-        fault = "is not a card" if token.number is None else "has no suit"
-        if self._card(token) is not None:
-            fault = "is not in this pack"
+        unknown = "is not a card" if token.number is None else "has no suit"
+        fault = unknown if self._card(token) is None else "is not in this pack"
         # Letters typed for the digits of 10 say which card was meant. Otherwise it is a missing one that looks alike.
         mended = "".join(re.sub("[1IL][0O]", "10", text.upper()).split())
         meant = {card for card in map(self._card, tokenise(mended)) if card in self.pack.cards}

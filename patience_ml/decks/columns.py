@@ -7,8 +7,8 @@ from functools import lru_cache
 from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading
 from patience_ml.decks.notation import Token, looks_like_cards, tokenise
-from patience_ml.decks.notes import note, pass_over
-from patience_ml.decks.ordering import DEAL_WORDS, PILE_WORDS, PILES_AS_ROWS, POSITION_WORDS, Row, numbers_in
+from patience_ml.decks.notes import Row, no_deck, note, pass_over
+from patience_ml.decks.ordering import DEAL_WORDS, PILE_WORDS, PILES_AS_ROWS, POSITION_WORDS, numbers_in
 
 DECK_NAMES = ("deck", "cards", "stock", "shuffle", "card", "code")
 RANK_NAMES = ("rank", "value", "face")
@@ -40,13 +40,9 @@ class Columns:
         self.cards = self._card_columns(tokens, place)  # Empty if the whole of a row is meant as cards.
         count = sum(len(tokens[column]) for column in self.cards or range(len(first)))
         self.has_a_deck_a_row = count > len(reading.pack) // 2
-        if self.id is None and not header and self.cards and self.has_a_deck_a_row:
-            self.id = 0
-        elif self.id is None and self.cards and "deck" in self.names:
-            self.id = self.names.index("deck")
-        elif self.id in self._named(["deal"]) and count <= 4:
-            self.id = None  # It numbers the deals of one deck.
-        if self.id in self.cards:
+        if self.id is None and self.cards:
+            self.id = 0 if self.has_a_deck_a_row and not header else next(iter(self._named(["deck"])), None)
+        if self.id in self.cards or (self.id in self._named(["deal"]) and count <= 4):  # Short rows are deals.
             self.id = None
         self.used = {*self.cards, self.id}
 
@@ -55,25 +51,24 @@ class Columns:
 
     def _card_columns(self, tokens: list[list[Token]], place: str) -> list[int]:
         labels = [self.id, *(column for column, name in enumerate(self.names) if re.fullmatch(POSITION_WORDS, name))]
+        labels += [0] if self.names[:1] in ([""], ["unnamed0"]) and all(self.names[1:]) else []  # pandas' index
         usable = [column for column, cell in enumerate(tokens) if looks_like_cards(cell, self.reading.takes_numbers)]
         usable = [column for column in usable if column not in labels] or usable
         suited = [column for column in usable if any(token.card is not None for token in tokens[column])]
         named = [column for column in self._named(DECK_NAMES) if column in usable]
-        ranks = self._named(RANK_NAMES)[:1]
+        suits = self._named(["suit", "suits"])[:1]
+        ranks = self._named([*RANK_NAMES, *(["card", "number"] if suits and not suited else [])])[:1]
         if decks := [column for column in usable if len(tokens[column]) > max(len(self.reading.pack) // 2, 1)]:
             return [column for column in named if column in decks][:1] or decks
-        if ranks and "suit" in self.names:
-            return ranks + self._named(["suit"] if self.reading.pack.suited else [])
+        if ranks and (suits or (ranks[0] in usable and not named)):
+            return ranks + suits if self.reading.pack.suited else ranks
         if named:
             return [column for column in named if self.names[column] != "deck"][:1] or named
-        if ranks and ranks[0] in usable:
-            return ranks
         if not suited and len(usable) < 4 and (named := self._named(["card", "cards", "deck"])):
             return named[:1]  # The first deck is a bad one.
         if numbered := self._numbered_columns(usable, tokens, place):
             return numbered
-        if suited:
-            usable = [column for column in usable if tokens[column][0].number is None]
+        usable = [column for column in usable if not suited or tokens[column][0].number is None]
         # A stray word inside a run of cards is a mistake to report, not a column to pass over.
         run = range(usable[0], usable[-1] + 1) if usable else range(0)
         return list(run) if any(cell and column not in run for column, cell in enumerate(tokens)) else []
@@ -103,16 +98,16 @@ class Columns:
 
     def row(self, place: str, cells: Sequence[str]) -> Row | DeckError:
         text = " ".join([cells[column] for column in self.cards if column < len(cells)])
-        name = None if self.id is None else _read_id(cells[self.id] if self.id < len(cells) else "")
-        if not text.strip():
+        name = None if self.id is None else "".join(cells[self.id : self.id + 1])
+        name = name and FORMULA_START.sub("", name if "\r" in name else name.strip())
+        is_a_count = self.has_a_deck_a_row and len(text.strip()) < 8 and text.strip().isdecimal()
+        if is_a_count or not text.strip():
             text = " ".join(cells)
             if looks_like_cards(tokenise(text), False):  # Cards that missed their column are not a blank.
                 return Row(place, text, name)
-            if name:
+            if name and not is_a_count and len(cells) > 1:
                 return DeckError(f"{place} (id {name[:40]!r}): the deck is empty")
-            if tokenise(text):
-                note(self.reading, place, f"{place} has no cards in their column, and was passed over: {text[:40]!r}")
-            return Row(place)
+            return no_deck(self.reading, place, text)
         labels = []
         for column, cell in enumerate(cells):
             if not cell or (column in self.used and column != self.id):
@@ -124,7 +119,3 @@ class Columns:
                 # Numbers without a heading may be the index of a shuffled table, so they are not positions.
                 labels.append(f"{heading or 'index'} {cell}" if heading or cell.strip()[:1].isdigit() else cell)
         return Row(place, text, name, tuple(labels))
-
-
-def _read_id(cell: str) -> str:
-    return FORMULA_START.sub("", cell if "\r" in cell else cell.strip())

@@ -3,8 +3,6 @@
 import codecs
 import io
 import json
-import zipfile
-import zlib
 from collections.abc import Iterator
 from functools import partial
 from typing import IO, Any
@@ -13,14 +11,12 @@ from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading
 from patience_ml.decks.grouping import Entry, group
 from patience_ml.decks.json_stream import MAX_LINE, is_json, json_rows
+from patience_ml.decks.notes import holds_cards, note
 from patience_ml.decks.tables import Line, table_rows
 
-_CHUNK = 1 << 16
 
-
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+def _as_windows_text(error: Any) -> tuple[str, int]:
     """Read bytes that are not UTF-8 as Excel wrote them. The first of them may come anywhere in a stream."""
-    assert isinstance(error, UnicodeDecodeError)
     return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
@@ -57,26 +53,42 @@ def _sheet_lines(sheet: Any, source: str) -> Iterator[Line]:
     was_filled = False
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         if values or was_filled:  # One blank row says as much as a million.
-            cells = ["" if value is None else str(value) for value in values]
-            yield f"{source}, sheet {sheet.title}, row {number}", cells
+            yield f"{source}, sheet {sheet.title}, row {number}", ["" if cell is None else str(cell) for cell in values]
         was_filled = bool(values)
 
 
 def _read_workbook(content: bytes, source: str, reading: Reading) -> Iterator[Entry | DeckError]:
-    import openpyxl
+    from openpyxl.reader.excel import ExcelReader
+
+    def entries(sheet: Any) -> Iterator[Entry | DeckError]:
+        return group(table_rows(_sheet_lines(sheet, source), reading, may_be_notes=True), reading)
+
+    def holds_decks(sheet: Any) -> bool:
+        texts = (" ".join(cells) for _, cells in _sheet_lines(sheet, source))
+        has_cards = any(holds_cards(text, True, len(reading.pack) // 2) for text in texts)
+        return has_cards or any(isinstance(entry, Entry) for entry in entries(sheet))
 
     try:
-        for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
-            yield from group(table_rows(_sheet_lines(sheet, source), reading, may_be_notes=True), reading)
+        book = ExcelReader(io.BytesIO(content), read_only=True, data_only=True)
+        book.read_chartsheet = lambda *chart: None  # Charts hold no cards, and openpyxl fails on an empty one.
+        book.read()
+        shown = [sheet for sheet in book.wb.worksheets if sheet.sheet_state == "visible"]
+        chosen = list(filter(holds_decks, shown)) or shown
+        for sheet in book.wb.worksheets:
+            if sheet in chosen:
+                yield from entries(sheet)
+            elif any(_sheet_lines(sheet, source)):
+                why = "holds no decks" if sheet in shown else "is hidden"
+                note(reading, f"sheet {sheet.title}", f"{source}, sheet {sheet.title} {why}, and was passed over.")
     except DeckError:
         raise
-    except (zipfile.BadZipFile, zlib.error, LookupError, SyntaxError, TypeError, ValueError, OSError) as error:
+    except Exception as error:  # Damaged workbooks fail in many ways.
         raise DeckError(f"{source} is not a readable xlsx workbook ({error}): save it as CSV") from None
 
 
 def read_stream(file: Any, source: str, reading: Reading) -> Iterator[Entry | DeckError]:
     """Read what remains in a file object, of bytes or of text. Its format is told from its content."""
-    stream = io.BufferedReader(_Rest(file), _CHUNK)
+    stream = io.BufferedReader(_Rest(file), buffer_size=1 << 16)
     head = stream.peek()
     if head.startswith(b"PK\3\4"):
         return _read_workbook(stream.read(), source, reading)

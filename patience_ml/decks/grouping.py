@@ -1,17 +1,18 @@
 """Gathering rows of cards into decks."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import groupby
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading, listed
+from patience_ml.decks.columns import is_header
 from patience_ml.decks.notation import Token, looks_like_cards, tokenise
-from patience_ml.decks.notes import note, pass_over
-from patience_ml.decks.ordering import Row, dealing_order
+from patience_ml.decks.notes import Row, no_deck, note, pass_over
+from patience_ml.decks.ordering import dealing_order
 
-_HEADINGS = ("deck", "game", "deal", "hand", "shuffle", "total")
+_HEADINGS = ("deck", "game", "deal", "hand", "shuffle")
+_ROWS_AHEAD = 300
 _ADRIFT = "no blank line parts this deck from a bad one. If that had a card too few or too many, the rest are shifted."
 
 
@@ -39,8 +40,7 @@ def _deck_of(held: list[_Card], reading: Reading) -> Entry | DeckError:
         order = dealing_order(rows, list(map(len, parts)), reading)
     except DeckError as error:
         return DeckError(f"{span}{named}: {error}")
-    with suppress(DeckError):
-        cards = reading.deck([card.token for index in order for card in parts[index]])
+    if cards := reading.deck([card.token for index in order for card in parts[index]]):
         return Entry(cards, first.id or None, None, first.id is not None)
     mistakes = reading.mistakes([card.token for card in held])
     lines = []
@@ -48,8 +48,8 @@ def _deck_of(held: list[_Card], reading: Reading) -> Entry | DeckError:
         place, *others = list(dict.fromkeys(held[index].row.place for index in mistake.at)) or [span]
         places = listed([place, *(other.split(", ")[-1] for other in others)])
         lines.append(f"{places}{named}: {mistake.text}")
-    if 1 < len(rows) < len(held) and sum(len(mistake.at) > 1 for mistake in mistakes) > 2:
-        lines.append(f"{span}: rows are read left to right, so transpose a table that has a deck in each column")
+    if len(rows) == len(held) > 1 and first.labels and not rows[1].labels and not is_header(first.labels):
+        lines.append(f"{span}: {first.labels[0][:40]!r}, above these cards, was taken for a title and not for a card")
     return DeckError("\n".join(lines))
 
 
@@ -66,7 +66,7 @@ class _Decks:
         self.held: list[_Card] = []
         self.gap = 0  # The number of cards before a blank line that may have ended a deck.
         self.heading: tuple[str, ...] = ()  # A line without cards labels the next row.
-        self.wrapped = False  # The last deck took several rows.
+        self.is_bare = True  # So far, each deck has had one row, and no title or blank line has come between.
         self.adrift = False  # A deck was bad, and nothing since has marked where one starts.
 
     def cut(self, count: int, by_count: bool = False) -> Iterator[Entry | DeckError]:
@@ -76,9 +76,10 @@ class _Decks:
         deck = self.held[:count]
         del self.held[:count]
         self.gap = 0
-        self.wrapped = deck[0].row is not deck[-1].row
+        is_wrapped = deck[0].row is not deck[-1].row
+        self.is_bare &= not is_wrapped
         entry = _deck_of(deck, self.reading)
-        if self.adrift and self.wrapped and isinstance(entry, Entry) and entry.id is None:
+        if self.adrift and is_wrapped and isinstance(entry, Entry) and entry.id is None:
             note(self.reading, "adrift", f"{deck[0].row.place}: {_ADRIFT}")
         self.adrift = by_count and (self.adrift or isinstance(entry, DeckError))
         yield entry
@@ -87,14 +88,16 @@ class _Decks:
         tokens = tokenise(row.text)
         if not tokens:
             self.heading = row.labels or self.heading
+            self.is_bare &= is_header(" ".join(row.labels).split())
             self.adrift = self.adrift and bool(self.held)
             if 4 * len(self.held) >= 3 * self.size:
                 self.gap = len(self.held)
             return
         if self.gap == len(self.held) and self._is_caption(row, tokens):
             yield from self.cut(self.gap)
-            pass_over(self.reading, row.place, row.text)
-            self.heading = (row.text,)
+            self.heading = pass_over(self.reading, row.place, row.text).labels
+            if tokens[0].text.lower() not in _HEADINGS and not self.adrift:
+                no_deck(self.reading, row.place, row.text)
             return
         is_long = 4 * len(tokens) > 3 * self.size
         if self._starts_an_id(row, is_long) or (is_long and len(self.held) + len(tokens) > self.size):
@@ -109,10 +112,8 @@ class _Decks:
     def _end_of_deck(self, last_row: int) -> int:
         """Return how many of the cards held, which are enough for a deck, belong to the first."""
         count = len(self.held)
-        if last_row >= count:
+        if last_row >= count or (count == self.size and not self.gap):
             return count if count % self.size else self.size
-        if count == self.size and not self.gap:
-            return count
         # Rows may run on across the end of a deck, but a deck that is one short does not borrow from the next.
         borrows = self.gap == self.size - 1 and count > self.size
         if not borrows and not self.reading.mistakes([card.token for card in self.held[: self.size]]):
@@ -120,31 +121,50 @@ class _Decks:
         return self.gap or (count - last_row if 4 * count > 5 * self.size else count)
 
     def _is_caption(self, row: Row, tokens: list[Token]) -> bool:
-        """Tell a heading or a footer from cards. Among decks of one line each, most other lines are bad decks."""
+        """Tell a heading or a footer from cards. In a bare list of decks, most other lines are bad decks."""
         if row.id or len(tokens) > min(8, self.size // 2) or looks_like_cards(tokens, self.reading.takes_numbers):
             return False
         has_words = any(token.card is None and token.number is None and len(token.text) > 2 for token in tokens)
-        is_wrapped = self.wrapped or (bool(self.held) and self.held[0].row is not self.held[-1].row)
-        return has_words and (is_wrapped or tokens[0].text.lower() in _HEADINGS)
+        return has_words and (not self.is_bare or tokens[0].text.lower() in _HEADINGS)
 
     def _starts_an_id(self, row: Row, is_long: bool) -> bool:
         """Ids that change at every short row only number the rows."""
-        if not row.id or not self.held or row.id == self.held[-1].row.id:
-            return False
-        ids = {card.row.id for card in self.held if card.row.id}
+        is_new = row.id and self.held and row.id != self.held[-1].row.id
+        ids = {card.row.id for card in self.held if card.row.id} if is_new else set()
         return len(ids) == 1 and row.id not in ids and (is_long or self.held[0].row is not self.held[-1].row)
+
+
+def _deck_by_deck(rows: Iterator[Row | Entry | DeckError], reading: Reading) -> Iterable[Row | Entry | DeckError]:
+    """If a table's first rows make no deck, but a column or the rows of one id do, gather its cards that way."""
+    size = len(reading.pack)
+    head = list(islice(rows, _ROWS_AHEAD))
+    top = [row for row in head if isinstance(row, Row) and row.text.strip()][:size]
+    if len(top) < 2 or reading.deck(list(islice((token for row in top for token in tokenise(row.text)), size))):
+        return chain(head, rows)
+    grid = [tokenise(row.text) for row in top]
+    columns = list(zip(*grid, strict=True)) if len(set(map(len, grid))) == 1 else []
+    if any(map(reading.deck, columns)):
+        note(reading, "turned", f"{top[0].place}: each column was read as a deck, from the top down.")
+        turned = [Row(row.place, cards[n].text, None, row.labels) for cards in columns for n, row in enumerate(top)]
+        head[head.index(top[0]) : head.index(top[-1]) + 1] = turned
+    elif 2 * len(grid[0]) < size and 4 * len(list(groupby(row.id for row in top))) > len(top) > 4:
+        head += rows
+        own = tokenise(" ".join(row.text for row in head if isinstance(row, Row) and row.id == top[0].id))
+        if 2 * len(own) > size and len(reading.mistakes(own)) < 5:
+            first_met: dict[str | None, int] = {}
+            head.sort(key=lambda row: first_met.setdefault(getattr(row, "id", None), len(first_met)))
+    return chain(head, rows)
 
 
 def group(rows: Iterable[Row | Entry | DeckError], reading: Reading) -> Iterator[Entry | DeckError]:
     """Yield each deck, or the error in its stead, so that a caller may go on past it."""
     decks = _Decks(reading)
-    for row in rows:
+    for row in _deck_by_deck(iter(rows), reading):
         if not isinstance(row, Row):
             yield from decks.cut(len(decks.held))
             yield row
         elif not decks.held and (cards := reading.plain_deck(row.text)):
             decks.heading = ()
-            decks.wrapped = False
             yield Entry(cards, row.id or None, None, row.id is not None)
         else:
             yield from decks.add(row)

@@ -8,8 +8,7 @@ from typing import IO
 from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading
 from patience_ml.decks.grouping import Entry
-from patience_ml.decks.notes import pass_over
-from patience_ml.decks.ordering import Row
+from patience_ml.decks.notes import Row, pass_over
 from patience_ml.decks.values import MAX_DEPTH, value_rows
 
 MAX_LINE = 1 << 20
@@ -44,11 +43,9 @@ def json_rows(text: IO[str], source: str, reading: Reading) -> Iterator[Row | En
             break
         place = f"{source}, line {line}" + ("" if item is None else f", item {item + 1}")
         end = start + 1
-        if gap := _GAP.match(held, start):
+        if gap := _GAP.match(held, start) or _COMMENT.match(held, start):
+            pass_over(reading, place, gap[0])
             end = gap.end()
-        elif comment := _COMMENT.match(held, start):
-            pass_over(reading, place, comment[0])
-            end = comment.end()
         elif item is None and _LIST_OF_DECKS.match(held, start):
             item = 0
         elif item is not None and held[start] == "]":

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from difflib import get_close_matches
 from functools import lru_cache
 from itertools import repeat
 from typing import NamedTuple
@@ -56,20 +57,14 @@ _CARDS = {
 _CARDS |= {chr(0x1F0A1 + 16 * (3 - card % 4) + card // 4 + (card // 4 > 10)): card for card in range(52)}
 
 _SUIT_SIGNS = "".join(name for name in _SUITS if len(name) == 1)
-_RUNS = [
-    re.compile(pattern)
-    for pattern in (
-        f"(?:10|[0-9TJQKA])[{_SUIT_SIGNS}]",
-        f"[{_SUIT_SIGNS}](?:10|[0-9TJQKA])",
-        "[\U0001f0a0-\U0001f0ff]",
-    )
-]
+_RANK_SIGN = "(?:10|[0-9TJQKA])"
+_RUNS = list(map(re.compile, [f"{_RANK_SIGN}[{_SUIT_SIGNS}]", f"[{_SUIT_SIGNS}]{_RANK_SIGN}", "[🂠-🃿]"]))
 _INVISIBLE = dict.fromkeys(map(ord, "\ufe0e\ufe0f\ufeff\u200b\u200c\u200d\u200e\u200f\u2060"))
 _SEPARATORS = re.compile(
     r"""[\s,;|/_\[\](){}"'`\u2018\u2019\u201c\u201d\u2022]+|(?<=\S)[-\u2013]|[-\u2013](?!\d)|\.(?!\d)"""
 )
 _NUMBER = re.compile(r"[0-9]{1,9}(?:\.[0-9]+(?:E\+0[0-2])?)?")
-_NEAR_MISS = re.compile(f"JOKERS?|JKR?|[0-9TJQKA][^0-9]|10[^0-9]|[^0-9][{_SUIT_SIGNS}]|[\U0001f0a0-\U0001f0ff]+")
+_NEAR_MISS = re.compile(rf"JOKERS?|JKR?|(10|[0-9TJQKA])(\D|\1[CDHS]|([CDHS])\3)|[^0-9][{_SUIT_SIGNS}]|[🂠-🃿]+|.+ .+")
 _PLAIN = {name: Token(name, card) for card, name in enumerate(NAMES)}
 _PLAIN |= {str(number): Token(str(number), number=number) for number in range(MAX_CARDS + 1)}
 _PLAIN_RANKS = {str(rank): rank for rank in range(MAX_CARDS + 1)}
@@ -96,8 +91,8 @@ def plain_ranks(text: str) -> bytes:
 @lru_cache(1024)
 def _read_word(word: str) -> list[Token]:
     upper = word.upper()
-    if upper in _CARDS:
-        return [Token(word, _CARDS[upper])]
+    if upper in _CARDS or upper == "OF":
+        return [Token(word, _CARDS[upper])] if upper in _CARDS else []
     if _NUMBER.fullmatch(upper) and float(upper).is_integer():  # Spreadsheets and NumPy write 5.0 and 5.0e+00.
         return [Token(word, number=int(float(upper)))]
     for pattern in _RUNS:
@@ -110,25 +105,35 @@ def _read_word(word: str) -> list[Token]:
     return [Token(word, number=_BARE_RANKS.get(upper))]
 
 
+@lru_cache(4096)
+def _read_words(*words: str) -> Token | None:
+    """Read a rank and a suit, and any "of". A mistyped card stays one token, so that it spoils no other."""
+    first, *between, last = (word.upper() for word in words)
+    rank, suit = (last, first) if first in _SUITS or (last in _RANKS and not between) else (first, last)
+    parts = [(rank, _RANKS), (suit, _SUITS), *((word, {"OF": 0}) for word in between)]
+    wrong = [(word, names) for word, names in parts if word not in names]
+    if not wrong:
+        return Token(" ".join(words), 4 * (_RANKS[rank] - 1) + _SUITS[suit])
+    word, names = wrong[0]
+    is_typo = len(wrong) == 1 and word.isalpha() and not any(word in known for known in (_RANKS, _SUITS, _CARDS))
+    is_near = is_typo and (between or (len(word) > 2 and get_close_matches(word, names, cutoff=0.65)))
+    return Token(" ".join(words)) if is_near else None
+
+
 def tokenise(text: str) -> list[Token]:
     """Split text into cards, in any of the notations."""
     try:
         return [_PLAIN[word] for word in text.split()]
     except KeyError:
         text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
-    words = [word for word in _SEPARATORS.split(text) if word and word.upper() != "OF"]
+    words = [word for word in _SEPARATORS.split(text) if word]
     tokens = []
     index = 0
     while index < len(words):
-        pair = words[index : index + 2]
-        first, second = pair[0].upper(), pair[-1].upper()
-        rank, suit = (second, first) if first in _SUITS else (first, second)
-        if rank in _RANKS and suit in _SUITS:
-            tokens.append(Token(" ".join(pair), 4 * (_RANKS[rank] - 1) + _SUITS[suit]))
-            index += 2
-        else:
-            tokens += _read_word(words[index])
-            index += 1
+        some = words[index : index + 3]
+        token = some[1:] and some[0].upper() not in _CARDS and (_read_words(*some[:2]) or _read_words(*some))
+        tokens += [token] if token else _read_word(some[0])
+        index += len(token.text.split()) if token else 1
     return tokens
 
 

@@ -2,11 +2,10 @@
 
 import re
 from itertools import cycle, islice
-from typing import NamedTuple
 
 from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading
-from patience_ml.decks.notes import note
+from patience_ml.decks.notes import Row, note
 
 DEAL_WORDS = "deal|round|turn|row|line"
 PILE_WORDS = "pile|column|col|stack|tableau"
@@ -20,15 +19,6 @@ _POSITION = rf"^[\W_]*(?:{POSITION_WORDS}|cards?|no)?[\W_]*[0-9][^a-z]*(?:e[^a-z
 _ONE_PILE = rf"^(?!(?:.*?(?:{PILE_WORDS})){{2}}).*(?:{PILE_WORDS})"  # A header names several.
 _PILE = rf"{_ONE_PILE}[\W_]*(?:no|number)?[\W_]*(?:[0-9.]+|\b[a-d]|one|two|three|four)\W*$"
 _TALON = r"\b(?:talon|stock)\W*(?:[0-9]+ cards\W*)?$"
-
-
-class Row(NamedTuple):
-    """Some cards that were written together. A row without any is a blank line, a title or a comment."""
-
-    place: str
-    text: str = ""
-    id: str | None = None  # It is "" where the table has a column of ids and this row has none.
-    labels: tuple[str, ...] = ()  # What is written beside the cards, such as "Deal 3" or "position 12".
 
 
 def numbers_in(text: str) -> list[float]:
@@ -56,6 +46,8 @@ def _check_piles(rows: list[Row], counts: list[int]) -> None:
 def dealing_order(rows: list[Row], counts: list[int], reading: Reading) -> list[int]:
     """Return the indices of a deck's rows, by their deals, positions and piles. `counts` are of their cards."""
     order = list(range(len(rows)))
+    if reading.pack.suited and len(rows) == _PILES < min(counts) and not any(_labels(rows, _PILE)):
+        note(reading, "piles", f"{rows[0].place}: four long rows were read row by row, not as the four piles.")
     if len(rows) < 2 or not any(row.labels for row in rows):
         return order
     stated = zip(_labels(rows, _DEAL), _labels(rows, _POSITION), _labels(rows, _PILE), strict=True)
@@ -69,12 +61,10 @@ def dealing_order(rows: list[Row], counts: list[int], reading: Reading) -> list[
         if rows[0].labels[0].isdecimal():  # Bare numbers may be counting something else, such as the cards left.
             note(reading, "sorted", f"{rows[0].place}: the rows were sorted by their numbers, the lowest dealt first.")
     _check_piles([rows[index] for index in order], [counts[index] for index in order])
-    # Other labels may state an order too: four long rows may be piles, and numbers that differ may be positions.
+    # Other labels may state an order too: numbers that differ may be positions.
     labels = [" ".join(row.labels) for row in rows]
     numbers = [tuple(numbers_in(label)) for label in labels]
-    like_piles = len(set(labels)) == len(rows) == _PILES < min(counts) and not any(_labels(rows, _DEAL))
-    like_positions = len(set(numbers)) == len(rows) and numbers != sorted(numbers) and not all(positions)
-    if all(labels) and (like_piles or like_positions):
+    if all(labels) and len(set(numbers)) == len(rows) and numbers != sorted(numbers) and not all(positions):
         passed = f"{rows[0].place}: labels such as {labels[0][:40]!r} were passed over"
         note(reading, "labels", f"{passed}, and the cards read row by row. To sort by a column, name it position.")
     return order

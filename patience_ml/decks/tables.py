@@ -2,15 +2,15 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 
 from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading
 from patience_ml.decks.columns import Columns, is_header, plain_name
 from patience_ml.decks.notation import looks_like_cards, tokenise
-from patience_ml.decks.notes import note, note_order, pass_over
-from patience_ml.decks.ordering import Row
+from patience_ml.decks.notes import Row, holds_cards, no_deck, note, pass_over
 
 Line = tuple[str, str | list[str]]
 """A place, and its text or its cells."""
@@ -19,38 +19,37 @@ _MOST_TITLES = 50
 _COMMENT = re.compile(r"\s*(#(?![,;\t])|//|```)")  # A lone # may head a column.
 _NOT_A_COMMENT = re.compile(r"#(?:[0-9]+|N/A|[A-Z/0]+[!?])")  # An id, or a spreadsheet's error.
 _LABEL = re.compile(r"""\s*(?:([^:,;\t"]{1,80}+):|([0-9]{1,9})[.)](?=\s))""")
+_NUMBERED = re.compile(r"\s*(?:(\w{3,20} (?:# ?)?[0-9]+|[^#:]{0,40}#[0-9]+(?=[:.)]))[:.) ]|([0-9]{1,9}) (?![0-9 ]{9}))")
+_FOOTER = re.compile(r"\W*(?:(?:grand |sub)?totals?|sum|count|average|mean|end|source|exported|generated)\b", re.I)
 
 
 def _text_of(line: str | list[str]) -> str:
     return line if isinstance(line, str) else "\t".join(line)
 
 
-def _remark(place: str, text: str, reading: Reading) -> Row:
-    pass_over(reading, place, text)
-    return Row(place, labels=(text.strip(),) if text.strip() else ())
-
-
 def _text_row(place: str, text: str, reading: Reading) -> Row:
     """Read a line that is all cards, but for a label before them and a comment after them."""
-    if _COMMENT.match(text):
-        return _remark(place, text, reading)
-    if "#" in text and (comment := re.search(r"\s#", text)):
+    if label := _NUMBERED.match(text):  # "Deck #1:", "Deal 3" and "12" are labels only if the first card follows.
+        start = tokenise(text[: label.end() + 24])
+        count = len(tokenise(label[0]))
+        are_cards = [token.card is not None or (":" in label[0] and n == count) for n, token in enumerate(start)]
+        label = label if are_cards[: count + 1] == [False] * count + [True] else None
+    if not label and _COMMENT.match(text):
+        return pass_over(reading, place, text)
+    if "#" in text and (comment := re.compile(r"\s#").search(text, label.end() - 1 if label else 0)):
         pass_over(reading, place, text[comment.start() :])
         text = text[: comment.start()]
-    label = _LABEL.match(text)
+    label = label or _LABEL.match(text)
     if label is None:
         return Row(place, text)
     text = text[label.end() :]
     name = (label[1] or "").strip()
-    if name.lower() == "total":
-        return _remark(place, f"{name} {text}", reading)
-    if len(name) > 3:  # A short name such as d1 is not meant as a card.
-        pass_over(reading, place, name)
+    pass_over(reading, place, name, may_hold_cards=len(name) > 3)  # A short name such as d1 is not meant as a card.
     is_id = name and len(tokenise(text)) > len(reading.pack) // 2
     return Row(place, text, name if is_id else None, (name or label[2] or "",))
 
 
-def _holds_cards(cells: list[str], header: list[str], reading: Reading) -> bool:
+def _holds_cards(cells: list[str], header: Sequence[str], reading: Reading) -> bool:
     """Tell the first row of cards, however bad they are, from a title or a header."""
     tokens = tokenise(" ".join(cells))
     in_cells = [tokenise(cell) for cell in cells]
@@ -70,18 +69,18 @@ def _holds_cards(cells: list[str], header: list[str], reading: Reading) -> bool:
     return looks_like_cards(tokens, True) or (is_long and len(cells) == 1)
 
 
+@dataclass
 class _Table:
     """What is known of a table so far."""
 
-    def __init__(self, lines: Iterable[Line], reading: Reading) -> None:
-        self.lines = iter(lines)
-        self.reading = reading
-        self.header: list[str] = []
-        self.header_line: str | list[str] | None = None
-        self.has_names = False  # The header names columns, and is not just the last title.
-        self.delimiter: str | None = None
-        self.started = False  # The first row of cards has been met.
-        self.columns: Columns | None = None  # There are none if whole lines are cards.
+    lines: Iterator[Line]
+    reading: Reading
+    header: Sequence[str] = ()
+    header_line: str | list[str] | None = None
+    has_names: bool = False  # The header names columns, and is not just the last title.
+    delimiter: str | None = None
+    started: bool = False  # The first row of cards has been met.
+    columns: Columns | None = None  # There are none if whole lines are cards.
 
     def cells(self, place: str, line: str | list[str]) -> list[str]:
         if not isinstance(line, str):
@@ -99,6 +98,8 @@ class _Table:
         """Read a line as text, unless the table has columns or this may be the line that shows that it has."""
         if line == self.header_line:
             return Row(place)
+        if self.started and _FOOTER.match(text := _text_of(line)) and not holds_cards(text, True, 4):
+            return no_deck(self.reading, place, text)
         if self.columns or self.has_names:
             return self.row_of_cells(place, line, self.cells(place, line))
         row = _text_row(place, _text_of(line), self.reading)
@@ -111,11 +112,10 @@ class _Table:
             tokens = tokenise(row.text)
             is_title = len(tokens) < 4 and not row.labels[0].isdecimal() and not looks_like_cards(tokens, False)
             self.started = not is_title and _holds_cards([row.text], [], self.reading)  # "Seed: 5" is a title.
-            return row if self.started else _remark(place, _text_of(line), self.reading)
+            return row if self.started else pass_over(self.reading, place, _text_of(line))
         cells = self.cells(place, line if row.labels or not isinstance(line, str) else row.text)
         if self.numbers_columns(place, cells):
             self.take_header(line, cells, has_names=True)
-            return Row(place)
         return self.row_of_cells(place, line, cells)
 
     def row_of_cells(self, place: str, line: str | list[str], cells: list[str]) -> Row | DeckError:
@@ -125,7 +125,7 @@ class _Table:
             numbers = self.reading.takes_numbers
             is_an_id = self.has_names and any(looks_like_cards(tokenise(cell), numbers) for cell in cells[1:])
             if not is_an_id or (self.columns and 0 in self.columns.cards):
-                return _remark(place, " ".join(cells), self.reading)
+                return pass_over(self.reading, place, " ".join(cells))
         if first in self.header and set(cells) == set(self.header):  # Joined files may order their columns anew.
             self.take_header(line, cells, self.has_names)
             return Row(place)
@@ -134,10 +134,8 @@ class _Table:
         if not _holds_cards(cells, self.header, self.reading):
             if is_header(cells) or (any(cells) and (len(cells) > len(self.header) or not self.has_names)):
                 self.take_header(line, cells, has_names=is_header(cells) and len(cells) > 1)
-            if not is_header(cells):
-                return _remark(place, " ".join(cells), self.reading)
-            note_order(self.reading, place, " ".join(cells))  # Names such as c1 are not meant as cards.
-            return Row(place, labels=(" ".join(cells),))
+            # Names such as c1 are not meant as cards.
+            return pass_over(self.reading, place, " ".join(cells), may_hold_cards=not is_header(cells))
         self.started = True
         has_header = len(self.header) > 1 or not isinstance(line, str)
         columns = Columns(self.header if has_header else [], cells, place, self.reading)
@@ -157,14 +155,17 @@ class _Table:
     def numbers_columns(self, place: str, cells: list[str]) -> bool:
         """Tell a header such as 1,2,3,4 from cards, by whether the deck that follows needs those numbers."""
         names = [cell.strip() for cell in cells if cell.strip()]
-        first = 0 if "0" in names else 1
-        counting = [str(first + number) for number in range(len(names))]
-        if len(names) < 4 or names not in (counting, sorted(counting)):
+        counting = [str(number) for number, _ in enumerate(names, 0 if "0" in names else 1)]
+        if not names or names not in (counting, sorted(counting)):
             return False
         size = len(self.reading.pack)
         ahead = list(islice(self.lines, size))
         self.lines = chain(ahead, self.lines)
-        after = tokenise(" ".join(text for _, line in ahead if not _COMMENT.match(text := _text_of(line))))
+        below = "\n".join(text for _, line in ahead if not _COMMENT.match(text := _text_of(line)))
+        has_corner = not cells[0].strip() and re.match(r'[\r\n "]*\w', below)  # pandas leaves one above its index.
+        if has_corner or len(names) < 4:
+            return bool(has_corner)
+        after = tokenise(below)
         if self.reading.mistakes((tokenise(" ".join(names)) + after)[:size]):
             if after and self.reading.takes_numbers and len(names) < size:
                 note(self.reading, "header", f"{place} was taken as a header that numbers the columns, not as cards.")
@@ -177,7 +178,7 @@ class _Table:
 
 def table_rows(lines: Iterable[Line], reading: Reading, may_be_notes: bool = False) -> Iterator[Row | DeckError]:
     """Yield a row for each line. Lines without any cards are an error, unless they may be a sheet of notes."""
-    table = _Table(lines, reading)
+    table = _Table(iter(lines), reading)
     titles: list[Row] = []
     while len(titles) <= _MOST_TITLES and (line := next(table.lines, None)):
         row = table.row(*line)

@@ -55,8 +55,8 @@ class Teacher:
         path = self.path(first)
         try:
             with path.open("rb") as file:
-                labels: Labels = dict(np.load(file))
-            labels.pop("allow_pickle", None)  # An earlier release stored this keyword, on NumPy before 2.2.
+                # Beside NumPy before 2.2, an earlier release stored a keyword as if it were a label.
+                labels: Labels = {name: array for name, array in np.load(file).items() if name != "allow_pickle"}
         except (FileNotFoundError, zipfile.BadZipFile, ValueError, EOFError):
             if path.exists():
                 logging.getLogger("patience_ml").warning(f"{path} is damaged: labelling its decks again.")
