@@ -122,6 +122,10 @@ def test_a_hash_in_a_label_starts_no_comment(label, game, caplog):
     assert caplog.messages == []
 
 
+def test_a_title_may_count_pages():
+    assert read(f"Page 1 of 2\n{DEALS[0]}") == DEALS[:1]
+
+
 def test_a_numbered_comment_stays_one():
     assert read(f"#1: my best\n{DEALS[0]} #2: worse\n#3: the last one\n{DEALS[1]}\n# 4: {DEALS[2]}") == DEALS[:2]
 
@@ -147,7 +151,14 @@ def test_the_header_of_a_table_of_codes_is_no_sorted_pack(count):
     table = pd.DataFrame(CARDS[:count]).map(codes.get)
     content = io.BytesIO()
     table.to_excel(content)
-    for source in (table.to_csv(), table.to_csv(sep=";"), table.to_json(), content.getvalue()):
+    floats = table.astype(float).rename(columns=float).to_csv()
+    for source in (
+        table.to_csv(),
+        table.to_csv(sep=";", lineterminator=";\n"),
+        floats,
+        table.to_json(),
+        content.getvalue(),
+    ):
         assert read(source, encoding="microsoft") == DEALS[:count]
 
 

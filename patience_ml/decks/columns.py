@@ -44,7 +44,6 @@ class Columns:
             self.id = 0 if self.has_a_deck_a_row and not header else next(iter(self._named(["deck"])), None)
         if self.id in self.cards or (self.id in self._named(["deal"]) and count <= 4):  # Short rows are deals.
             self.id = None
-        self.used = {*self.cards, self.id}
 
     def _named(self, names: Sequence[str]) -> list[int]:
         return [self.names.index(name) for name in names if name in self.names]
@@ -109,9 +108,8 @@ class Columns:
                 return DeckError(f"{place} (id {name[:40]!r}): the deck is empty")
             return no_deck(self.reading, place, text)
         labels = []
-        for column, cell in enumerate(cells):
-            if not cell or (column in self.used and column != self.id):
-                continue
+        for column in sorted({column for column, cell in enumerate(cells) if cell}.difference(self.cards)):
+            cell = cells[column]
             heading = self.header[column] if column < len(self.header) else ""
             if column != self.id or "\n" in cell:  # A quote that is left open in an id swallows the next rows.
                 pass_over(self.reading, place, cell, heading or f"column {column + 1}")

@@ -88,7 +88,7 @@ class _Decks:
         tokens = tokenise(row.text)
         if not tokens:
             self.heading = row.labels or self.heading
-            self.is_bare &= is_header(" ".join(row.labels).split())
+            self.is_bare = is_header(" ".join(row.labels).split())
             self.adrift = self.adrift and bool(self.held)
             if 4 * len(self.held) >= 3 * self.size:
                 self.gap = len(self.held)

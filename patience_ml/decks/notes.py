@@ -40,7 +40,7 @@ def no_deck(reading: Reading, place: str, text: str) -> Row:
 
 def pass_over(reading: Reading, place: str, text: str, column: str | None = None, may_hold_cards: bool = True) -> Row:
     """Account for a title, a comment, or the value of a column or key: quote any word on order, and any cards."""
-    if column in ("moves", "continuation"):  # The cards in our own output's moves are those of its deck.
+    if not text.strip() or column in ("moves", "continuation"):  # Our own output's moves repeat its deck's cards.
         return Row(place)
     words = f"{column}: {text}" if column else text.strip()
     quoted = f"{place} says {words[:80]!r}, but the cards were read"
@@ -52,7 +52,7 @@ def pass_over(reading: Reading, place: str, text: str, column: str | None = None
     if may_hold_cards and is_new and holds_cards(text, reading.takes_numbers, len(reading.pack)):
         under = f" under {column!r}" if column else ""
         note(reading, column or text, f"{place}: the cards{under} were not read: {text.strip()[:40]!r}")
-    return Row(place, labels=(words,) if words else ())
+    return Row(place, labels=(words,))
 
 
 @lru_cache(256)

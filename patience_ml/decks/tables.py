@@ -20,6 +20,7 @@ _COMMENT = re.compile(r"\s*(#(?![,;\t])|//|```)")  # A lone # may head a column.
 _NOT_A_COMMENT = re.compile(r"#(?:[0-9]+|N/A|[A-Z/0]+[!?])")  # An id, or a spreadsheet's error.
 _LABEL = re.compile(r"""\s*(?:([^:,;\t"]{1,80}+):|([0-9]{1,9})[.)](?=\s))""")
 _NUMBERED = re.compile(r"\s*(?:(\w{3,20} (?:# ?)?[0-9]+|[^#:]{0,40}#[0-9]+(?=[:.)]))[:.) ]|([0-9]{1,9}) (?![0-9 ]{9}))")
+_COUNTED = re.compile(r"[^\W\d]+ [0-9]+ of [0-9]+")  # A title such as "Page 1 of 2".
 _FOOTER = re.compile(r"\W*(?:(?:grand |sub)?totals?|sum|count|average|mean|end|source|exported|generated)\b", re.I)
 
 
@@ -55,7 +56,7 @@ def _holds_cards(cells: list[str], header: Sequence[str], reading: Reading) -> b
     in_cells = [tokenise(cell) for cell in cells]
     if any(len(cell) > 3 and looks_like_cards(cell, True) for cell in in_cells):
         return True
-    if is_header(cells) or not tokens:
+    if is_header(cells) or not tokens or _COUNTED.fullmatch(" ".join(cells)):
         return False
     if len(cells) <= len(header) and {"card", "cards", "deck"} & set(map(plain_name, header[: len(cells)])):
         return True
@@ -116,6 +117,7 @@ class _Table:
         cells = self.cells(place, line if row.labels or not isinstance(line, str) else row.text)
         if self.numbers_columns(place, cells):
             self.take_header(line, cells, has_names=True)
+            return Row(place)
         return self.row_of_cells(place, line, cells)
 
     def row_of_cells(self, place: str, line: str | list[str], cells: list[str]) -> Row | DeckError:
@@ -126,7 +128,8 @@ class _Table:
             is_an_id = self.has_names and any(looks_like_cards(tokenise(cell), numbers) for cell in cells[1:])
             if not is_an_id or (self.columns and 0 in self.columns.cards):
                 return pass_over(self.reading, place, " ".join(cells))
-        if first in self.header and set(cells) == set(self.header):  # Joined files may order their columns anew.
+        is_code = self.reading.takes_numbers and first.isdecimal()
+        if first in self.header and set(cells) == set(self.header) and not is_code:  # A joined file's own header.
             self.take_header(line, cells, self.has_names)
             return Row(place)
         if self.columns:
@@ -154,7 +157,7 @@ class _Table:
 
     def numbers_columns(self, place: str, cells: list[str]) -> bool:
         """Tell a header such as 1,2,3,4 from cards, by whether the deck that follows needs those numbers."""
-        names = [cell.strip() for cell in cells if cell.strip()]
+        names = [" ".join(str(token.number) for token in tokens) for tokens in map(tokenise, cells) if tokens]
         counting = [str(number) for number, _ in enumerate(names, 0 if "0" in names else 1)]
         if not names or names not in (counting, sorted(counting)):
             return False

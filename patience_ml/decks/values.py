@@ -49,7 +49,7 @@ def _cells(row: Iterable[Any], place: str) -> list[str]:
 
 def _as_table(record: Mapping[Any, Any]) -> list[Any]:
     """Return the header and the rows of a table that pandas wrote: split, as one Series, by column or by row."""
-    if all(isinstance(record.get(part), list) for part in ("columns", "data")):
+    if isinstance(record.get("columns"), list) and isinstance(record.get("data"), list):
         return [row if isinstance(row, list) else [row] for row in (record["columns"], *record["data"])]
     is_numbered = bool(record) and all(str(key).isdecimal() for key in record)
     index, *others = {tuple(part) if isinstance(part, Mapping) else () for part in record.values()} or [()]
@@ -66,7 +66,7 @@ def value_rows(value: Any, place: str, reading: Reading, depth: int = 0) -> Iter
     items = _items(value, place, depth)
     if isinstance(value, Set):
         raise DeckError(f"{place}: a set has no order: give the cards as a list")
-    if isinstance(value, Mapping) and (table := _as_table(value)):
+    if isinstance(value, Mapping) and not isinstance(value.get("deck"), str) and (table := _as_table(value)):
         lines = ((f"{place}, row {number}", _cells(row, place)) for number, row in enumerate(table))
         yield from group_apart(table_rows(lines, reading), place, reading)
     elif isinstance(value, Mapping):
