@@ -2,6 +2,7 @@
 
 import random
 import threading
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
@@ -10,12 +11,15 @@ import pytest
 import patience_ml as pm
 from patience_ml._jit import kernel
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.patience import best, rollouts
+from patience_ml.games.forecast import Forecast, is_poor
+from patience_ml.games.patience import best, policies, rollouts
+from patience_ml.games.patience.advice import _plan, read_position
 from patience_ml.games.patience.cards import CODES
+from patience_ml.games.patience.rules import Rules
 from tests.conftest import DEAL_1, reference
 from tests.naive import no_deal
 from tests.naive import patience as naive
-from tests.naive.shuffle import Stream
+from tests.naive.shuffle import Stream, shuffled
 
 ACES_UP = (True, False, True)
 
@@ -51,6 +55,50 @@ def test_rollouts_match_their_twin():
         np.zeros(64, np.int64), np.zeros(8, np.int64), stocks, True, rollouts.lanes.new_table(), left
     )
     assert (left.astype(int) - 4).tolist() == [naive.keen_score(text.split()) for text in game.pack.texts(decks)]
+
+
+def late_position():
+    """Return a table with two gaps and eight cards to come, which are in the order of their codes."""
+    piles, unseen = "AS KH 7H QD 3C / AD 9C 8S 5D / - / -", ["4C", "KC", "AC", "6D", "9H", "AH", "2S", "TS"]
+    seen = [card for card in DEAL_1.split() if card not in unseen]
+    return read_position(game_named("aces-up").pack, Rules(*ACES_UP), piles, seen), unseen
+
+
+def test_the_contest_of_turns_matches_its_twin():
+    position, unseen = late_position()
+
+    def ranked(effort):
+        for end, counts in policies.careful_ends(position, 7, 2, effort):
+            table = tuple(tuple(pile.replace("-", "").split()) for pile in end.piles_text().split("/"))
+            yield table, {left: count for left, count in enumerate(counts) if count}
+
+    tables = [table for table, _ in ranked(effort=0)]
+    stream = Stream(1, 7, 16 * 2 + position.deals)
+    expected = naive.contest(tables, unseen, lambda cards: shuffled(cards, stream))
+    assert len({len(results) for _, results in expected}) >= 3  # There were that many rounds.
+    assert list(ranked(effort=1)) == [(table, Counter(results)) for table, results in expected]
+
+
+def test_advice_gives_the_mean_the_middle_80_percent_and_the_wins():
+    position, _ = late_position()
+    counts = np.zeros(53)
+    counts[4:13] = [4, 4, 7, 15, 40, 15, 7, 4, 4]  # Four of the cards left are Aces.
+    plan = _plan(position, position, counts)
+    assert [plan[name] for name in ("score_low", "score_predicted", "score_high", "win_chance")] == [2, 4, 6, 0.04]
+
+
+@pytest.mark.parametrize(
+    ("other", "poor"),
+    [
+        (Forecast(score=4.7, win_chance=0.10, worth=2), True),
+        (Forecast(score=5.0, win_chance=0.13, worth=2), True),
+        (Forecast(score=4.8, win_chance=0.11, worth=2), False),
+        (Forecast(score=4.0, win_chance=0.20, worth=0.5), False),
+    ],
+)
+def test_a_move_is_poor_if_a_sounder_one_clearly_leaves_fewer_cards_or_wins_more(other, poor):
+    played = Forecast(score=5.0, win_chance=0.10, worth=1)
+    assert other.clearly_beats(played) == is_poor("played", {"played": played, "other": other}) == poor
 
 
 def test_the_casual_player_matches_its_twin():

@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics as theirs
 
+import patience_ml as pm
 from patience_ml._types import silent
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
@@ -15,7 +16,7 @@ from patience_ml.games.solving import WinCounter, WinTally
 from patience_ml.learning.calibration import applying, reasons
 from patience_ml.learning.calibration import fitting as calibrating
 from patience_ml.learning.calibration.applying import Estimate
-from patience_ml.learning.calibration.unusual import distance_from_usual
+from patience_ml.learning.calibration.unusual import distance_from_usual, is_patterned
 from patience_ml.learning.clusters import fitting as clusters
 from patience_ml.learning.evaluation import judging, metrics
 from patience_ml.learning.features.fitting import Fitter
@@ -57,6 +58,18 @@ def test_metrics_match_scikit_learn(generator):
     assert metrics.exact(np.array([1, 2, 3, 4]), np.array([1.4, 1.6, 2.6, 5])) == 0.75
 
 
+def test_each_metric_stands_under_its_own_name():
+    def values(table, true, predicted):
+        return {
+            name: found.value for name, found in metrics.measure(table, np.array(true), np.array(predicted)).items()
+        }
+
+    chances = values(metrics.CHANCE_ERRORS, [1, 1, 0, 0], [0.9, 0.4, 0.5, 0.2])
+    assert chances == pytest.approx({"auc": 3 / 4, "brier": (0.01 + 0.36 + 0.25 + 0.04) / 4})
+    scores = values(metrics.WHOLE_ERRORS, [0, 2, 4, 6], [0.0, 3, 4, 3])
+    assert scores == pytest.approx({"mae": 1, "rmse": 2.5**0.5, "r2": 1 - 2.5 / 5, "exact": 2 / 4})
+
+
 def test_bootstrap_intervals_cover_19_times_in_20(generator):
     mean_miss = np.sqrt(2 / np.pi)
     found = [
@@ -91,6 +104,20 @@ def test_a_model_that_can_be_exact_holds_the_nearest_whole_number():
     interval = calibrating.fit_interval(np.zeros(100), np.ones(100), holds_nearest=True)
     low, high = applying.interval_ends(interval, np.array([6.98, 7.03]), np.ones(2))
     assert (low.tolist(), high.tolist()) == ([6.98, 7], [7, 7.03])
+
+
+@pytest.mark.parametrize("can_be_exact", [False, True])
+def test_only_whole_targets_of_such_a_model_are_calibrated_to_hold_it(can_be_exact):
+    game = game_named("no-deal")
+    inputs = Inputs.of(game.subject, game.pack.shuffles(1, 0, 100))
+    predicted = {"expected_length": np.full(100, 19.98), "best_length": np.full(100, 19.98)}
+    guesses = Guesses(predicted, dict.fromkeys(predicted, np.ones(100)))
+    fitted = calibrating.calibrate(game.subject, guesses, inputs, predicted, can_be_exact)
+    highs = {
+        target.name: applying.estimate(game.subject, target, fitted[target.name], guesses, inputs).high[0]
+        for target in game.subject.targets
+    }
+    assert highs == pytest.approx({"expected_length": 19.98, "best_length": 20 if can_be_exact else 19.98})
 
 
 def test_the_spread_learns_where_errors_are_large(generator):
@@ -162,6 +189,18 @@ def test_one_shuffle_in_2000_is_far_from_the_usual():
     assert 10 < np.sum(distance_from_usual(values, usual) > usual["limit"]) < 55
     values[:, usual["features"].index("rising_pairs")] += 40
     assert np.mean(distance_from_usual(values, usual) > usual["limit"]) > 0.99
+
+
+@pytest.mark.parametrize("model", ["features", "network"])
+def test_a_deck_is_unusual_by_its_distance_or_by_its_pattern_alone(model, generator):
+    shuffle = PATIENCE.pack.shuffles(1, 0, 1)[0]
+    suit_by_suit = shuffle[np.argsort(shuffle % 4, kind="stable")]
+    # Each rank comes back 13 cards later, in any suit.
+    suits = generator.permuted(np.tile(np.arange(4), (13, 1)), axis=1).T
+    repeating = (4 * generator.permutation(13) + suits).ravel()
+    decks = np.array([shuffle, suit_by_suit, repeating], np.uint8)
+    assert is_patterned(PATIENCE.pack, decks).tolist() == [False, False, True]
+    assert pm.predict(PATIENCE.pack.texts(decks), model=model)["unusual"].tolist() == [False, True, True]
 
 
 def test_variance_between_clusters():

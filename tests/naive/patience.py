@@ -193,6 +193,24 @@ def keen_score(deck):
     return score(keen_piles(EMPTY, deck, any_card=True), deck)
 
 
+def contest(tables, unseen, shuffled):
+    """Return the tables from the best to the worst, each with the cards that its rollouts left."""
+    ranking, results = list(tables), {table: [] for table in tables}
+    alive = len(ranking)
+    for batches in (1, 1, 2, 2, 3, 3):
+        for _ in range(64 * batches):
+            unseen = shuffled(unseen)
+            for turn in range(4):
+                cut = turn * (len(unseen) // 4 | 1) % len(unseen)
+                for table in ranking[:alive]:
+                    results[table].append(sum(map(len, keen_piles(table, unseen[cut:] + unseen[:cut], True))))
+        ranking[:alive] = sorted(ranking[:alive], key=lambda table: -sum(0.45**left for left in results[table]))
+        alive = min(16, (alive + 1) // 2)
+        if alive == 1:
+            break
+    return [(table, results[table]) for table in ranking]
+
+
 def persistent_turn(piles, any_card, lone, compulsory, below):
     while True:
         while compulsory and discards(piles):
