@@ -5,10 +5,14 @@ COUNT ?=
 SEED ?= 0
 JOBS ?=
 DECKS_SEEN ?=
+RANKS ?=
+SUITS ?=
+PACK ?=
 
 BIN := $(VENV)/bin
 RUN := $(BIN)/patience-ml
-GAMES := $(foreach game,$(GAME),--game $(game))
+GAMES := $(foreach game,$(GAME),--game $(game)) $(if $(RANKS),--ranks $(RANKS)) $(if $(SUITS),--suits $(SUITS)) \
+	$(if $(PACK),--pack $(PACK))
 DECKS := $(if $(COUNT),--count $(COUNT))
 THREADS := $(if $(JOBS),--jobs $(JOBS))
 
@@ -18,6 +22,7 @@ THREADS := $(if $(JOBS),--jobs $(JOBS))
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-15s %s\n", $$1, $$2}' Makefile
 	@echo "Settings: GAME=aces-up (default: patience and no-deal), COUNT=50000, SEED=1, JOBS=4, DECKS_SEEN=1e6"
+	@echo "Another pack: RANKS=9, SUITS=3, or for no-deal PACK=rook"
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or newer is needed: set PYTHON=" if sys.version_info < (3, 11) else 0)'
@@ -34,7 +39,7 @@ install: $(VENV)/.installed-test ## Build .venv and install the package
 dataset: install ## Shuffle and label decks into data/ (another SEED's dataset is set aside, not lost)
 	$(RUN) dataset $(GAMES) $(DECKS) --seed $(SEED) --set-aside $(THREADS)
 
-train: install ## Train features models and clusters into models/
+train: install ## Train features models, clusters and rules models into models/
 	$(RUN) train $(GAMES) $(DECKS) $(THREADS)
 
 network: $(VENV)/.installed-network ## Install PyTorch, and train networks into models/ (some ten minutes a game)
@@ -69,11 +74,11 @@ lint: $(VENV)/.installed-dev ## Run ruff, mypy and import-linter
 bench: install ## Time the kernels against the plain algorithms (PEER='command' adds an outside solver)
 	$(BIN)/python -m benchmarks $(if $(PEER),--peer '$(PEER)')
 
-# The recipe of the features models in the package. Their seed is not the default one, so your decks are new to them.
+# The recipe of the features and rules models in the package. Their seed is not the default, so your decks are new to them.
 SHIP = $(RUN) dataset --game $(1) --count $(2) --seed 1000 --data-dir data/shipped && \
 	$(RUN) train --game $(1) --count $(2) --no-pipelines --data-dir data/shipped --models-dir patience_ml/_models
 
-shipped-models: install ## Rebuild the features models in the package
-	$(call SHIP,patience,4000000)
-	$(call SHIP,aces-up,1200000)
-	$(call SHIP,no-deal,300000)
+shipped-models: install ## Rebuild the features and rules models in the package
+	$(call SHIP,patience,300000)
+	$(call SHIP,aces-up,300000)
+	$(call SHIP,no-deal,150000)

@@ -155,6 +155,25 @@ def network(count=480):
     ]
 
 
+def rules(count=50_000):
+    """Time the rules model's scores against the simulator's, and its whole prediction against the network's."""
+    decks = PATIENCE.pack.shuffles(SEED, 0, count)
+    learned, network = (Choice(model=kind, shipped=True).predictor(PATIENCE) for kind in ("rules", "network"))
+    imagined, seconds = fastest(learned.model.book.imagine, decks)
+    walks, simulating = fastest(PATIENCE.player(None).walks, decks)
+    require_equal("the rules model", walks, imagined.walks)
+
+    def rate(predictor, some):
+        return len(some) / fastest(lambda: predictor.predict(Inputs.of(PATIENCE.subject, some)))[1]
+
+    return [
+        row("rules model's scores, against the simulator", count / simulating, count / seconds),
+        row(
+            "rules model's every target, against the network", rate(network, decks[:240]), rate(learned, decks[:10_000])
+        ),
+    ]
+
+
 def triage(game, name, least, count):
     """Would it pay to solve first the decks that the model likes? Give the model its best case.
 
@@ -203,6 +222,7 @@ def main(peer, peer_game, peer_policy, peer_count):
         two_cores(),
         *commands_on_a_file(),
         *network(),
+        *rules(),
         triage("aces-up", "winnable", None, 5000),
         triage("no-deal", "best_length", 45, 5000),
     ]

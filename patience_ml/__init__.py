@@ -30,10 +30,12 @@ if TYPE_CHECKING:
         winnability,
     )
     from patience_ml._api.training import train
+    from patience_ml.learning.rules.estimator import RuleLearner
     from patience_ml.learning.transformers import DeckFeatures, Normaliser, WalkFeatures
 
 __all__ = [
-    "DatasetError", "DeckError", "DeckFeatures", "ModelError", "Normaliser", "PatienceError", "SchedulerError",
+    "DatasetError", "DeckError", "DeckFeatures", "ModelError", "Normaliser", "PatienceError", "RuleLearner",
+    "SchedulerError",
     "SettingError", "WalkFeatures", "__version__", "advise", "check_forecast", "clusters", "dataset", "evaluate",
     "features", "find", "forecast", "grade", "history", "label", "load_dataset", "load_pipeline", "path_examples",
     "path_shares", "paths", "play", "plot", "predict", "read_decks", "reproduce", "simulate", "solve", "train",
@@ -52,6 +54,7 @@ _HOMES = {
     "_api.studying": "check_forecast forecast path_examples path_shares paths reproduce simulate transitions "
     "winnability",
     "_api.training": "train",
+    "learning.rules.estimator": "RuleLearner",
     "learning.transformers": "DeckFeatures Normaliser WalkFeatures",
 }
 

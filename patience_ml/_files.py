@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -53,21 +53,21 @@ def final_name(path: Path) -> str:
     return temporary[1] if temporary else path.name
 
 
-def write_json(path: Path, record: Json) -> None:
-    write_whole(path, (json.dumps(record, indent=1, allow_nan=False) + "\n").encode())
+def json_bytes(record: Json) -> bytes:
+    return (json.dumps(record, indent=1, allow_nan=False) + "\n").encode()
 
 
 def _seal(record: Json) -> str:
     return checksum(json.dumps(record, sort_keys=True).encode())
 
 
-def write_sealed(path: Path, record: Json) -> None:
-    """Write JSON with a checksum of its own content, so that damage which still parses is seen."""
-    write_json(path, record | {"checksum": _seal(record)})
+def sealed(record: Json) -> bytes:
+    """Return JSON with a checksum of its own content, so that damage which still parses is seen."""
+    return json_bytes(record | {"checksum": _seal(record)})
 
 
 def read_sealed(path: Path, newest_format: int, error: type[PatienceError], remedy: str) -> Json:
-    """Read what `write_sealed` wrote, refusing by name a file that is damaged or of a later format."""
+    """Read what `sealed` made, refusing by name a file that is damaged or of a later format."""
     try:
         record: Json = json.loads(path.read_bytes())
         if record["format_version"] > newest_format:
@@ -113,6 +113,20 @@ def swap_in(new: Path, folder: Path, is_ours: Callable[[Path], bool] = lambda pa
         rename(folder, beside(folder, "old"))
     rename(new, folder)
     clear_old(folder, is_ours)
+
+
+def replace_files(folder: Path, files: Mapping[str, bytes], ours: Iterable[str], error: type[PatienceError]) -> None:
+    """Put some files in a folder in place of those that are `ours`, all at once. The caller holds its lock."""
+    old_names = set(ours)
+    for name in files:
+        if name not in old_names and os.path.lexists(folder / name):
+            raise error(f"{folder / name} would be replaced, and patience-ml has no record of writing it: move it away")
+    staging = beside(folder, "new")
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir()
+    for name, content in files.items():
+        write_whole(staging / name, content)
+    swap_in(staging, folder, lambda path: path.name in old_names)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ The report and the commands draw with the same code.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +13,17 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from patience_ml._api import common
-from patience_ml._api.cluster_views import cluster_view
+from patience_ml._api.cluster_views import On, cluster_view
+from patience_ml._api.extras import count_of_extras, extras_of, learning_curves
 from patience_ml._api.predicting import Choice
 from patience_ml._api.sources import game_and_source
-from patience_ml._errors import SettingError, one_of
-from patience_ml.games.catalogue import game_named
+from patience_ml._errors import SettingError, one_of, path_of
+from patience_ml.games.catalogue import game_named, game_of_record, title_of
 from patience_ml.games.game import Game, Policy
 from patience_ml.games.subject import Target
 from patience_ml.learning.evaluation import judging
+from patience_ml.learning.kinds import NETWORK
 from patience_ml.learning.model import Inputs
-from patience_ml.learning.store.card import NETWORK
 from patience_ml.learning.words import target_words
 from patience_ml.report import cards, cluster_figures, model_figures, study_figures, style
 from patience_ml.report import ladder as ladders
@@ -57,7 +58,10 @@ def _result_of(verb: str, given: object, *columns: str) -> pd.DataFrame:
 
 def _one_game(result: pd.DataFrame, name: str | None = None) -> Game:
     names = result["game"].unique().tolist()
-    return game_named(names[0] if name is None else one_of("game", name, names))
+    rows = result[result["game"] == (names[0] if name is None else one_of("game", name, names))]
+    if "variation" in rows and rows["variation"].nunique(dropna=False) > 1:
+        raise SettingError("these rows are of several variations: draw one at a time")
+    return game_of_record(rows.iloc[0].dropna().to_dict())
 
 
 def _target(game: Game, name: str | None, present: Sequence[str]) -> Target:
@@ -91,7 +95,7 @@ def deck(
     decks = source.only_deck(chosen, "this figure").decks
     chances = None
     if shade:
-        network = Choice(models_dir, NETWORK, shipped).predictor(chosen)
+        network = Choice(models_dir, NETWORK.name, shipped).predictor(chosen)
         [chances] = np.asarray(network.predict(Inputs.of(chosen.subject, decks)).cards)
     return cards.draw_deck(_axes(ax, _WIDE), chosen, decks[0], chances)
 
@@ -173,7 +177,7 @@ def ladder(
     metric: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw what `evaluate` returns: the baseline, both of our models and your `extra` ones, with 95% intervals.
+    """Draw what `evaluate` returns: the baseline, each kind of model and your `extra` ones, with 95% intervals.
 
     The `game` and its `target` are the first unless you say. `metric` is "r2", "mae", "rmse" or
     "exact", or for a chance "auc" or "brier".
@@ -182,13 +186,12 @@ def ladder(
     chosen = _one_game(result, game)
     rows = [row for row in result.to_dict("records") if row["game"] == chosen.name]
     wanted = _target(chosen, target, [row["target"] for row in rows])
-    rows += [row for row in result.attrs.get("beside", []) if row["game"] == chosen.name]
     rows = [row for row in rows if row["target"] == wanted.name]
     measured = [name for name in ladders.SCALES if not pd.isna(rows[0].get(name))]
     metric = one_of(f"a metric of {wanted.name}", metric or next(iter(measured), None), measured)
     rungs = ladders.rungs_of(rows, metric)
     axes = _axes(ax, (6.4, ladders.height_of(rungs)))
-    return ladders.draw_ladder(axes, chosen.title, wanted.name, metric, rows[0]["decks"], rungs)
+    return ladders.draw_ladder(axes, title_of(chosen), wanted.name, metric, rows[0]["decks"], rungs)
 
 
 def learning_curve(
@@ -197,29 +200,50 @@ def learning_curve(
     model: str | None = None,
     shipped: bool = False,
     models_dir: str | Path | None = None,
+    target: str | None = None,
+    extra: Mapping[str, Any] | None = None,
+    extra_count: int | None = None,
+    data_dir: str | Path = "data",
     ax: Axes | None = None,
+    **pack: Any,
 ) -> Axes:
-    """Draw accuracy against the decks learned from, for the model that `predict` would use."""
-    card = Choice(models_dir, model, shipped).predictor(game_named(game)).card
-    return model_figures.draw_learning_curve(_axes(ax), card)
+    """Draw accuracy against the games learned from, for each target of the model that `predict` would use.
+
+    With a `target`, or with `extra` estimators as in `evaluate`, draw that target (or the first) for every kind of
+    model, and for yours. Yours learn from up to `extra_count` of the dataset's training decks, or else of fresh
+    ones. `pack` is `ranks` and `suits`, or `pack`.
+    """
+    chosen = game_named(game, **pack)
+    choice = Choice(models_dir, model, shipped)
+    answering = choice.predictor(chosen)
+    extras = extras_of(extra)
+    count = count_of_extras(extra_count, extras)
+    if target is None and not extras:
+        curves = {target_words(one.name): answering.learning_curve(one.name) for one in answering.targets}
+        return model_figures.draw_learning_curves(_axes(ax), f"How the {answering.kind.title} learned", curves)
+    wanted = _target(chosen, target, [one.name for one in answering.targets])
+    yours = learning_curves(extras, chosen, wanted, path_of("data_dir", data_dir), count)
+    ours = [answering] if model else [answering, *choice.others(answering)]
+    return model_figures.draw_games_seen(_axes(ax), ours, wanted.name, yours)
 
 
 def clusters(
     game: str = "patience",
     *,
-    on: str | Sequence[str] | None = None,
+    on: On | None = None,
     k: int | None = None,
     show: str | None = None,
     data_dir: str | Path = "data",
     models_dir: str | Path | None = None,
     ax: Axes | None = None,
+    **pack: Any,
 ) -> Axes:
     """Draw the clusters that `patience_ml.clusters` describes for the same arguments.
 
     `show` is "cluster" or "outcome", for a cloud of decks in those colours. With `on="walk"` it may
     also be "walks", the mean walk of each cluster, which is then the default.
     """
-    chosen = game_named(game)
+    chosen = game_named(game, **pack)
     view = cluster_view(chosen, on, k, data_dir=data_dir, models_dir=models_dir)
     drawings = {"walks": cluster_figures.draw_mean_walks} if cluster_figures.has_walks(view) else {}
     drawings |= {"cluster": cluster_figures.draw_by_cluster, "outcome": cluster_figures.draw_by_outcome}

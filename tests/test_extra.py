@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin, clone
 from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
@@ -19,8 +20,8 @@ from patience_ml.datasets.loading import LabelledDecks
 from patience_ml.games.catalogue import game_named
 from patience_ml.learning.calibration import fitting
 from patience_ml.learning.evaluation import judging, normalisations
-from patience_ml.learning.features.fitting import Fitter
-from patience_ml.learning.features.settings import FeatureSettings
+from patience_ml.learning.rules.model import RulesModel
+from patience_ml.learning.walk import untrained_walk
 from patience_ml.report import results
 from tests.conftest import DEAL_1
 
@@ -50,7 +51,7 @@ def _no_figures_or_timings(monkeypatch):
     monkeypatch.setattr(results, "evaluation_figures", lambda found: [])
     costs = dict.fromkeys(["prediction", "one game", "best play", "all labels"], 1.0)
     monkeypatch.setattr(judging, "costs", lambda predictor, decks: costs)
-    Path("reports/patience").mkdir(parents=True)
+    monkeypatch.setattr(RulesModel, "prove", lambda *_: None)
 
 
 def evaluate(**options):
@@ -100,7 +101,6 @@ def test_extra_models_are_scored_as_by_hand_reported_as_text_and_not_kept():
     assert {path.name for path in Path().iterdir()} == {"data", "reports"}
     page = Path("reports/report.html").read_text()
     assert "&lt;b&gt;$ridge$&lt;/b&gt;" in page
-    assert "walk network, then" in page
     written = json.loads(Path("reports/patience/evaluation.json").read_text())
     assert written["extra"][0]["targets"]["score"]["r2"] == mine["r2"]
 
@@ -126,6 +126,38 @@ def test_a_bad_extra_model_is_named(options, cause):
 def test_training_points_an_estimator_to_extra(model):
     with pytest.raises(pm.SettingError, match=r"evaluate\(game, extra="):
         pm.train(model=model)
+
+
+def test_a_target_is_fitted_once_and_alone_has_rows(monkeypatch):
+    fitted = []
+    monkeypatch.setattr(Unsure, "fit", lambda self, X, y: fitted.append(y.max()))
+    monkeypatch.setattr(Unsure, "predict", lambda self, X: np.zeros(len(X)))
+    options = {"seed": 1, "count": 20, "extra_count": 200}
+    table = pm.evaluate(target="winnable", extra={"mine": Unsure()}, **options)
+    assert (fitted, set(table["target"]), set(table["game"])) == ([1], {"winnable"}, {"patience"})
+    with pytest.raises(pm.SettingError, match="one of score, best_score, winnable, not 'length'"):
+        evaluate(target="length", seed=1)
+
+
+def test_a_rule_learner_is_judged_on_the_score_alone():
+    options = {"extra": {"mine": pm.RuleLearner()}, "seed": 1, "count": 50, "extra_count": 400}
+    [row] = evaluate(**options).query("predictor == 'extra'").itertuples()
+    assert (row.target, row.exact, row.training_decks) == ("score", 1, 300)
+    with pytest.raises(pm.SettingError, match="can predict score, and not best_score"):
+        evaluate(target="best_score", **options)
+
+
+def test_a_users_learning_curve_is_drawn_beside_ours():
+    decks = pm.dataset("patience", 600)
+    train, check = (decks[decks["split"] == split] for split in ("train", "validation"))
+    axes = pm.plot.learning_curve(extra={"mine": Ridge(3000)}, ax=Figure().subplots())
+    curves = {line.get_label(): dict(line.get_xydata().tolist()) for line in axes.lines}
+    assert list(curves) == ["network", "rules model", "features model", "mine (yours)"]
+    assert list(curves["mine (yours)"]) == [len(train) // 4, len(train)]
+    names = pm.features()["name"]
+    by_hand = Ridge(3000).fit(train[names], train["score"]).score(check[names], check["score"])
+    assert curves["mine (yours)"][len(train)] == pytest.approx(by_hand, abs=1e-3)
+    assert by_hand > 0
 
 
 def first_value(cards):
@@ -156,9 +188,10 @@ def test_a_bad_feature_is_named(options, cause):
         pm.DeckFeatures(**options).fit_transform([DEAL_1])
 
 
-def test_the_public_walk_is_the_one_that_training_learns():
+def test_the_public_walk_is_learned_from_the_datasets_walks():
     decks = LabelledDecks.of(PATIENCE, [label(PATIENCE, 3, 0, 200)])
-    ours = Fitter(PATIENCE.subject.features, FeatureSettings()).walk(decks).transform(decks.features)
+    forecast = untrained_walk(PATIENCE.subject.features, len(decks)).fit(decks.features, decks.labels["walk"])
+    ours = forecast.transform(decks.features)
     public = pm.WalkFeatures().set_output(transform="pandas").fit_transform(pd.Series(decks.texts.to_pylist()))
     np.testing.assert_array_equal(public, ours)
     np.testing.assert_allclose(public.filter(like="predicted_step_").sum(axis=1), public["predicted_steps"], atol=1e-4)

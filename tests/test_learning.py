@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -26,21 +26,22 @@ from patience_ml.learning.features import export
 from patience_ml.learning.features.fitting import Fitter
 from patience_ml.learning.features.settings import ESTIMATORS, FeatureSettings
 from patience_ml.learning.graphs import Graph
-from patience_ml.learning.store import folders
+from patience_ml.learning.kinds import FEATURES
+from patience_ml.learning.store import choosing, folders
 from patience_ml.learning.threads import fitting_workers
 from tests.conftest import DEAL_1, HERE, as_released, run
 
 
 def by_target(table):
-    return table.query("predictor != 'baseline'").set_index("target")
+    return table.query("predictor not in ('baseline', 'beside')").set_index("target")
 
 
 def test_the_main_job_learns_and_reports(trained):
     table = pm.evaluate(["aces-up", "no-deal"], **trained)
     scores = by_target(table)
-    assert (scores["r2"][["score", "best_score", "expected_length", "best_length"]] > [0.25, 0.3, 0.85, 0.93]).all()
+    assert (scores["r2"][["score", "best_score", "expected_length", "best_length"]] > [0.999, 0.6, 0.85, 0.93]).all()
     assert scores["auc"]["winnable"] > 0.8
-    assert scores["coverage"].dropna().between(0.72, 0.92).all()
+    assert scores["coverage"].drop("score").dropna().between(0.72, 0.92).all()
     baselines = table.query("predictor == 'baseline'").set_index("target")
     assert baselines["r2"].drop("best_length").dropna().abs().max() < 0.03
     tests = pm.load_dataset("no-deal", split="test", data_dir=trained["data_dir"])
@@ -57,8 +58,11 @@ def test_the_main_job_learns_and_reports(trained):
             pm.predict(tests, "no-deal", models_dir=trained["models_dir"])["expected_length_predicted"],
         )
     )
-    beside = pd.DataFrame(table.attrs["beside"]).query("predictor == 'model'").set_index("target")
-    assert (beside["model"]["score"], beside["r2"]["score"] > 0.98) == ("network", True)
+    assert (scores["exact"]["score"], scores["proof"]["score"]) == (1, "proved")
+    beside = table.query("predictor == 'beside' and target == 'score'").set_index("model")["r2"]
+    assert (beside["network"] > 0.98, 0.25 < beside["features"] < 0.45) == (True, True)
+    in_full = pd.DataFrame(table.attrs["beside"]).query("predictor == 'model' and target == 'score'")
+    assert in_full.set_index("model")["r2"].equals(beside)
     predicted = pm.predict(tests, "no-deal", models_dir=trained["models_dir"])["best_length_predicted"]
     written = json.loads(Path("reports/no-deal/evaluation.json").read_text())
     assert written["targets"]["best_length"]["mae"] == pytest.approx((predicted - tests["best_length"]).abs().mean())
@@ -72,16 +76,21 @@ def test_the_main_job_learns_and_reports(trained):
 def test_shuffled_labels_teach_nothing(trained, caplog):
     games = ["aces-up", "no-deal"]
     pm.train(games, count=3000, shuffle_labels=True, normalisation="linear", data_dir=trained["data_dir"])
-    for game, target in zip(games, ("score", "expected_length"), strict=True):
-        predicted = pm.predict(seed=9, count=500, game=game)
+    assert metrics.r2(*pm.predict(seed=9, count=500, game="aces-up")[["score", "score_predicted"]].to_numpy().T) < 0
+    for game, target, model in (
+        ("aces-up", "score", "features"),
+        ("aces-up", "best_score", "rules"),
+        ("no-deal", "expected_length", "features"),
+    ):
+        predicted = pm.predict(seed=9, count=500, game=game, model=model)
         assert abs(metrics.r2(predicted[target].to_numpy(), predicted[f"{target}_predicted"].to_numpy())) < 0.08
-    assert caplog.text.count("trained on shuffled labels") == 2
+    assert caplog.text.count("trained on shuffled labels") == 4
 
 
 def test_the_test_decks_never_touch_the_models():
     def graphs():
-        pm.train("patience", model="ridge", pipelines=False)
-        return json.loads(Path("models/patience/card.json").read_text())
+        pm.train("patience", model=["ridge", "rules"], pipelines=False)
+        return [Path("models", name, "card.json").read_text() for name in ("patience", "patience.rules")]
 
     table, folder = pm.dataset(count=600), Path("data/patience")
     honest, manifest = graphs(), Manifest.read(folder)
@@ -95,10 +104,21 @@ def test_the_test_decks_never_touch_the_models():
 
 @pytest.mark.parametrize(("game", "target"), [("aces-up", "score"), ("no-deal", "expected_length")])
 def test_the_graphs_agree_with_the_pipelines(trained, game, target):
-    predicted = pm.predict(seed=8, count=300, game=game, models_dir=trained["models_dir"])
+    predicted = pm.predict(seed=8, count=300, game=game, model="features", models_dir=trained["models_dir"])
     pipeline = pm.load_pipeline(game, target, models_dir=trained["models_dir"])
     gaps = (pipeline.predict(predicted["deck"]).clip(0) - predicted[f"{target}_predicted"]).abs()
     assert gaps.quantile(0.9) < 0.002
+
+
+def test_a_saved_pipeline_refits_whole_and_names_its_columns(trained):
+    pipeline = pm.load_pipeline("aces-up", models_dir=trained["models_dir"])
+    decks = pm.load_dataset("aces-up", split="train", count=600, data_dir=trained["data_dir"])
+    names = pipeline[:-1].get_feature_names_out().tolist()
+    assert set(names) == set(pm.features("aces-up").query("family != 'single cards'")["name"])
+    found = cross_val_score(pipeline, decks["deck"], decks["score"], cv=2)
+    assert found == pytest.approx(cross_val_score(clone(pipeline[1:]), decks[names], decks["score"], cv=2), abs=1e-3)
+    refitted = clone(pipeline).set_output(transform="pandas").fit(decks["deck"], decks["score"])
+    assert refitted[:-1].transform(decks["deck"]).columns.tolist() == names
 
 
 @pytest.mark.parametrize("model", ESTIMATORS)
@@ -153,7 +173,7 @@ def test_a_damaged_or_newer_model_is_refused_by_name(trained, name, harm, cause)
     shutil.copytree(trained["models_dir"], "models")
     path = Path("models/aces-up", name)
     path.write_bytes(harm(path.read_bytes()))
-    message = run("predict", "--game", "aces-up", "--seed", 1, code=2).stderr
+    message = run("predict", "--game", "aces-up", "--seed", 1, "--model", "features", code=2).stderr
     assert str(path) in message
     assert cause in message
 
@@ -167,7 +187,7 @@ def test_an_interrupted_training_leaves_the_old_models(trained, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(folders, "write_sealed", interrupt)
+        patch.setattr("patience_ml._files.swap_in", interrupt)
         with pytest.raises(KeyboardInterrupt):
             pm.train("no-deal", count=300, model="mean", data_dir=trained["data_dir"])
     pd.testing.assert_frame_equal(pm.predict(seed=1, game="no-deal"), before)
@@ -178,7 +198,7 @@ def test_an_interrupted_training_leaves_the_old_models(trained, monkeypatch):
 
 def test_a_model_can_be_read_while_it_is_replaced(trained):
     game = game_named("no-deal")
-    versions = [folders.find(game, trained["models_dir"]), folders.open_shipped(game, "features")]
+    versions = [choosing.find(game, trained["models_dir"]), folders.open_shipped(game, FEATURES)]
     folder = Path("models/no-deal")
     shutil.copytree(trained["models_dir"] / "no-deal", folder)
     done = threading.Event()
@@ -192,7 +212,7 @@ def test_a_model_can_be_read_while_it_is_replaced(trained):
     writer = threading.Thread(target=keep_replacing)
     writer.start()
     try:
-        found = [folders.find(game, None) for _ in range(150)]
+        found = [choosing.find(game, None) for _ in range(150)]
     finally:
         done.set()
         writer.join()
@@ -202,7 +222,7 @@ def test_a_model_can_be_read_while_it_is_replaced(trained):
 
 
 def test_what_training_reports_is_what_it_measured(trained):
-    card = folders.find(game_named("no-deal"), trained["models_dir"]).card
+    card = choosing.find(game_named("no-deal"), trained["models_dir"]).card
     decks = pm.load_dataset("no-deal", data_dir=trained["data_dir"])
     train, check = (decks[decks["split"] == split] for split in ("train", "validation"))
     assert [card["training"][split] for split in ("train", "validation")] == [len(train), len(check)]

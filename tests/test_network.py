@@ -13,9 +13,9 @@ from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
 from patience_ml.learning.evaluation import metrics
 from patience_ml.learning.graphs import Graph
+from patience_ml.learning.kinds import NETWORK, Request
 from patience_ml.learning.model import Inputs
 from patience_ml.learning.network.lessons import Teacher
-from patience_ml.learning.network.settings import NetworkRequest
 from patience_ml.learning.store import folders
 from tests.conftest import run
 
@@ -39,7 +39,7 @@ def learner_of(game, start=None, **request):
     from patience_ml.learning.network.learner import Learner
 
     learner = Learner(
-        game.subject, training._settings(game, NetworkRequest(Path("data"), **request), start), torch.device("cpu")
+        game.subject, training._settings(game, Request(Path("data"), **request), start), torch.device("cpu")
     )
     if start:
         learner.load_weights(start.read("weights.npz"))
@@ -49,7 +49,7 @@ def learner_of(game, start=None, **request):
 @pytest.mark.parametrize("name", ["patience", "aces-up", "aces-up-app", "no-deal"])
 def test_each_shipped_graph_agrees_with_pytorch(name):
     game = game_named(name)
-    stored = folders.open_shipped(game, "network")
+    stored = folders.open_shipped(game, NETWORK)
     inputs = Inputs.of(game.subject, game.pack.shuffles(1, 0, 37))
     learner = learner_of(game, stored)
     with workers(1) as on:

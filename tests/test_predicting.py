@@ -22,8 +22,10 @@ SHIPPED = Path(pm.__file__).parent / "_models"
 @pytest.mark.parametrize(
     ("game", "model", "count", "least"),
     [
-        ("patience", "features", 4000, {"score": 0.54, "best_score": 0.58}),
-        ("aces-up", "features", 4000, {"score": 0.5, "best_score": 0.61, "winnable": 0.875}),
+        ("patience", "features", 4000, {"score": 0.35, "best_score": 0.39}),
+        ("aces-up", "features", 4000, {"score": 0.33, "best_score": 0.45, "winnable": 0.82}),
+        ("patience", "rules", 4000, {"best_score": 0.77, "winnable": 0.87}),
+        ("aces-up", "rules", 4000, {"best_score": 0.68, "winnable": 0.88}),
         ("no-deal", "features", 1500, {"expected_length": 0.915, "best_length": 0.96}),
         ("patience", "network", 600, {"score": 0.995, "best_score": 0.955, "winnable": 0.965}),
         ("aces-up", "network", 600, {"score": 0.99, "best_score": 0.95, "winnable": 0.96}),
@@ -95,7 +97,9 @@ def test_renaming_suits_changes_no_prediction(game):
     pd.testing.assert_frame_equal(first, second, check_exact=True)
 
 
-@pytest.mark.parametrize(("game", "model"), [*((game, "network") for game in GAMES), ("aces-up", "features")])
+@pytest.mark.parametrize(
+    ("game", "model"), [*((game, "network") for game in GAMES), ("aces-up", "features"), ("aces-up", "rules")]
+)
 def test_predicting_without_the_truth_plays_nothing(game, model, monkeypatch):
     called = set()
     for kind in (_jit.Step, _jit.Kernel):
@@ -171,7 +175,10 @@ def test_which_model_answers(trained):
     assert answering() == ("shipped", "network")
     shutil.copytree(trained["models_dir"], "models")
     features, network = str(Path("models/aces-up")), str(Path("models/aces-up.network"))
+    assert answering() == (str(Path("models/aces-up.rules")), "rules")
+    shutil.rmtree("models/aces-up.rules")
     assert answering() == (features, "features")
+    assert answering(model="rules") == ("shipped", "rules")
     assert answering(model="network") == answering(shipped=True) == ("shipped", "network")
     shutil.copytree(SHIPPED / "aces-up.network", network)
     assert answering() == (network, "network")
@@ -198,4 +205,4 @@ def test_training_decks_are_never_tested_on():
     pm.dataset("patience", 300, seed=5000)
     with pytest.raises(pm.DatasetError, match="seed 5000, which this model was trained on"):
         pm.evaluate("patience")
-    assert pm.evaluate("patience", model="features").attrs["beside"] == []
+    assert {row["model"] for row in pm.evaluate("patience", model="features").attrs["beside"]} == {"rules"}

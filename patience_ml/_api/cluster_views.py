@@ -24,8 +24,9 @@ from patience_ml.learning.clusters.own import OwnFeatures
 from patience_ml.learning.clusters.placing import Placement
 from patience_ml.learning.clusters.walks import USUAL_K, WALK, walks_view
 from patience_ml.learning.features.own import DeckFunction
-from patience_ml.learning.store import folders
-from patience_ml.learning.store.card import FEATURES, Clusters
+from patience_ml.learning.kinds import FEATURES, PACK_RULES
+from patience_ml.learning.store import choosing
+from patience_ml.learning.store.card import Clusters
 from patience_ml.learning.threads import fitting_workers
 from patience_ml.learning.transformers import feature_names, standard_walks
 
@@ -33,7 +34,6 @@ __all__ = ["CloudPoint", "Cluster", "ClusterView", "Clustering", "On", "Placemen
 
 _MOST_DECKS = 40_000
 _FEWEST_CHECKED = 10
-_PACK_RULES = {"ranks", "suits", "pack"}
 
 On = str | DeckFunction | Mapping[str, DeckFunction] | Sequence[str | DeckFunction | Mapping[str, DeckFunction]]
 """What to cluster on: "walk", or any of the names of features and families, functions, and functions by name."""
@@ -138,7 +138,7 @@ def clustering(
 
     New clusters are fitted on the dataset in `data_dir` if there is one, and otherwise on fresh shuffles.
     """
-    if changed := variation(game).keys() - _PACK_RULES:
+    if changed := variation(game).keys() - PACK_RULES:
         raise SettingError(f"clusters are of the plain rules, with any pack: leave out {min(changed)}")
     with_datasets([game])
     k = None if k is None else whole_number("k", k, 2, 50)
@@ -146,7 +146,7 @@ def clustering(
     with fitting_workers(1) as worker:
         if on is not None:
             return worker.run(_anew, game, on, k or USUAL_K, folder)
-        stored = folders.find(game, models_dir, FEATURES).card["clusters"]
+        stored = choosing.find(game, models_dir, FEATURES).card["clusters"]
         assert stored is not None
         return worker.run(_like_stored, game, stored, k, folder)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from patience_ml._errors import SettingError, whole_number
-from patience_ml.games.catalogue import MAIN_GAMES, game_named
+from patience_ml.games.catalogue import GAMES, MAIN_GAMES, game_named
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
 
@@ -34,8 +34,11 @@ def one_or_more(name: str, values: object) -> list[Any]:
     return list(values)
 
 
-def games_of(names: str | Iterable[str] | None) -> list[Game]:
-    return [game_named(name) for name in one_or_more("game", names) or MAIN_GAMES]
+def games_of(names: str | Iterable[str] | None, **pack: Any) -> list[Game]:
+    """Return the games named or else the main ones, less any that has no such choice of pack."""
+    changed = {rule for rule, value in pack.items() if value is not None}
+    usual = [name for name in MAIN_GAMES if changed <= set(GAMES[name].options)]
+    return [game_named(name, **pack) for name in one_or_more("game", names) or usual]
 
 
 def seed_of(seed: object, name: str = "seed") -> int:

@@ -17,7 +17,7 @@ from patience_ml.datasets import building, labelling
 from patience_ml.datasets.loading import Dataset
 from patience_ml.datasets.manifest import Manifest
 from patience_ml.decks.shuffle import SPLIT_NAMES
-from patience_ml.games.catalogue import game_named
+from patience_ml.games.catalogue import folder_name, game_named, heading
 from patience_ml.games.game import Game
 from patience_ml.learning.scaling import NORMALISATIONS, normalise
 
@@ -25,9 +25,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def features(game: str = "patience") -> pd.DataFrame:
+def features(
+    game: str = "patience",
+    *,
+    ranks: int | None = None,
+    suits: int | None = None,
+    pack: str | None = None,
+) -> pd.DataFrame:
     """Return the name, family and meaning of each feature."""
-    columns = game_named(game).subject.features.columns
+    columns = game_named(game, ranks=ranks, suits=suits, pack=pack).subject.features.columns
     return common.frame({"name": name, "family": family, "meaning": meaning} for name, family, meaning, _ in columns)
 
 
@@ -47,14 +53,29 @@ def fresh_tables(game: Game, seed: int, count: int, jobs: int | None, update: Pr
     return tables
 
 
+def _frame(game: Game, tables: list[pa.Table]) -> pd.DataFrame:
+    decks = pa.concat_tables(tables).to_pandas()
+    if changes := heading(game).get("variation"):
+        decks.insert(0, "variation", changes)
+    return decks
+
+
 def label(
-    game: str = "patience", count: int = 10_000, *, seed: int = 0, jobs: int | None = None, progress: bool = False
+    game: str = "patience",
+    count: int = 10_000,
+    *,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: bool = False,
+    ranks: int | None = None,
+    suits: int | None = None,
+    pack: str | None = None,
 ) -> pd.DataFrame:
     """Shuffle and label decks in memory. The rows are those of a dataset with the same seed."""
-    [chosen] = with_datasets([game_named(game)])
+    [chosen] = with_datasets([game_named(game, ranks=ranks, suits=suits, pack=pack)])
     with shown(progress) as update:
         tables = fresh_tables(chosen, common.seed_of(seed), common.count_of(count, 10_000), jobs, update)
-    return pa.concat_tables(tables).to_pandas()
+    return _frame(chosen, tables)
 
 
 def build_dataset(
@@ -71,7 +92,7 @@ def build_dataset(
     count = common.count_of(count, game.storage.default_count)
     seed = common.seed_of(seed)
     with workers(jobs, scheduler) as on, shown(progress) as update:
-        folder = path_of("data_dir", data_dir) / game.name
+        folder = path_of("data_dir", data_dir) / folder_name(game)
         return building.build(
             game, folder, seed, count, overwrite=overwrite, set_aside=set_aside, on=on, progress=update
         )
@@ -89,13 +110,27 @@ def dataset(
     set_aside: bool = False,
     load: bool = True,
     progress: bool = False,
+    ranks: int | None = None,
+    suits: int | None = None,
+    pack: str | None = None,
 ) -> pd.DataFrame | None:
     """Make or grow the dataset in `data_dir`, and return its first `count` decks unless `load` is false.
 
     A dataset of another seed is refused, unless `overwrite` replaces it or `set_aside` moves it.
+    Another pack, chosen by `ranks` and `suits` or by `pack`, has a dataset of its own.
     """
-    build_dataset(game_named(game), count, seed, jobs, scheduler, data_dir, overwrite, set_aside, progress)
-    return load_dataset(game, count=count, data_dir=data_dir) if load else None
+    build_dataset(
+        game_named(game, ranks=ranks, suits=suits, pack=pack),
+        count,
+        seed,
+        jobs,
+        scheduler,
+        data_dir,
+        overwrite,
+        set_aside,
+        progress,
+    )
+    return load_dataset(game, count=count, data_dir=data_dir, ranks=ranks, suits=suits, pack=pack) if load else None
 
 
 def load_dataset(
@@ -105,20 +140,23 @@ def load_dataset(
     normalisation: str | None = None,
     count: int | None = None,
     data_dir: str | Path = "data",
+    ranks: int | None = None,
+    suits: int | None = None,
+    pack: str | None = None,
 ) -> pd.DataFrame:
     """Load a dataset, one `split` of it, or its first `count` decks.
 
     Features are raw unless `normalisation` is "linear" or "log-uniform". Either is fitted on the
     training decks, whichever split is loaded.
     """
-    [chosen] = with_datasets([game_named(game)])
+    [chosen] = with_datasets([game_named(game, ranks=ranks, suits=suits, pack=pack)])
     stored = Dataset.open(chosen, path_of("data_dir", data_dir))
     count = common.count_of(count, stored.manifest.count)
     kind = normalisation and one_of("normalisation", normalisation, NORMALISATIONS)
     tables = list(stored.tables(count, split and one_of("split", split, SPLIT_NAMES)))
     if not tables:
         raise DatasetError(f"the first {count} decks of {stored.folder} include no {split} decks")
-    decks = pa.concat_tables(tables).to_pandas()
+    decks = _frame(chosen, tables)
     if not kind:
         return decks
     import pandas as pd

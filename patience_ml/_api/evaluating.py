@@ -9,22 +9,22 @@ import pandas as pd
 
 from patience_ml._api import common
 from patience_ml._api.data import fresh_tables
-from patience_ml._api.extras import extras_of, fit_extras
+from patience_ml._api.extras import count_of_extras, extras_of, fit_extras
 from patience_ml._api.predicting import Choice
 from patience_ml._api.progress import shown
-from patience_ml._errors import DatasetError, SettingError, path_of, whole_number
+from patience_ml._errors import DatasetError, SettingError, one_of, path_of
 from patience_ml._types import Fields, Progress
 from patience_ml._workers import workers
 from patience_ml.datasets.loading import Dataset, LabelledDecks
-from patience_ml.games.subject import Subject
+from patience_ml.games.game import Game
+from patience_ml.games.subject import Subject, Target
 from patience_ml.learning.clusters.assigning import nearest_cluster
-from patience_ml.learning.clusters.cloud import ClusterView, features_view
+from patience_ml.learning.clusters.cloud import ClusterView, features_view, marked
 from patience_ml.learning.clusters.fitting import variance_between
 from patience_ml.learning.clusters.walks import USUAL_K, WALK, walks_view
 from patience_ml.learning.evaluation import judging, normalisations
 from patience_ml.learning.evaluation.extra import Extra
 from patience_ml.learning.evaluation.judging import Evaluation
-from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.model import Inputs
 from patience_ml.learning.predictor import Predictor
 from patience_ml.learning.store.card import Clusters
@@ -35,7 +35,6 @@ _MOST_TEST_DECKS = 100_000
 _FEWEST_TEST_DECKS = 10
 _FRESH_DECKS = 20_000
 _DEAR_FRESH_DECKS = 500
-_DECKS_BESIDE = 2000
 _FEWEST_WALKS = 500
 _MOST_WALKS = 10_000
 
@@ -82,36 +81,47 @@ def _measured(subject: Subject, clusters: Clusters, tests: LabelledDecks) -> Clu
     return {**clusters, "variance_between": variance_between(tests.truth(subject.targets[0].name), members)}
 
 
-def _cluster_views(subject: Subject, clusters: Clusters | None, tests: LabelledDecks) -> dict[str, ClusterView]:
+def _cluster_views(game: Game, clusters: Clusters | None, tests: LabelledDecks) -> dict[str, ClusterView]:
+    subject = game.subject
     views = {"decks": features_view(subject, clusters, tests)} if clusters else {}
     if WALK in tests.labels and len(tests) >= _FEWEST_WALKS:
         walked = tests.head(_MOST_WALKS)  # They predict nothing, so no decks need be held out.
         views["walks"] = walks_view(subject, walked, walked, USUAL_K)
-    return views
+    return {name: marked(game, view) for name, view in views.items()}
 
 
-def _evaluate(predictor: Predictor, request: _Request, update: Progress) -> Evaluation:
+def _evaluate(predictor: Predictor, target: Target | None, request: _Request, update: Progress) -> Evaluation:
     game = predictor.game
     is_dataset = request.seed is None
     tests, seed, origin = _test_decks(predictor, request, update)
     inputs = Inputs(tests.decks(game.pack), tests.features)
     # A user's model is the likeliest thing to fail, so it goes before the long waits.
     source = request.data_dir if is_dataset else seed
-    fitted = fit_extras(request.extras, game, source, request.extra_count, request.jobs, update)
+    fitted = fit_extras(request.extras, game, target, source, request.extra_count, request.jobs, update)
     extras = [extra.judge(inputs, tests.labels) for extra in fitted]
     others = [other for other in request.choice.others(predictor) if not other.trained_on(seed, test_split=is_dataset)]
-    first_labels = tests.head(_DECKS_BESIDE).labels
     with workers(request.jobs) as on:
         judged = judging.judge(predictor, inputs, tests.labels, on, update)
-        beside = [judging.judge(other, inputs[:_DECKS_BESIDE], first_labels, on, update) for other in others]
-        importances = judging.importances(predictor, inputs, tests.labels, on)
+        beside = []
+        for other in others:
+            count = other.kind.decks_beside or len(tests)
+            beside.append(judging.judge(other, inputs[:count], tests.head(count).labels, on, update))
         costs = on.run(judging.costs, predictor, inputs.decks)
     if clusters := request.choice.clusters(predictor):
         clusters = _measured(game.subject, clusters, tests)
     with fitting_workers(1) as on:
         compared = on.run(normalisations.compare, game.subject, tests)
-        views = on.run(_cluster_views, game.subject, clusters, tests)
-    return Evaluation(judged, origin, beside, extras, importances, compared, clusters, views, costs)
+        views = on.run(_cluster_views, game, clusters, tests)
+    return Evaluation(judged, origin, beside, extras, compared, clusters, views, costs)
+
+
+def _with_targets(games: list[Game], name: str | None) -> list[tuple[Game, Target | None]]:
+    """Pair each game with its target of that name, and pass over the games that have none."""
+    if name is None:
+        return [(game, None) for game in games]
+    pairs = [(game, target) for game in games for target in game.subject.targets]
+    one_of("target", name, dict.fromkeys(target.name for _, target in pairs))
+    return [(game, target) for game, target in pairs if target.name == name]
 
 
 def evaluate(
@@ -121,6 +131,7 @@ def evaluate(
     shipped: bool = False,
     seed: int | None = None,
     count: int | None = None,
+    target: str | None = None,
     extra: Mapping[str, Any] | None = None,
     extra_count: int | None = None,
     data_dir: str | Path = "data",
@@ -128,33 +139,36 @@ def evaluate(
     reports_dir: str | Path = "reports",
     jobs: int | None = None,
     progress: bool = False,
+    ranks: int | None = None,
+    suits: int | None = None,
+    pack: str | None = None,
 ) -> pd.DataFrame:
     """Judge the models that `predict` would use, on the dataset's test decks or on `count` fresh decks of `seed`.
 
     JSON, figures and `report.html` go to `reports_dir`. The metrics are returned with 95% intervals.
-    `attrs["beside"]` has the same rows for the other kind of model, on the first 2,000 of the decks.
+    The other kinds of model follow, as rows whose `predictor` is "beside", a network on only the first
+    2,000 decks. `attrs["beside"]` has their rows in full. With a `target`, there are rows for it alone.
 
-    `extra` names scikit-learn estimators of your own, as in `{"forest": RandomForestRegressor()}`. A clone
-    of each is fitted on at most `extra_count` decks, calibrated on others, judged on the same test
+    `extra` names scikit-learn estimators of your own, as in `{"forest": RandomForestRegressor()}`. For each
+    target, a clone is fitted on at most `extra_count` decks, calibrated on others, judged on the same test
     decks as ours, and thrown away. It learns from the dataset's training decks or, with `seed`, from
     20,000 fresh decks of another seed. It is given the named features, or else the decks themselves
-    if it has a `DeckFeatures` or a `WalkFeatures` in it.
+    if it has a `DeckFeatures`, a `WalkFeatures` or a `RuleLearner` in it.
     """
-    if extra_count is not None:
-        extra_count = whole_number("extra_count", extra_count, FeatureSettings.fewest_decks, 10**8)
-        if extra is None:
-            raise SettingError("extra_count is the number of decks that `extra` models learn from, and there are none")
+    extras = extras_of(extra)
     choice = Choice(models_dir, model, shipped)
-    request = _Request(choice, seed, count, extras_of(extra), extra_count, path_of("data_dir", data_dir), jobs)
+    extra_count = count_of_extras(extra_count, extras)
+    request = _Request(choice, seed, count, extras, extra_count, path_of("data_dir", data_dir), jobs)
     reports = path_of("reports_dir", reports_dir)
+    games = _with_targets(common.games_of(game, ranks=ranks, suits=suits, pack=pack), target)
     rows: list[Fields] = []
     beside: list[Fields] = []
-    for predictor in [choice.predictor(chosen) for chosen in common.games_of(game)]:
+    for predictor, wanted in [(choice.predictor(chosen), wanted) for chosen, wanted in games]:
         with shown(progress) as update:
-            found = _evaluate(predictor, request, update)
+            found = _evaluate(predictor, wanted, request, update)
         results.save(found, reports)
-        rows += summary.rows(found)
-        beside += summary.rows_beside(found)
+        rows += summary.about(wanted, summary.rows(found))
+        beside += summary.about(wanted, summary.rows_beside(found))
     common.log.info(f"Wrote {page.write_report(reports)}, with its JSON and figures beside it.")
     result = common.frame(rows)
     result.attrs = {"beside": beside}

@@ -6,23 +6,25 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from patience_ml._api.common import log
 from patience_ml._api.sources import Batch, Source, each_batch, game_and_source
-from patience_ml._errors import ModelError, one_of
+from patience_ml._errors import ModelError
 from patience_ml._jit import FEW_DECKS
 from patience_ml._types import Array, Fields, Labels, Value
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
 from patience_ml.games.subject import Target
 from patience_ml.learning.clusters.assigning import nearest_cluster
+from patience_ml.learning.kinds import FEATURES, Kind, kind_named, kinds_of
 from patience_ml.learning.model import DECIMALS, Inputs
 from patience_ml.learning.predictor import Predictor
-from patience_ml.learning.store import folders
-from patience_ml.learning.store.card import FEATURES, KINDS, Clusters, Kind
+from patience_ml.learning.store import choosing
+from patience_ml.learning.store.card import Clusters
+from patience_ml.learning.store.folders import Stored
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,26 +39,29 @@ class Choice:
     shipped: bool = False
 
     def predictor(self, game: Game) -> Predictor:
-        kind = None if self.model is None else cast(Kind, one_of("model", self.model, KINDS))
-        predictor = Predictor(game, folders.find(game, self.models_dir, kind, self.shipped))
+        kind = None if self.model is None else kind_named(self.model)
+        predictor = Predictor(game, choosing.find(game, self.models_dir, kind, self.shipped))
         if predictor.card["training"]["labels_shuffled"]:
             log.warning(
                 f"{predictor.stored.source} was trained on shuffled labels: it is a control, and knows nothing."
             )
         return predictor
 
+    def _stored(self, game: Game, kind: Kind) -> Stored | None:
+        return choosing.first_of(game, [kind], self.models_dir, self.shipped)
+
     def others(self, answering: Predictor) -> list[Predictor]:
-        """Return the other kinds of model, which people are shown beside the one that answers."""
+        """Return the other kinds of model that there are, which people are shown beside the one that answers."""
         game = answering.game
-        kinds = [kind for kind in folders.kinds_of(game) if kind != answering.kind]
-        return [Predictor(game, folders.find(game, self.models_dir, kind, self.shipped, warn=False)) for kind in kinds]
+        found = (self._stored(game, kind) for kind in kinds_of(game) if kind is not answering.kind)
+        return [Predictor(game, stored) for stored in found if stored]
 
     def clusters(self, answering: Predictor) -> Clusters | None:
-        """Return the clusters that `patience-ml clusters` describes, which are those of the features model."""
-        game = answering.game
-        if answering.kind == FEATURES or FEATURES not in folders.kinds_of(game):
+        """Return the clusters that `patience-ml clusters` describes, which come with the features model."""
+        if answering.card["clusters"]:
             return answering.card["clusters"]
-        return folders.find(game, self.models_dir, FEATURES, self.shipped, warn=False).card["clusters"]
+        stored = self._stored(answering.game, FEATURES)
+        return stored.card["clusters"] if stored else None
 
 
 def _truths(target: Target, values: Array) -> list[Value]:
@@ -68,7 +73,7 @@ def _truths(target: Target, values: Array) -> list[Value]:
 def _answers(
     predictor: Predictor, inputs: Inputs, labels: Labels, explain: bool, clusters: Clusters | None
 ) -> list[Fields]:
-    estimates, cards = predictor.predict(inputs)
+    estimates, cards, walks = predictor.predict(inputs)
     columns: dict[str, Iterable[Value]] = {}
     for target in predictor.targets:
         estimate = estimates[target.name]
@@ -81,10 +86,14 @@ def _answers(
             columns[f"{target.name}_reasons"] = reasons
     if explain and cards is not None:
         columns["cards"] = cards.astype(float).round(DECIMALS).tolist()
+    if explain and walks is not None:
+        columns["walk_predicted"] = walks.tolist()
+    if explain and (rules := predictor.model.rules()):
+        columns["rules"] = [rules] * len(inputs)
     if clusters:
         columns["cluster"] = nearest_cluster(predictor.game.subject.features, inputs.features, clusters)[0].tolist()
     columns["unusual"] = predictor.unusual(inputs).tolist()
-    origin: Fields = {"models": predictor.stored.source, "model": predictor.kind}
+    origin: Fields = {"models": predictor.stored.source, "model": predictor.kind.name}
     return [dict(zip(columns, values, strict=True)) | origin for values in zip(*columns.values(), strict=True)]
 
 
@@ -166,9 +175,9 @@ def predict(
 ) -> pd.DataFrame:
     """Predict each target with an 80% interval, beside its true value, and give each deck's cluster.
 
-    `model` is "network" or "features". Your own in `models_dir` (by default `models`) answers, a
-    network first, unless there is none or `shipped` is true. `explain` adds reasons, and a network's
-    chance for each card. `decks` and `options` are those of `read_decks`.
+    `model` is "network", "rules" or "features". Your own in `models_dir` (by default `models`) answers,
+    in that order, unless there is none or `shipped` is true. `explain` adds reasons, each card's chance
+    of being left, and the rules model's rules and walk. `decks` and `options` are those of `read_decks`.
     """
     chosen, source = game_and_source(game, decks, **options)
     records = predict_records(chosen, source, Choice(models_dir, model, shipped), policy, truth, explain, jobs)

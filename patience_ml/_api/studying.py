@@ -13,7 +13,6 @@ from patience_ml._api.common import Row, frame
 from patience_ml._api.progress import shown
 from patience_ml._api.sources import Batch, each_deck, game_and_source
 from patience_ml._errors import SettingError, one_of, path_of, whole_number
-from patience_ml._files import write_json
 from patience_ml._jit import expect_decks
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import describe, game_named, heading
@@ -111,19 +110,19 @@ def reproduce(
 
     The claims and figures go to `reports_dir`, and into its report.
     """
-    from patience_ml.report import page, study_figures, style
+    from patience_ml.report import page, sections, study_figures
     from patience_ml.studies import sources
 
     count = common.count_of(count, 4_000_000, 10_000)
-    folder = path_of("reports_dir", reports_dir) / page.SOURCES
+    folder = path_of("reports_dir", reports_dir) / sections.SOURCES
     games = sources.Games(
         game_named("patience"), game_named("aces-up"), game_named("no-deal"), game_named("no-deal", lose="concede")
     )
     with workers(jobs) as on, shown(progress) as update:
         result = sources.reproduce(games, common.seed_of(seed), whole_number("count", count, 0, 10**8), on, update)
-    figures = [style.save(drawn, folder / f"{name}.png").stem for name, drawn in study_figures.source_figures(result)]
     claims = [claim._asdict() for claim in result.claims]
-    write_json(folder / page.CLAIMS, {"seed": seed, "count": count, "claims": claims, "figures": figures})
+    record = {"seed": seed, "count": count, "claims": claims}
+    sections.save(folder, sections.CLAIMS, record, study_figures.source_figures(result))
     common.log.info(
         "Wrote the figures to %s, and added all this to %s.",
         folder,

@@ -1,30 +1,27 @@
 """The verb that trains. The libraries that it needs are slow to import, so they wait until they are wanted."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from patience_ml._api import common
 from patience_ml._api.common import Row
-from patience_ml._api.data import with_datasets
 from patience_ml._api.progress import shown
 from patience_ml._errors import ModelError, SettingError, one_of, path_of, whole_number
 from patience_ml._files import sole_writer
 from patience_ml._libraries import working_together
-from patience_ml.datasets.loading import Dataset
+from patience_ml.games.catalogue import heading
 from patience_ml.games.game import Game
-from patience_ml.learning.features.settings import ESTIMATORS, FeatureSettings
-from patience_ml.learning.network.settings import NetworkRequest
+from patience_ml.learning.features.settings import ESTIMATORS
+from patience_ml.learning.kinds import FEATURES, KINDS, Kind, Request, kinds_of
+from patience_ml.learning.predictor import Predictor
 from patience_ml.learning.scaling import NORMALISATIONS
 from patience_ml.learning.store import folders
-from patience_ml.learning.store.card import FEATURES, KINDS, NETWORK, ModelCard
 from patience_ml.learning.threads import fitting_workers
-from patience_ml.learning.words import method
-
-_NETWORK_EXTRA = ("torch", "onnxscript")
 
 
 def _some_of(name: str, values: object, choices: Sequence[str]) -> tuple[str, ...]:
@@ -42,45 +39,42 @@ def _refuse_estimators(model: object) -> None:
         )
 
 
-def _train_features(
-    datasets: list[Dataset], settings: FeatureSettings, models_dir: Path, jobs: int | None, progress: bool
-) -> Iterator[ModelCard]:
-    with working_together("scikit-learn", "skl2onnx", "onnx", "onnxruntime", "protobuf"):
-        from patience_ml.learning.features import export, training
-
-        export.try_exporting()
-    for dataset in datasets:
-        folder = folders.folder_of(models_dir, dataset.game.name, FEATURES)
-        with sole_writer(folder, ModelError), fitting_workers(jobs) as on, shown(progress) as update:
-            card, files = training.train(dataset, settings, on, update)
-            folders.save(folder, card, files)
-        yield card
+def _kinds_to_train(game: Game, named: list[Kind]) -> list[Kind]:
+    if named:
+        return [serving for kind in named for serving in kinds_of(game, kind)]
+    usual = [kind for kind in reversed(kinds_of(game)) if not kind.extra]
+    return usual or kinds_of(game, FEATURES)
 
 
-def _train_networks(
-    games: list[Game], request: NetworkRequest, models_dir: Path, jobs: int | None, progress: bool
-) -> Iterator[ModelCard]:
-    if not all(map(find_spec, _NETWORK_EXTRA)):
+def _refuse_unused(kinds: list[Kind], **options: object) -> None:
+    for option, value in options.items():
+        if value is not None and not any(option in kind.options for kind in kinds):
+            takers = " or ".join(kind.name for kind in KINDS.values() if option in kind.options)
+            raise SettingError(f"--{option.replace('_', '-')} is for --model {takers}")
+
+
+def _trainer(kind: Kind) -> Any:
+    if not all(map(find_spec, kind.extra)):
         raise ModelError(
-            "training a network needs PyTorch, which is the network extra: in a clone, run `make network`, "
-            "or `pip install '.[network]'`"
+            f"training a {kind.title} needs {' and '.join(kind.extra)}, which are the {kind.name} extra: "
+            f"in a clone, run `make {kind.name}`, or `pip install '.[{kind.name}]'`"
         )
-    with working_together(*_NETWORK_EXTRA, "onnx", "onnxruntime"):
-        from patience_ml.learning.network import training
-    for game in games:
-        folder = folders.folder_of(models_dir, game.name, NETWORK)
-        with sole_writer(folder, ModelError), fitting_workers(jobs) as on, shown(progress) as update:
-            card = training.train(game, folder, request, on, update)
-        yield card
+    with working_together(*kind.libraries):
+        return import_module(kind.trainer)
 
 
-def _candidates(card: ModelCard) -> Iterator[Row]:
-    for target, selection in card["selections"].items():
+def _candidates(trained: Predictor) -> Iterator[Row]:
+    for target, selection in trained.card["selections"].items():
         kept = selection["model"], selection["normalisation"]
         for candidate in selection["candidates"]:
-            is_kept = (candidate["model"], candidate["normalisation"]) == kept
-            whole = method(card, candidate["model"])
-            yield {"game": card["game"], "target": target, **candidate, "chosen": is_kept, "method": whole}
+            yield {
+                **heading(trained.game),
+                "target": target,
+                **candidate,
+                "chosen": (candidate["model"], candidate["normalisation"]) == kept,
+                "method": trained.kind.method(trained.card, candidate["model"]),
+                "kind": trained.kind.name,
+            }
 
 
 def train(
@@ -98,12 +92,16 @@ def train(
     models_dir: str | Path = "models",
     jobs: int | None = None,
     progress: bool = False,
+    ranks: int | None = None,
+    suits: int | None = None,
+    pack: str | None = None,
 ) -> pd.DataFrame:
     """Train and store models, by default for patience and no-deal. Return every candidate's validation score.
 
-    A features model, the default, takes the dataset's first `count` decks, a million at most unless
-    you say. `model` ("mean", "ridge" or "boosting") and `normalisation` narrow its candidates.
-    For an estimator of your own, see `extra` in `evaluate`.
+    Unless `model` names a kind, it trains a features model and, where the game has one, a rules model,
+    whose sentences are in `attrs["rules"]`. They take the dataset's first `count` decks. `model` ("mean",
+    "ridge" or "boosting") and `normalisation` narrow a features model's candidates. For an estimator of
+    your own, see `extra` in `evaluate`.
 
     `model="network"` labels `decks_seen` decks of its own, and resumes if it was stopped. It begins
     from nothing, or `start_from` a folder or "shipped", on a PyTorch `device`.
@@ -111,25 +109,41 @@ def train(
     `shuffle_labels` is a control that should learn nothing.
     """
     _refuse_estimators(model)
-    games = common.games_of(game)
+    games = common.games_of(game, ranks=ranks, suits=suits, pack=pack)
     models = _some_of("model", model, (*KINDS, *ESTIMATORS))
-    normalisations = _some_of("normalisation", normalisation, NORMALISATIONS)
-    if NETWORK not in models:
-        if (decks_seen, start_from, device) != (None, None, None):
-            raise SettingError("--decks-seen, --start-from and --device are for --model network")
-        settings = FeatureSettings(
-            estimators=ESTIMATORS if FEATURES in models else models or ESTIMATORS,
-            normalisations=normalisations or NORMALISATIONS,
-            shuffle_labels=bool(shuffle_labels),
-            pipelines=bool(pipelines),
-        )
-        settings = replace(settings, count=common.count_of(count, settings.count))
-        datasets = [Dataset.open(chosen, path_of("data_dir", data_dir)) for chosen in with_datasets(games)]
-        cards = list(_train_features(datasets, settings, path_of("models_dir", models_dir), jobs, progress))
-    elif len(models) > 1 or normalisations or count is not None:
-        raise SettingError("a network is trained by itself, on no dataset: --decks-seen sets its budget")
-    else:
-        budget = None if decks_seen is None else whole_number("decks_seen", decks_seen, 1, 10**12)
-        request = NetworkRequest(path_of("data_dir", data_dir), budget, start_from, device, bool(shuffle_labels))
-        cards = list(_train_networks(games, request, path_of("models_dir", models_dir), jobs, progress))
-    return common.frame(row for card in cards for row in _candidates(card))
+    named = list(dict.fromkeys(KINDS.get(name, FEATURES) for name in models))
+    request = Request(
+        data_dir=path_of("data_dir", data_dir),
+        shuffle_labels=bool(shuffle_labels),
+        pipelines=bool(pipelines),
+        count=None if count is None else common.count_of(count, 0),
+        estimators=() if FEATURES.name in models else tuple(name for name in models if name in ESTIMATORS),
+        normalisations=_some_of("normalisation", normalisation, NORMALISATIONS),
+        decks_seen=None if decks_seen is None else whole_number("decks_seen", decks_seen, 1, 10**12),
+        start_from=start_from,
+        device=device,
+    )
+    wanted = [(chosen, kind) for chosen in games for kind in _kinds_to_train(chosen, named)]
+    _refuse_unused(
+        [kind for _, kind in wanted],
+        count=count,
+        normalisation=request.normalisations or None,
+        decks_seen=decks_seen,
+        start_from=start_from,
+        device=device,
+    )
+    for chosen, kind in wanted:
+        _trainer(kind).check(chosen, request)
+    rows: list[Row] = []
+    rules = []
+    for chosen, kind in wanted:
+        folder = folders.folder_of(path_of("models_dir", models_dir), chosen, kind)
+        with sole_writer(folder, ModelError), fitting_workers(jobs) as on, shown(progress) as update:
+            _trainer(kind).train(chosen, folder, request, on, update)
+            trained = Predictor(chosen, folders.open_folder(chosen, folder, kind))
+        rows += _candidates(trained)
+        if sentences := trained.model.rules():
+            rules.append({**heading(chosen), "rules": sentences})
+    result = common.frame(rows)
+    result.attrs = {"rules": rules}
+    return result

@@ -68,8 +68,8 @@ def predictions(ask: Ask) -> Predictions:
     inputs = Inputs.of(game.subject, ask.deck[None])
     answer = Predictions(models={}, cards=[], unusual=False)
     for predictor in _predictors(game.name):
-        estimates, cards = predictor.predict(inputs)
-        answer["models"][predictor.kind] = {
+        estimates, cards, _ = predictor.predict(inputs)
+        answer["models"][predictor.kind.name] = {
             name: Estimate(
                 predicted=predicted.item(),
                 low=None if low is None else low.item(),
@@ -78,7 +78,7 @@ def predictions(ask: Ask) -> Predictions:
             for name, (predicted, low, high) in estimates.items()
         }
         answer["unusual"] |= bool(predictor.unusual(inputs)[0])
-        if cards is not None:
+        if cards is not None and not answer["cards"]:
             answer["cards"] = cards[0].astype(float).round(3).tolist()
     return answer
 

@@ -31,7 +31,7 @@ def _game_and_source(
 @click.option("--explain", is_flag=True, help="Mark the cards expected to stay, and give reasons.")
 @click.option("--truth/--no-truth", default=True, help="Also give the exact answers.  [default: truth]")
 @click.option("--policy", hidden=True)
-@options.group(options.output, options.jobs, options.rules)
+@options.group(options.output, options.jobs, options.pack, options.other_rules(hidden=True))
 def predict(
     form: str,
     model: str | None,
@@ -43,7 +43,7 @@ def predict(
     jobs: int | None,
     **rest: Any,
 ) -> None:
-    """Predict a deck's result without playing it.
+    """Predict a deck's result, beside the truth.
 
     FILE holds decks in any usual notation; - is standard input.
     """

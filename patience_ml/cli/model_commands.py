@@ -15,31 +15,37 @@ from patience_ml.cli.printing import Record, between, columns, say
 
 @click.command()
 @options.games
-@click.option("--count", type=options.COUNT, help="Decks.  [default: 300,000, or 40,000 for no-deal]")
+@click.option("--count", type=options.COUNT, help="Decks.  [default: 60,000, or 20,000 for no-deal]")
 @options.group(options.seed, options.jobs, options.scheduler, options.data_dir)
 @click.option("--overwrite", is_flag=True, help="Replace a dataset of other settings.")
 @click.option("--set-aside", is_flag=True, help="Move a dataset of another seed to GAME.seed-N.")
-@options.output
+@options.group(options.output, options.pack)
 def dataset(game: tuple[str, ...], form: str, **rest: Any) -> None:
     """Shuffle and label decks, as Parquet shards.
 
     A rerun keeps what is finished, mends what is damaged and adds what is missing.
     """
     from patience_ml._api import common, data
+    from patience_ml.games.catalogue import folder_name, heading
 
+    pack = {name: rest.pop(name) for name in ("ranks", "suits", "pack")}
     rows = []
-    for chosen in data.with_datasets(common.games_of(game)):
+    for chosen in data.with_datasets(common.games_of(game, **pack)):
         manifest = data.build_dataset(chosen, progress=True, **rest)
-        folder = str(Path(rest["data_dir"]) / chosen.name)
-        rows.append({"game": chosen.name, "seed": manifest.seed, "decks": manifest.count, "folder": folder})
+        folder = str(Path(rest["data_dir"]) / folder_name(chosen))
+        rows.append({**heading(chosen), "seed": manifest.seed, "decks": manifest.count, "folder": folder})
     printing.emit(rows, form, columns)
 
 
 @click.command()
-@options.group(options.dataset_game, options.output)
-def features(game: str, form: str) -> None:
+@options.group(options.dataset_game, options.output, options.pack)
+def features(form: str, **rest: Any) -> None:
     """List the features and their meanings."""
-    printing.emit(printing.records(patience_ml.features(game)), form, columns)
+    printing.emit(printing.records(patience_ml.features(**rest)), form, columns)
+
+
+def _named(row: Record) -> str:
+    return f"{row['game']} ({row['variation']})" if row.get("variation") else row["game"]
 
 
 def _show_candidates(rows: Iterable[Record]) -> None:
@@ -47,6 +53,7 @@ def _show_candidates(rows: Iterable[Record]) -> None:
     columns(
         {
             "game": row["game"],
+            "kind": row["kind"],
             "target": row["target"],
             "model": row["method"],
             "normalisation": row["normalisation"],
@@ -64,7 +71,7 @@ def _show_candidates(rows: Iterable[Record]) -> None:
 @click.option(
     "--model",
     multiple=True,
-    help="features or network; or, to narrow features, mean, ridge or boosting.  [default: features]",
+    help="features, rules or network; or, to narrow features, mean, ridge or boosting.  [default: features and rules]",
 )
 @click.option("--normalisation", multiple=True, help="linear or log-uniform.  [default: compare both]")
 @click.option("--shuffle-labels", is_flag=True, help="A control: these models should learn nothing.")
@@ -78,13 +85,23 @@ def _show_candidates(rows: Iterable[Record]) -> None:
 @click.option("--device", help="Network: cpu, cuda or another PyTorch device.  [default: a GPU if there is one]")
 @options.group(options.jobs, options.data_dir)
 @click.option("--models-dir", default="models", show_default=True, metavar="FOLDER")
-@options.output
+@options.group(options.output, options.pack)
 def train(form: str, **rest: Any) -> None:
-    """Train features models and clusters on a dataset, or a network.
+    """Train features models, clusters and rules models on a dataset, or a network.
 
     A network labels its own decks, and the same command resumes it after a stop.
     """
-    printing.emit(printing.records(patience_ml.train(progress=True, **rest)), form, _show_candidates)
+    found = patience_ml.train(progress=True, **rest)
+
+    def show(rows: Iterable[Record]) -> None:
+        _show_candidates(rows)
+        for learned in found.attrs["rules"]:
+            say()
+            say(f"The rules learned by watching {_named(learned)}:")
+            for sentence in learned["rules"]:
+                say(sentence, indent=2, hanging=2)
+
+    printing.emit(printing.records(found), form, show)
 
 
 def _percent(share: float | None) -> str | None:
@@ -92,10 +109,10 @@ def _percent(share: float | None) -> str | None:
 
 
 def _show_model(rows: list[Record]) -> None:
-    game, kind, models, decks = (rows[0][name] for name in ("game", "model", "models", "decks"))
-    say(f"{game}, {kind} ({models}), on {decks:,} unseen decks, with 95% intervals")
-    if kind == "features":
-        say("; ".join(f"{row['target']}: {row['method']}" for row in rows if row["predictor"] == "model"))
+    kind, models, decks = (rows[0][name] for name in ("model", "models", "decks"))
+    say(f"{_named(rows[0])}, {kind} ({models}), on {decks:,} unseen decks, with 95% intervals")
+    for method, some in groupby((row for row in rows if row["predictor"] == "model"), lambda row: row["method"]):
+        say(f"{', '.join(row['target'] for row in some)}: {method}", indent=2)
     columns(
         {
             "target": f"  baseline: {row['baseline']}" if row["baseline"] else row["target"],
@@ -108,6 +125,8 @@ def _show_model(rows: list[Record]) -> None:
         if row["r2"] is not None
     )
     for row in rows:
+        if row["proof"]:
+            say(f"{row['target']}: {row['proof_text']}")
         if row["auc"] is not None:
             say(f"{row['target']}, {row['predictor']}: AUC {between(row, 'auc')}, Brier score {between(row, 'brier')}")
         if row["undecided"] and row["predictor"] == "model":
@@ -128,15 +147,17 @@ def _show_model(rows: list[Record]) -> None:
 @click.option(
     "--count", type=options.COUNT, help="How many fresh decks (20,000; aces-up-app: 500), or of the dataset's first."
 )
-@options.group(options.which_model, options.data_dir, options.reports_dir, options.output, options.jobs)
+@click.option("--target", help="Print this target alone.")
+@options.group(options.which_model, options.data_dir, options.reports_dir, options.output, options.jobs, options.pack)
 def evaluate(form: str, **rest: Any) -> None:
     """Judge the models, and write report.html."""
     found = patience_ml.evaluate(progress=True, **rest)
 
     def show(rows: Iterable[Record]) -> None:
         games = list(found["game"])
-        both = sorted([*rows, *found.attrs["beside"]], key=lambda row: games.index(row["game"]))
-        for _, some in groupby(both, lambda row: (row["game"], row["model"])):
+        answering = [row for row in rows if row["predictor"] != "beside"]
+        everyone = sorted([*answering, *found.attrs["beside"]], key=lambda row: games.index(row["game"]))
+        for _, some in groupby(everyone, lambda row: (row["game"], row["model"])):
             _show_model(list(some))
 
     printing.emit(printing.records(found), form, show)

@@ -1,4 +1,4 @@
-"""The readable view of predictions: both kinds of model beside the truth."""
+"""The readable view of predictions: every kind of model beside the truth."""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,7 +8,10 @@ from rich.text import Text
 from patience_ml.cli.cards import dressed, terminal
 from patience_ml.cli.deck_views import few_or_many
 from patience_ml.cli.printing import Record, cell, columns, say
+from patience_ml.games.catalogue import flags
 from patience_ml.games.game import Game
+from patience_ml.games.patience.cards import PILES
+from patience_ml.learning.kinds import KINDS
 
 _ACROSS = 13
 
@@ -16,11 +19,17 @@ Answers = Sequence[Record]
 """One deck's record from each model, the one that answers first."""
 
 
+def _title(row: Record) -> str:
+    return KINDS[row["model"]].title
+
+
 def _predicted(row: Record, name: str) -> str | None:
     if f"{name}_predicted" not in row:
         return None
     if f"{name}_low" not in row:
         return f"{row[f'{name}_predicted']:.1%}"
+    if row[f"{name}_low"] == row[f"{name}_high"]:
+        return f"{row[f'{name}_predicted']:g}"
     return f"{row[f'{name}_predicted']:.1f} ({row[f'{name}_low']:.1f} to {row[f'{name}_high']:.1f})"
 
 
@@ -42,11 +51,10 @@ def _draw(game: Game, row: Record) -> None:
     """Draw a game of deals with a deal in each column, and any other row by row."""
     console = terminal()
     cards = [_card(*pair, console) for pair in zip(row["deck"].split(), row["cards"], strict=True)]
-    say(f"In brackets, the cards that the network expects to be {game.subject.card_meaning}:")
+    say(f"In brackets, the cards that the {_title(row)} expects to be {game.subject.card_meaning}:")
     if game.subject.features.card_grid:
-        piles = len(cards) // _ACROSS
-        console.print("  deal  " + "".join(str(deal).center(5) for deal in range(1, _ACROSS + 1)))
-        lines = {f"pile {pile + 1}": cards[pile::piles] for pile in range(piles)}
+        lines = {f"pile {pile + 1}": cards[pile::PILES] for pile in range(PILES)}
+        console.print("  deal  " + "".join(str(deal + 1).center(5) for deal in range(len(lines["pile 1"]))))
     else:
         lines = {
             f"{start}-{start + _ACROSS - 1}": cards[start : start + _ACROSS] for start in range(0, len(cards), _ACROSS)
@@ -56,16 +64,22 @@ def _draw(game: Game, row: Record) -> None:
 
 
 def _explain(game: Game, answers: Answers) -> None:
+    if row := next((row for row in answers if "cards" in row), None):
+        say()
+        _draw(game, row)
     for row in answers:
-        if "cards" in row:
+        if "rules" in row:
             say()
-            _draw(game, row)
+            say(f"The {_title(row)} plays the deck out under the rules that it learned:")
+            for sentence in row["rules"]:
+                say(sentence, indent=2, hanging=2)
+            say(f"The score that it imagines after each deal: {cell(row['walk_predicted'])}")
     # The reasons are in features, so they fit the model that is told those best.
     row = next((row for row in answers if "cards" not in row), answers[0])
     for target in game.subject.targets:
         if reasons := row.get(f"{target.name}_reasons"):
             say()
-            say(f"How the {row['model']} model's {target.name} of {row[f'{target.name}_predicted']:.1f} adds up:")
+            say(f"How the {_title(row)}'s {target.name} of {row[f'{target.name}_predicted']:.1f} adds up:")
             for reason in reasons:
                 share, _, sentence = reason.partition(" ")
                 say(f"{share:>7} {sentence}", hanging=8)
@@ -90,7 +104,7 @@ def show(game: Game, decks: Iterable[Answers], explain: bool) -> None:
             _explain(game, answers)
         if "cluster" in answers[0]:
             say()
-            say(f"Cluster {answers[0]['cluster']}: see `patience-ml clusters --game {game.name}`.")
+            say(f"Cluster {answers[0]['cluster']}: see `patience-ml clusters {flags(game)}`.")
 
     def in_brief(answers: Answers) -> list[Record]:
         rows = [{"by": row["model"], **{t.name: _predicted(row, t.name) for t in targets}} for row in answers]

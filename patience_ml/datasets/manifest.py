@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from patience_ml._errors import DatasetError
-from patience_ml._files import checksum, read_sealed, write_sealed
+from patience_ml._files import checksum, read_sealed, sealed, write_whole
 from patience_ml._types import Settings
 
 FORMAT_VERSION = 1
@@ -52,7 +52,7 @@ class Manifest:
     def write(self, folder: Path) -> None:
         shards = [{"file": shard.file, **shard._asdict()} for shard in self.shards]
         record = {"format_version": FORMAT_VERSION, **asdict(self), "count": self.count, "shards": shards}
-        write_sealed(folder / NAME, record)
+        write_whole(folder / NAME, sealed(record))
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":

@@ -1,6 +1,6 @@
 """The one list of games. A new game is a module and a row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -55,9 +55,21 @@ def describe(game: Game) -> str:
     return f"{game.name} ({changes})" if (changes := _changes(game)) else game.name
 
 
+def title_of(game: Game) -> str:
+    return f"{game.title} ({changes})" if (changes := _changes(game)) else game.title
+
+
 def heading(game: Game) -> dict[str, str]:
     """Return the fields that say which game a record is of."""
     return {"game": game.name, "variation": changes} if (changes := _changes(game)) else {"game": game.name}
+
+
+def game_of_record(record: Mapping[str, str]) -> Game:
+    """Undo `heading`."""
+    changes = (change.partition("=") for change in record.get("variation", "").split(", ") if change)
+    words = {"True": True, "False": False}
+    rules = {rule: int(value) if value.isdecimal() else words.get(value, value) for rule, _, value in changes}
+    return game_named(record["game"], **rules)
 
 
 def folder_name(game: Game) -> str:

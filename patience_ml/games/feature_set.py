@@ -37,15 +37,21 @@ class FeatureSet:
     def names(self) -> list[str]:
         return [feature.name for feature in self.columns]
 
+    @cached_property
+    def amounts(self) -> list[str]:
+        """Return the names of the counts and measures. A single card's rank or suit is neither, and adds nothing."""
+        single_cards = {name for names in self.card_grid or () for name in names}
+        return [name for name in self.names if name not in single_cards]
+
     def __getitem__(self, name: str) -> Feature:
         return self.columns[self.names.index(name)]
 
     def indices(self, names: Iterable[str]) -> list[int]:
         return [self.names.index(name) for name in names]
 
-    def families(self) -> dict[str, list[int]]:
-        """Return the indices of each family's features."""
+    def families(self, names: Iterable[str]) -> dict[str, list[int]]:
+        """Return the indices of some features, by family."""
         families: dict[str, list[int]] = {}
-        for index, feature in enumerate(self.columns):
-            families.setdefault(feature.family, []).append(index)
+        for index in self.indices(names):
+            families.setdefault(self.columns[index].family, []).append(index)
         return families

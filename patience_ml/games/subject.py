@@ -38,9 +38,9 @@ class Turns(NamedTuple):
 
     tables: Callable[[Decks], list[list[list[list[int]]]]]
     """For each deck and each of its turns, the piles at the turn's end, each from the bottom up."""
-    step: Callable[[Array, Array], tuple[Array, Array]]
-    """From `[table, pile]` arrays of top cards and of heights, to the pile that the policy next takes a card from
-    and the pile that it puts it on. The first is -1 if the turn is over, and the second if no card is put."""
+    step: Callable[[Array, Array], Array]
+    """From `[table, pile]` arrays of top cards and of heights, to two rows: the pile that the policy next takes a
+    card from, or -1 if the turn is over, and the pile that it puts the card on, or -1."""
 
 
 @dataclass(frozen=True)

@@ -1,33 +1,41 @@
 """What every kind of model offers: decks in, uncalibrated guesses out."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from patience_ml._types import Array, Decks, FeatureMatrix
+from patience_ml._workers import Workers
+from patience_ml.decks.pack import Pack
 from patience_ml.games.subject import Subject, Target
 
 DECIMALS = 3
 
 
-@dataclass(frozen=True)
 class Inputs:
-    """Some decks, and their features. A model takes from them only what its card says."""
+    """Some decks, and their features, which are computed only when they are first asked for."""
 
-    decks: Decks
-    features: FeatureMatrix
+    def __init__(self, decks: Decks, features: FeatureMatrix | Callable[[Decks], FeatureMatrix]) -> None:
+        self.decks = decks
+        self._features = features
 
     @classmethod
     def of(cls, subject: Subject, decks: Decks) -> "Inputs":
-        return cls(decks, subject.features.compute(decks))
+        return cls(decks, subject.features.compute)
+
+    @property
+    def features(self) -> FeatureMatrix:
+        if callable(self._features):
+            self._features = self._features(self.decks)
+        return self._features
 
     def __len__(self) -> int:
         return len(self.decks)
 
     def __getitem__(self, rows: slice) -> "Inputs":
-        return Inputs(self.decks[rows], self.features[rows])
+        return Inputs(self.decks[rows], self._features if callable(self._features) else self._features[rows])
 
 
 class Guesses(NamedTuple):
@@ -39,14 +47,50 @@ class Guesses(NamedTuple):
     """For each target that is not a chance, anything that grows with the error to expect."""
     cards: Array | None = None
     """A chance for each card, if the model has them."""
+    walks: Array | None = None
+    """The score after each deal, if the model imagines the game."""
 
 
-class Model(Protocol):
+class Difference(NamedTuple):
+    """A table on which a model and the engine take different steps."""
+
+    piles: str
+    model: str
+    engine: str
+
+
+class Proof(NamedTuple):
+    """A model's step beside the engine's, on every arrangement of top cards."""
+
+    arrangements: int
+    differing: int
+    example: Difference | None
+    is_exhaustive: bool = True
+    """False if the model looks at more than an arrangement shows."""
+
     @property
-    def batch(self) -> int:
-        """Return about as many decks as it takes in a tenth of a second."""
+    def verdict(self) -> str:
+        if self.differing:
+            return "refuted"
+        return "proved" if self.is_exhaustive else "undecided"
 
+
+class Model(ABC):
+    """It is made from the game's subject, its card's features and graphs, and a reader of its files."""
+
+    batch: int
+    """About as many decks as it takes in a tenth of a second."""
+
+    @abstractmethod
     def guess(self, inputs: Inputs) -> Guesses: ...
+
+    def rules(self) -> list[str]:
+        """Return, as sentences, any rules that it has learned."""
+        return []
+
+    def prove(self, pack: Pack, on: Workers) -> Proof | None:
+        """Check it against the engine on every deck at once, if that can be done."""
+        return None
 
 
 def in_range(target: Target, values: Array) -> Array:

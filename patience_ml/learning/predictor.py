@@ -1,7 +1,8 @@
 """A stored model with its calibration around it."""
 
-from collections.abc import Callable
 from typing import NamedTuple
+
+import numpy as np
 
 from patience_ml._types import Array, Decks
 from patience_ml.decks.shuffle import TEST_SPLIT, splits
@@ -10,19 +11,15 @@ from patience_ml.games.game import Game
 from patience_ml.learning.calibration import applying, reasons
 from patience_ml.learning.calibration.applying import Estimate
 from patience_ml.learning.calibration.unusual import distance_from_usual, is_patterned
-from patience_ml.learning.features.model import FeaturesModel
-from patience_ml.learning.model import Inputs, Model
-from patience_ml.learning.network.model import NetworkModel
-from patience_ml.learning.store.card import FEATURES, NETWORK, Kind
+from patience_ml.learning.kinds import KINDS
+from patience_ml.learning.model import Inputs
 from patience_ml.learning.store.folders import Stored
-
-MODELS: dict[Kind, Callable[..., Model]] = {FEATURES: FeaturesModel, NETWORK: NetworkModel}
-"""What runs each kind, given the game's subject, the card's features and graphs, and a reader of files."""
 
 
 class Predictions(NamedTuple):
     estimates: dict[str, Estimate]
     cards: Array | None
+    walks: Array | None = None
 
 
 class Predictor:
@@ -30,9 +27,20 @@ class Predictor:
         self.game = game
         self.stored = stored
         self.card = stored.card
-        self.kind = self.card["kind"]
+        self.kind = KINDS[self.card["kind"]]
         self.targets = [target for target in game.subject.targets if target.name in self.card["calibrations"]]
-        self.model = MODELS[self.kind](game.subject, self.card["features"], self.card["graphs"], stored.read)
+        self.model = self.kind.load(game.subject, self.card["features"], self.card["graphs"], stored.read)
+
+    def method(self, target: str) -> str:
+        return self.kind.method(self.card, self.card["selections"][target]["model"])
+
+    def decks_seen(self, target: str) -> int:
+        return self.card["selections"][target].get("decks", self.card["training"]["train"])
+
+    def learning_curve(self, target: str) -> dict[int, float]:
+        """Return the R² on validation decks after so many decks seen, those of earlier runs included."""
+        earlier = sum(stint["decks_seen"] for stint in self.card["training"]["stints"][:-1])
+        return {earlier + point["decks"]: point["r2"] for point in self.card["selections"][target]["learning_curve"]}
 
     def predict(self, inputs: Inputs) -> Predictions:
         guesses = self.model.guess(inputs)
@@ -41,7 +49,7 @@ class Predictor:
             target.name: applying.estimate(self.game.subject, target, calibrations[target.name], guesses, inputs)
             for target in self.targets
         }
-        return Predictions(estimates, guesses.cards)
+        return Predictions(estimates, guesses.cards, guesses.walks)
 
     def reasons(self, name: str, inputs: Inputs, predicted: Array) -> list[list[str]] | None:
         summary = self.card["calibrations"][name]["reasons"]
@@ -50,6 +58,8 @@ class Predictor:
     def unusual(self, inputs: Inputs) -> Array:
         """Flag the decks that are unlike those trained on."""
         usual = self.card["usual"]
+        if usual is None:
+            return np.zeros(len(inputs), bool)
         values = inputs.features[:, self.game.subject.features.indices(usual["features"])]
         return (distance_from_usual(values, usual) > usual["limit"]) | is_patterned(self.game.pack, inputs.decks)
 

@@ -83,7 +83,7 @@ class WalkForecast(TransformerMixin, BaseEstimator):
         return walk_columns(X, self.cards, self.step_network().predict)
 
 
-def untrained_walk(features: FeatureSet, settings: object = None, decks: int = 0) -> WalkForecast:
-    """Return a forecast of the size that suits so many training decks. `settings` is not read."""
+def untrained_walk(features: FeatureSet, decks: int) -> WalkForecast:
+    """Return a forecast of the size that suits so many training decks."""
     cards = tuple(tuple(features.indices(names)) for names in features.card_grid or ())
     return WalkForecast(cards, *(_LARGE if decks >= _LARGE_FROM else _SMALL))

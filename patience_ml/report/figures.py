@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from matplotlib.axes import Axes
 
+from patience_ml.games.catalogue import title_of, variation
 from patience_ml.learning.evaluation.judging import Evaluation
-from patience_ml.learning.words import learns_walk
 from patience_ml.report import cluster_figures, ladder, model_figures, summary
 from patience_ml.report.rules import draw_rules
 from patience_ml.report.style import SQUARE, new_axes
@@ -15,20 +15,30 @@ Named = Iterator[tuple[str, Axes]]
 
 def _ladders(evaluation: Evaluation) -> Named:
     judged = evaluation.judged
-    rows = summary.rows(evaluation) + summary.rows_beside(evaluation)
+    title = title_of(judged.predictor.game)
+    rows = summary.rows(evaluation)
     for result in judged.targets:
         name = result.target.name
         metric = "auc" if result.target.is_chance else "r2"
         rungs = ladder.rungs_of([row for row in rows if row["target"] == name], metric)
         axes = new_axes(height=ladder.height_of(rungs))
-        yield f"{name}_ladder", ladder.draw_ladder(axes, judged.predictor.game.title, name, metric, judged.decks, rungs)
+        yield f"{name}_ladder", ladder.draw_ladder(axes, title, name, metric, judged.decks, rungs)
 
 
-def _accuracy(evaluation: Evaluation) -> Named:
-    predictor = evaluation.judged.predictor
-    features = predictor.game.subject.features
-    walked = features[features.card_grid[0][0]].family if features.card_grid and learns_walk(predictor.card) else None
-    for result in evaluation.judged.targets:
+def _learning(evaluation: Evaluation) -> Named:
+    everyone = [evaluation.judged, *evaluation.beside]
+    name = evaluation.judged.targets[0].target.name
+    predictors = [judged.predictor for judged in everyone]
+    yield "learning_curve", model_figures.draw_games_seen(new_axes(), predictors, name, {})
+    if judged := next((judged for judged in everyone if judged.importances[name]), None):
+        alone = judged.predictor.card["selections"][name]["families_alone"]
+        yield f"{name}_importance", model_figures.draw_importance(new_axes(), name, alone, judged.importances[name])
+
+
+def _checks(evaluation: Evaluation) -> Named:
+    """A target that is never missed has nothing to show here."""
+    missed = [result for result in evaluation.judged.targets if (result.true != result.predicted).any()]
+    for result in missed:
         name = result.target.name
         if result.reliability:
             yield f"{name}_reliability", model_figures.draw_reliability(new_axes(), name, result.reliability)
@@ -38,11 +48,8 @@ def _accuracy(evaluation: Evaluation) -> Named:
             model_figures.draw_predicted(new_axes(), result.target, result.true, result.predicted),
         )
         yield f"{name}_residuals", model_figures.draw_misses(new_axes(), result)
-        if lost := evaluation.importances[name]:
-            alone = predictor.card["selections"][name]["families_alone"]
-            yield f"{name}_importance", model_figures.draw_importance(new_axes(), name, alone, lost, walked)
-    yield "calibration", model_figures.draw_coverage(new_axes(), evaluation.judged.targets)
-    yield "learning_curve", model_figures.draw_learning_curve(new_axes(), predictor.card)
+    if any(result.coverage for result in missed):
+        yield "calibration", model_figures.draw_coverage(new_axes(), missed)
 
 
 def _clusters(evaluation: Evaluation) -> Named:
@@ -56,7 +63,10 @@ def _clusters(evaluation: Evaluation) -> Named:
 
 def evaluation_figures(evaluation: Evaluation) -> Named:
     """Yield each figure with the name of its file."""
-    yield "rules", draw_rules(new_axes(*SQUARE), evaluation.judged.predictor.game)
+    game = evaluation.judged.predictor.game
+    if not variation(game):
+        yield "rules", draw_rules(new_axes(*SQUARE), game)
     yield from _ladders(evaluation)
-    yield from _accuracy(evaluation)
+    yield from _learning(evaluation)
+    yield from _checks(evaluation)
     yield from _clusters(evaluation)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from patience_ml.learning.evaluation.metrics import Measure
 from patience_ml.learning.words import target_words
 from patience_ml.report.style import BLUE, GREY, INK, ORANGE, QUIET, count_words, dress, literal
-from patience_ml.report.summary import BASELINE, EXTRA, MODEL
+from patience_ml.report.summary import BASELINE, BESIDE, EXTRA, MODEL
 
 
 class Scale(NamedTuple):
@@ -26,7 +26,7 @@ SCALES = {
     "auc": Scale("AUC: 0.5 is guessing, 1 is perfect", True),
     "brier": Scale("Brier score: 0 is perfect", False),
 }
-_COLOURS = {BASELINE: GREY, MODEL: BLUE, EXTRA: ORANGE}
+_COLOURS = {BASELINE: GREY, MODEL: BLUE, BESIDE: BLUE, EXTRA: ORANGE}
 
 
 class Rung(NamedTuple):
@@ -39,10 +39,8 @@ class Rung(NamedTuple):
 def rungs_of(rows: Sequence[Mapping[str, Any]], metric: str) -> list[Rung]:
     """Return the rungs, the worst first, among the summary rows of one game and target."""
     most_decks = max(row["decks"] for row in rows)
-    # Every model's rows repeat the baseline.
-    baselines = sorted((row for row in rows if row["predictor"] == BASELINE), key=lambda row: -row["decks"])
     rungs = []
-    for row in baselines[:1] + [row for row in rows if row["predictor"] in (MODEL, EXTRA)]:
+    for row in (row for row in rows if row["predictor"] in _COLOURS):
         is_baseline = row["predictor"] == BASELINE
         note = shorten(row["method"], 60, placeholder=" ...")
         if not is_baseline:

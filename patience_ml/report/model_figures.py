@@ -1,6 +1,7 @@
 """Figures of a model's accuracy."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,12 +9,14 @@ from matplotlib.colors import LogNorm
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator, PercentFormatter
 
 from patience_ml._types import Array
+from patience_ml.games.catalogue import title_of
 from patience_ml.games.subject import Target
 from patience_ml.learning.evaluation import metrics
 from patience_ml.learning.evaluation.judging import ChanceGroup, TargetResult
-from patience_ml.learning.store.card import NETWORK, ModelCard
+from patience_ml.learning.kinds import KINDS
+from patience_ml.learning.predictor import Predictor
 from patience_ml.learning.words import target_words
-from patience_ml.report.style import BLUE, COLOURS, GREY, ORANGE, PALE, dress
+from patience_ml.report.style import BLUE, COLOURS, GREY, ORANGE, PALE, dress, literal
 
 _FIFTHS = ("surest", "", "middle", "", "least sure")
 
@@ -86,10 +89,7 @@ def draw_reliability(axes: Axes, name: str, groups: Sequence[ChanceGroup]) -> Ax
     return axes
 
 
-def draw_importance(
-    axes: Axes, name: str, alone: Mapping[str, float], lost: Mapping[str, float], walked: str | None
-) -> Axes:
-    """`walked` is the family that the model reads only through its walk network."""
+def draw_importance(axes: Axes, name: str, alone: Mapping[str, float], lost: Mapping[str, float]) -> Axes:
     dress(axes, f"What predicts the {target_words(name)}?", "R²")
     families = sorted(lost, key=lambda family: alone.get(family, 0))
     rows = np.arange(len(families))
@@ -102,27 +102,33 @@ def draw_importance(
         color=ORANGE,
         label="the model's loss if it is scrambled",
     )
-    axes.set_yticks(
-        rows, [f"{family}\n(the walk network's input)" if family == walked else family for family in families]
-    )
+    axes.set_yticks(rows, families)
     axes.figure.legend(frameon=False, fontsize=9, loc="outside lower center", ncols=2)
     return axes
 
 
-def draw_learning_curve(axes: Axes, card: ModelCard) -> Axes:
-    is_network = card["kind"] == NETWORK
-    title = "How the network learned" if is_network else "Would more decks help the features model?"
-    dress(axes, title, "decks seen in its last run" if is_network else "training decks", "R² on validation decks")
-    for (name, selection), colour in zip(card["selections"].items(), COLOURS, strict=False):
-        decks = [point["decks"] for point in selection["learning_curve"]]
-        scores = [point["r2"] for point in selection["learning_curve"]]
-        axes.plot(decks, scores, "o-", color=colour, label=target_words(name))
-        if is_network:  # Its points are evenly spaced, and a features model's grow fourfold.
-            axes.set_xlim(0, 1.05 * max(decks))
-        else:
-            axes.set_xscale("log")
-            axes.set_xticks(decks)
-    axes.xaxis.set_major_formatter(lambda value, _: EngFormatter(sep="")(float(f"{value:.3g}")))
-    axes.xaxis.set_minor_locator(NullLocator())
+def draw_learning_curves(axes: Axes, title: str, curves: Mapping[str, Mapping[int, float]]) -> Axes:
+    """Draw each named curve of R² against games seen. One that falls below 0 is drawn at 0."""
+    dress(axes, title, "games seen in training", "R² on validation decks (1 is exact)")
+    for (name, curve), colour in zip(curves.items(), cycle(COLOURS)):
+        scores = np.maximum(list(curve.values()), 0)
+        axes.plot(list(curve), scores, "o-", color=colour, markersize=4, clip_on=False, label=literal(name))
+    seen = [games for curve in curves.values() for games in curve]
+    if max(seen) > 10 * min(seen):
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_locator(NullLocator())
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.set_ylim(top=min(axes.get_ylim()[1], 1.03))
     axes.legend(frameon=False, fontsize=9)
     return axes
+
+
+def draw_games_seen(
+    axes: Axes, predictors: Sequence[Predictor], target: str, extras: Mapping[str, Mapping[int, float]]
+) -> Axes:
+    """Draw one target's learning curves, for each kind of model that has it and for a user's own."""
+    ordered = sorted(predictors, key=lambda predictor: list(KINDS).index(predictor.kind.name))
+    curves = {one.kind.title: one.learning_curve(target) for one in ordered if target in one.card["selections"]}
+    yours = {f"{name} (yours)": curve for name, curve in extras.items()}
+    title = f"{title_of(predictors[0].game)}: learning the {target_words(target)}"
+    return draw_learning_curves(axes, title, {**curves, **yours})

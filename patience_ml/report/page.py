@@ -1,24 +1,27 @@
 """report.html: everything in a reports folder, as one page that works offline."""
 
 import base64
-import json
+import logging
 from pathlib import Path
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from patience_ml._files import write_whole
+from patience_ml._errors import SettingError
+from patience_ml._files import current, write_whole
 from patience_ml._types import Json
 from patience_ml._version import __version__
 from patience_ml.decks.pack import SUIT_SYMBOLS
-from patience_ml.games.catalogue import GAMES, game_named
+from patience_ml.games.catalogue import GAMES, folder_name, game_of_record, title_of
 from patience_ml.games.game import Game
-from patience_ml.learning.clusters.fitting import verdict
 from patience_ml.learning.store.card import Reasons
 from patience_ml.learning.words import feature_words, target_words
-from patience_ml.report.rules import SENTENCES
+from patience_ml.report import sections
+from patience_ml.report.rules import sentences
 
-EVALUATION, SOURCES, CLAIMS = "evaluation.json", "sources", "claims.json"
+_MARK = "Made by patience-ml"
+
+log = logging.getLogger("patience_ml")
 
 
 class _Card(NamedTuple):
@@ -50,37 +53,44 @@ def _drivers(game: Game, reasons: Reasons) -> list[_Driver]:
     return sorted(drivers, key=lambda driver: -abs(driver.effect))
 
 
-def _read(path: Path) -> Json | None:
-    try:
-        record: Json = json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
-        return None
-    return record
+def _evaluations(folder: Path) -> list[tuple[Game, Json]]:
+    """Return each game's and each pack's, in the catalogue's order."""
+    found = []
+    for name in GAMES:
+        for place in [folder / name, *sorted(folder.glob(f"{name}.*"))]:
+            result = sections.read(place, sections.EVALUATION)
+            if result and "told" not in result:
+                log.warning(f"{place} is from an earlier release, and is left out of the report: evaluate it again.")
+            elif result and folder_name(game := game_of_record(result)) == place.name:
+                found.append((game, result))
+    return found
 
 
 def write_report(folder: Path) -> Path:
     """Gather the evaluations and the reproduction that a folder holds."""
+    path = folder / "report.html"
+    if path.exists() and _MARK.encode() not in path.read_bytes():
+        raise SettingError(f"{path} is not a report of ours: move it away, or give another --reports-dir")
 
-    def image(*parts: str) -> str | None:
-        path = folder.joinpath(*parts).with_suffix(".png")
-        return "data:image/png;base64," + base64.b64encode(path.read_bytes()).decode() if path.is_file() else None
+    def image(section: str, name: str) -> str | None:
+        file = current(folder / section) / f"{name}.png"
+        return "data:image/png;base64," + base64.b64encode(file.read_bytes()).decode() if file.is_file() else None
 
-    results = [result for name in GAMES if (result := _read(folder / name / EVALUATION))]
     environment = Environment(
         loader=PackageLoader("patience_ml", "report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters["cards"] = _cards
     environment.filters["words"] = target_words
     html = environment.get_template("report.html.jinja").render(
-        games=[(game_named(result["game"]), result) for result in results],
-        sources=_read(folder / SOURCES / CLAIMS),
+        games=_evaluations(folder),
+        sources=sections.read(folder / sections.SOURCES, sections.CLAIMS),
         image=image,
         drivers=_drivers,
-        verdict=verdict,
+        folder_name=folder_name,
+        title_of=title_of,
         feature_words=feature_words,
-        rules=SENTENCES,
-        version=__version__,
+        sentences=sentences,
+        mark=f"{_MARK} {__version__}",
     )
-    path = folder / "report.html"
     write_whole(path, html.encode())
     return path

@@ -3,13 +3,14 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from patience_ml._files import write_json
 from patience_ml._types import Json
+from patience_ml.games.catalogue import folder_name, heading
 from patience_ml.learning.clusters.cloud import ClusterView
 from patience_ml.learning.evaluation.judging import Evaluation, Judged, JudgedExtra, TargetResult
 from patience_ml.learning.evaluation.metrics import Measures
-from patience_ml.learning.words import learns_walk, method
-from patience_ml.report import page, style
+from patience_ml.learning.model import Proof
+from patience_ml.learning.words import learns_walk, proof_words
+from patience_ml.report import sections
 from patience_ml.report.figures import evaluation_figures
 
 
@@ -36,20 +37,42 @@ def _target(result: TargetResult) -> Json:
     return written
 
 
-def _judged(judged: Judged) -> Json:
+def _training(judged: Judged, name: str) -> Json:
+    """Return what training found for a target."""
     predictor = judged.predictor
     card = predictor.card
-    targets = {result.target.name: _target(result) for result in judged.targets}
-    for name, target in targets.items():
-        target["method"] = method(card, card["selections"][name]["model"])
+    written: Json = {"method": predictor.method(name), **card["selections"][name], "decks": predictor.decks_seen(name)}
+    candidates = written["candidates"]
+    written["candidates"] = [{**one, "method": predictor.kind.method(card, one["model"])} for one in candidates]
+    alone = written.pop("families_alone")
+    written["importance"] = {
+        family: {"r2_lost": lost, "r2_alone": alone.get(family, 0.0)}
+        for family, lost in judged.importances[name].items()
+    }
+    if reasons := card["calibrations"][name]["reasons"]:
+        written["reasons"] = reasons
+    return written
+
+
+def _proof(proof: Proof) -> Json:
+    example = proof.example._asdict() if proof.example else None
+    return proof._asdict() | {"example": example, "verdict": proof.verdict, "text": proof_words(proof)}
+
+
+def _judged(judged: Judged) -> Json:
+    predictor = judged.predictor
     return {
-        "game": predictor.game.name,
-        "model": predictor.kind,
+        **heading(predictor.game),
+        "model": predictor.kind.name,
+        "title": predictor.kind.title,
+        "told": predictor.kind.told,
         "models": predictor.stored.source,
         "decks": judged.decks,
-        "training": card["training"],
-        "targets": targets,
-        "learns_walk": learns_walk(card),
+        "training": predictor.card["training"],
+        "targets": {one.target.name: _target(one) | _training(judged, one.target.name) for one in judged.targets},
+        "learns_walk": learns_walk(predictor.card),
+        "rules": predictor.model.rules(),
+        "proof": _proof(judged.proof) if judged.proof else None,
     }
 
 
@@ -59,30 +82,22 @@ def _extra(extra: JudgedExtra) -> Json:
 
 def _view(view: ClusterView) -> Json:
     """The cloud is in the figures."""
-    return {"verdict": view.verdict, "clusters": [asdict(cluster) for cluster in view.clusters]}
+    return {
+        "verdict": view.verdict,
+        "direction": view.direction,
+        "caption": view.caption,
+        "clusters": [asdict(cluster) for cluster in view.clusters],
+    }
 
 
 def save(evaluation: Evaluation, reports_dir: Path) -> None:
-    card = evaluation.judged.predictor.card
-    folder = reports_dir / card["game"]
-    figures = [style.save(axes, folder / f"{title}.png").stem for title, axes in evaluation_figures(evaluation)]
+    game = evaluation.judged.predictor.game
     written = _judged(evaluation.judged)
-    for name, target in written["targets"].items():
-        target |= card["selections"][name]
-        target["candidates"] = [{**one, "method": method(card, one["model"])} for one in target["candidates"]]
-        alone = target.pop("families_alone")
-        target["importance"] = {
-            family: {"r2_lost": lost, "r2_alone": alone.get(family, 0.0)}
-            for family, lost in evaluation.importances[name].items()
-        }
-        if reasons := card["calibrations"][name]["reasons"]:
-            target["reasons"] = reasons
     written["origin"] = evaluation.origin
     written["beside"] = [_judged(other) for other in evaluation.beside]
     written["extra"] = [_extra(extra) for extra in evaluation.extras]
     written["normalisations"] = [one._asdict() | {"r2": _measures(one.r2)} for one in evaluation.normalisations]
     written["clusters"] = evaluation.clusters
     written["cluster_views"] = {name: _view(view) for name, view in evaluation.cluster_views.items()}
-    written["figures"] = figures
     written["microseconds"] = evaluation.microseconds
-    write_json(folder / page.EVALUATION, written)
+    sections.save(reports_dir / folder_name(game), sections.EVALUATION, written, evaluation_figures(evaluation))

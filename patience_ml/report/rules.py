@@ -11,20 +11,6 @@ from patience_ml.games.no_deal.graph import BACK, FORWARD, targets_of
 from patience_ml.report.cards import HEIGHT, draw_blank, draw_card, draw_face, face
 from patience_ml.report.style import BLUE, COLOURS, GREY, INK, ORANGE, PALE, QUIET
 
-_DEAL = "Deal the pack four cards at a time, one on to each of four piles."
-_DISCARD = "discard a top card when another top card is higher in its suit (Aces are high)"
-_SCORE = "After 13 deals the score is the cards left minus 4, so leaving only the Aces scores 0 and wins."
-SENTENCES = {
-    "patience": (_DEAL, f"Between deals, {_DISCARD}, and move an Ace, if you like, to an empty pile.", _SCORE),
-    "aces-up": (_DEAL, f"Between deals, {_DISCARD}, and move any top card, if you like, to an empty pile.", _SCORE),
-    "aces-up-app": (_DEAL, f"Between deals, you may {_DISCARD}, and may move any top card to an empty pile.", _SCORE),
-    "no-deal": (
-        "Lay the 52 cards face up in a circle, with the Ace worth 1 and the King 13, and start at the top card.",
-        "Turn your card face down, then go that many places forward or back, to a card that is still face up.",
-        "The game ends when neither way is open: its length is the cards turned, and turning all 52 wins.",
-    ),
-}
-
 PILES = (("KS", "9D", "6H"), ("4C", "QH"), ("JD", "8C", "AS"), ())
 """From the bottom up: a discard is due between the first two, and a move is open between the last two."""
 
@@ -34,6 +20,25 @@ _FAN = 0.44
 _RADIUS = 9.9
 _TURNED = 4
 _LONG_HOP = 6
+
+
+def sentences(game: Game) -> tuple[str, str, str]:
+    size = len(game.pack)
+    if not game.pack.suited:
+        return (
+            f"Lay the {size} cards face up in a circle, each worth its rank from 1 to {max(game.pack.cards)}, "
+            "and start at the top card.",
+            "Turn your card face down, then go that many places forward or back, to a card that is still face up.",
+            f"The game ends when neither way is open: its length is the cards turned, and turning all {size} wins.",
+        )
+    may = "" if game.settings["compulsory_discards"] else "you may "
+    mover = "any top card" if game.settings["any_card_moves"] else "an Ace"
+    return (
+        f"Deal the {size} cards four at a time, one on to each of four piles.",
+        f"Between deals, {may}discard a top card when another top card is higher in its suit (Aces are high), "
+        f"and move {mover}, if you like, to an empty pile.",
+        f"At the end the score is the cards left minus {game.pack.suits}, so leaving only the Aces scores 0 and wins.",
+    )
 
 
 def _arrow(axes: Axes, start: tuple[float, float], end: tuple[float, float], colour: str, bend: float) -> None:

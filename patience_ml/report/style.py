@@ -42,11 +42,16 @@ def dress(axes: Axes, title: str, across: str = "", up: str = "") -> Axes:
     return axes
 
 
-def save(drawn: Figure | Axes, path: Path) -> Path:
-    """Write a figure in the format that its name asks for."""
+def picture(drawn: Figure | Axes, form: str = "png") -> bytes:
     figure = drawn if isinstance(drawn, Figure) else drawn.figure.figure
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=one_of(f"the ending of {path}", path.suffix[1:].lower(), ("png", "svg", "pdf")))
+    figure.savefig(buffer, format=form)
+    return buffer.getvalue()
+
+
+def save(drawn: Figure | Axes, path: Path) -> Path:
+    """Write a figure in the format that its name asks for."""
+    content = picture(drawn, one_of(f"the ending of {path}", path.suffix[1:].lower(), ("png", "svg", "pdf")))
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, buffer.getvalue())
+    write_whole(path, content)
     return path

@@ -4,17 +4,21 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from patience_ml._types import Fields
+from patience_ml.games.catalogue import heading
+from patience_ml.games.game import Game
+from patience_ml.games.subject import Target
 from patience_ml.learning.evaluation import metrics
 from patience_ml.learning.evaluation.judging import Evaluation, Judged, TargetResult
 from patience_ml.learning.evaluation.metrics import Measures
-from patience_ml.learning.words import method
+from patience_ml.learning.model import Proof
+from patience_ml.learning.words import proof_words
 
-MODEL, BASELINE, EXTRA = "model", "baseline", "extra"
+MODEL, BASELINE, EXTRA, BESIDE = "model", "baseline", "extra", "beside"
 """The values of `predictor`."""
 
 
 class _Entrant(NamedTuple):
-    game: str
+    game: Game
     decks: int
     model: str
     models: str | None
@@ -27,14 +31,23 @@ def _with_interval(metric: str, measures: Measures) -> Fields:
     return {metric: value, f"{metric}_low": low, f"{metric}_high": high}
 
 
+def _proof(proof: Proof | None) -> Fields:
+    return {
+        "proof": proof.verdict if proof else None,
+        "arrangements": proof.arrangements if proof else None,
+        "differing": proof.differing if proof else None,
+        "proof_text": proof_words(proof) if proof else None,
+    }
+
+
 def _row(entrant: _Entrant, target: str, predictor: str, measures: Measures) -> Fields:
-    fields: Fields = {"game": entrant.game, "target": target, "predictor": predictor, "decks": entrant.decks}
+    fields: Fields = {**heading(entrant.game), "target": target, "predictor": predictor, "decks": entrant.decks}
     for metric in (*metrics.ERRORS, *metrics.CHANCE_ERRORS):
         fields |= _with_interval(metric, measures)
     fields |= {"coverage": None, "ceiling": None, "models": entrant.models, "model": entrant.model}
     fields |= _with_interval("ceiling", measures) | _with_interval("exact", measures)
     fields |= {"baseline": None, "undecided": None}
-    return fields | {"method": entrant.method, "training_decks": entrant.training_decks}
+    return fields | {"method": entrant.method, "training_decks": entrant.training_decks} | _proof(None)
 
 
 def _accuracy(entrant: _Entrant, predictor: str, result: TargetResult) -> Fields:
@@ -44,18 +57,18 @@ def _accuracy(entrant: _Entrant, predictor: str, result: TargetResult) -> Fields
 
 
 def _ours(judged: Judged) -> Iterator[Fields]:
-    card = judged.predictor.card
+    predictor = judged.predictor
     for result in judged.targets:
         name = result.target.name
         entrant = _Entrant(
-            game=card["game"],
+            game=predictor.game,
             decks=judged.decks,
-            model=card["kind"],
-            models=judged.predictor.stored.source,
-            method=method(card, card["selections"][name]["model"]),
-            training_decks=card["training"]["train"],
+            model=predictor.kind.name,
+            models=predictor.stored.source,
+            method=predictor.method(name),
+            training_decks=predictor.decks_seen(name),
         )
-        yield _accuracy(entrant, MODEL, result)
+        yield _accuracy(entrant, MODEL, result) | _proof(judged.proof if result is judged.targets[0] else None)
         simple = entrant._replace(method=result.baseline_name, training_decks=None)
         yield _row(simple, name, BASELINE, result.baseline) | {"baseline": simple.method, "undecided": result.undecided}
         if single := result.single_games:
@@ -63,14 +76,18 @@ def _ours(judged: Judged) -> Iterator[Fields]:
 
 
 def rows(evaluation: Evaluation) -> list[Fields]:
-    """Return the rows of the model that answers, and then those of the user's own."""
+    """Return the rows of the model that answers, then those of the user's own, and then the other kinds'."""
     found = list(_ours(evaluation.judged))
-    game = evaluation.judged.predictor.game.name
+    game = evaluation.judged.predictor.game
     for extra in evaluation.extras:
         entrant = _Entrant(game, extra.decks, extra.name, None, extra.method, extra.training_decks)
         found += [_accuracy(entrant, EXTRA, result) for result in extra.targets]
-    return found
+    return found + [row | {"predictor": BESIDE} for row in rows_beside(evaluation) if row["predictor"] == MODEL]
 
 
 def rows_beside(evaluation: Evaluation) -> list[Fields]:
     return [row for other in evaluation.beside for row in _ours(other)]
+
+
+def about(target: Target | None, rows: list[Fields]) -> list[Fields]:
+    return [row for row in rows if target is None or row["target"] in (target.name, target.mean_of)]

@@ -1,7 +1,5 @@
 """Advice from what a player can see: the piles and the cards already discarded."""
 
-import re
-from collections.abc import Iterable
 from itertools import islice
 from typing import Any, TypedDict
 
@@ -9,9 +7,8 @@ import numpy as np
 
 from patience_ml._errors import DeckError, SettingError
 from patience_ml._types import Array
-from patience_ml.decks.check import Reading
-from patience_ml.decks.notation import tokenise
 from patience_ml.decks.pack import NAMES, Pack
+from patience_ml.decks.piles import read_cards, read_piles
 from patience_ml.games.game import Question
 from patience_ml.games.patience.cards import CODES, PILES
 from patience_ml.games.patience.moves import DEAL
@@ -41,30 +38,13 @@ class Advice(Plan):
     alternatives: list[Plan]
 
 
-def _cards(pack: Pack, where: str, cards: Any) -> list[int]:
-    if not isinstance(cards, Iterable):
-        raise DeckError(f"{where}: cards are text or a list, not {type(cards).__name__}")
-    text = cards if isinstance(cards, str) else " ".join(map(str, cards))
-    try:
-        read = Reading(pack).cards(tokenise(text))
-    except DeckError as error:
-        raise DeckError(f"{where}: {error}") from None
-    for card in read:
-        if card not in pack.cards:
-            raise DeckError(f"{where}: {NAMES[card]} is not in this pack")
-    return read
-
-
 def read_position(pack: Pack, rules: Rules, piles: Any, seen: Any) -> PatiencePosition:
     """Read four piles, each from the bottom up, and the discards. `seen` may repeat the piles' cards."""
-    if not isinstance(piles, Iterable):
-        raise DeckError(f"piles are text or a list, not {type(piles).__name__}")
-    parts = re.split(r"[/|;\n]", piles.strip()) if isinstance(piles, str) else list(piles)
-    if len(parts) != PILES:
-        raise DeckError(f"give {PILES} piles with / between them, as in 'AS 7H / 9C / - / KD', not {len(parts)}")
-    read = [_cards(pack, f"pile {number}", part) for number, part in enumerate(parts, 1)]
+    read = read_piles(pack, piles)
+    if len(read) != PILES:
+        raise DeckError(f"give {PILES} piles with / between them, as in 'AS 7H / 9C / - / KD', not {len(read)}")
     on_table = [card for pile in read for card in pile]
-    gone = _cards(pack, "seen", "" if seen is None else seen)
+    gone = read_cards(pack, "seen", "" if seen is None else seen)
     for cards, where in ((on_table, "on the table"), (gone, "among the cards seen")):
         if repeated := [card for card in cards if cards.count(card) > 1]:
             raise DeckError(f"{NAMES[repeated[0]]} is {where} twice")

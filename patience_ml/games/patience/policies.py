@@ -55,7 +55,7 @@ class StandardPlayer(Player):
             games.append(tables)
         return games
 
-    def step(self, tops: Array, heights: Array) -> tuple[Array, Array]:
+    def step(self, tops: Array, heights: Array) -> Array:
         codes = np.ascontiguousarray(CODES[tops] * (heights > 0))
         return transcripts.standard_steps(codes, np.ascontiguousarray(heights), self.rules.any_card_moves)
 

@@ -162,23 +162,33 @@ def standard_games(decks: Decks, codes: Array, any_card_moves: bool) -> Transcri
     return Transcripts(out[_ACTIONS, :count], ends)
 
 
+@step
+def _table_of(top_cards: Array, heights: Array) -> Table:
+    places = np.int64(0)
+    tops = np.int64(0)
+    for pile in range(PILES):
+        places |= (2 << np.int64(heights[pile])) - 2 << 16 * pile
+        tops |= np.int64(top_cards[pile]) << 16 * pile
+    return int(places), 0, int(tops)
+
+
 @kernel
-def standard_steps(top_cards: Array, heights: Array, any_card_moves: bool) -> tuple[Array, Array]:
+def standard_steps(top_cards: Array, heights: Array, any_card_moves: bool) -> Array:
     """Take one step of `standard_games` on each table. Return the piles that a card leaves and joins, or -1."""
-    leaves = np.empty(len(heights), np.int8)
-    joins = np.empty(len(heights), np.int8)
+    steps = np.empty((2, len(heights)), np.int8)
     for row in range(len(heights)):
-        places = tops = 0
-        for pile in range(PILES):
-            places |= (1 << np.int64(heights[row, pile])) - 1 << 16 * pile + 1
-            tops |= np.int64(top_cards[row, pile]) << 16 * pile
-        leaves[row] = joins[row] = -1
+        table = _table_of(top_cards[row], heights[row])
+        _, _, tops = table
+        action = _standard_action(table, any_card_moves)
+        leaves = joins = -1
         if beaten_tops(tops):
-            leaves[row] = _next_discard(tops) >> 4
-        elif (action := _standard_action((places, 0, tops), any_card_moves)) != DEALT:
-            leaves[row] = _shift_of(tops, action >> 8) >> 4
-            joins[row] = action & 255
-    return leaves, joins
+            leaves = _next_discard(tops) >> 4
+        elif action != DEALT:
+            leaves = _shift_of(tops, action >> 8) >> 4
+            joins = action & 255
+        steps[0, row] = leaves
+        steps[1, row] = joins
+    return steps
 
 
 @lazy_kernel

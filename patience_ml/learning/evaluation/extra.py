@@ -19,9 +19,15 @@ from patience_ml.games.game import Game
 from patience_ml.games.subject import Target
 from patience_ml.learning.calibration import applying, fitting
 from patience_ml.learning.evaluation.judging import JudgedExtra, judge_target
+from patience_ml.learning.evaluation.metrics import r2
+from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.model import Guesses, Inputs
+from patience_ml.learning.rules.estimator import RuleLearner
+from patience_ml.learning.rules.finding import GAMES_WATCHED
 from patience_ml.learning.store.card import Calibration
 from patience_ml.learning.transformers import takes_decks
+
+_FEWEST_ON_A_CURVE = 50
 
 log = logging.getLogger("patience_ml")
 
@@ -30,7 +36,7 @@ class Schooling(NamedTuple):
     """All the decks that an extra model learns from. None of them is a test deck."""
 
     train: LabelledDecks
-    calibration: LabelledDecks
+    held_out: LabelledDecks
 
 
 @dataclass(frozen=True)
@@ -55,12 +61,19 @@ class Extra:
 
     @property
     def takes_decks(self) -> bool:
-        return any(map(takes_decks, self.parts))
+        return self.learns_rules or any(map(takes_decks, self.parts))
+
+    @property
+    def learns_rules(self) -> bool:
+        return any(isinstance(part, RuleLearner) for part in self.parts)
 
     @property
     def method(self) -> str:
         steps = [step for _, step in self.estimator.steps] if isinstance(self.estimator, Pipeline) else [self.estimator]
         return ", ".join(type(step).__name__ for step in steps if hasattr(step, "fit"))
+
+    def decks_used(self, train: LabelledDecks) -> int:
+        return min(len(train), GAMES_WATCHED) if self.learns_rules else len(train)
 
     def given(self, game: Game, inputs: Inputs) -> pd.Series | pd.DataFrame:
         """Return what the estimator is told. No label is ever in it."""
@@ -118,27 +131,60 @@ class FittedExtra:
         return JudgedExtra(self.extra.name, self.extra.method, self.training_decks, len(inputs), results)
 
 
-def _targets(extra: Extra, game: Game) -> list[Target]:
-    """Return the targets of our features model, less those that have no classes for a classifier."""
+def _targets(extra: Extra, game: Game, wanted: Target | None) -> list[Target]:
+    """Return the one wanted or else those of our features model, less any that the estimator has no way to learn."""
     with extra.blamed("to say what kind of estimator it is"):
         needs_classes = is_classifier(extra.estimator)
-    learned = [target for target in game.subject.targets if not target.is_rare]
-    return [target for target in learned if target.is_whole or not needs_classes]
+    targets = game.subject.targets
+    possible = targets[:1] if extra.learns_rules else [one for one in targets if one.is_whole or not needs_classes]
+    if wanted is None:
+        return [target for target in possible if not target.is_rare]
+    if wanted not in possible:
+        names = " and ".join(target.name for target in possible)
+        raise SettingError(f"the extra model {extra.name!r} can predict {names}, and not {wanted.name}")
+    return [wanted]
 
 
-def fit(extra: Extra, game: Game, schooling: Schooling) -> FittedExtra:
-    """Fit a clone for each target on the training decks, and calibrate them on the calibration decks."""
-    train, held_out = schooling
+def _inputs(game: Game, decks: LabelledDecks) -> Inputs:
+    return Inputs(decks.decks(game.pack), decks.features)
+
+
+def _fitted_clone(extra: Extra, game: Game, target: Target, train: LabelledDecks) -> BaseEstimator:
+    true = train.truth(target.name)
+    known = ~np.isnan(true)
+    with extra.blamed(f"to learn {target.name} of {game.name}"):
+        fitted = clone(extra.estimator)
+        fitted.fit(extra.given(game, _inputs(game, train))[known], true[known])
+    return fitted
+
+
+def _warn_of_frozen_steps(extra: Extra) -> None:
     if any(isinstance(part, FrozenEstimator) for part in extra.parts):
         log.warning(f"{extra.name!r} has a frozen step, which is not fitted again: be sure that it saw no test deck.")
-    inputs = Inputs(train.decks(game.pack), train.features)
-    clones = {}
-    for target in _targets(extra, game):
-        true = train.truth(target.name)
-        known = ~np.isnan(true)
-        with extra.blamed(f"to learn {target.name} of {game.name}"):
-            clones[target.name] = clone(extra.estimator)
-            clones[target.name].fit(extra.given(game, inputs)[known], true[known])
-    inputs = Inputs(held_out.decks(game.pack), held_out.features)
+
+
+def fit(extra: Extra, game: Game, schooling: Schooling, wanted: Target | None = None) -> FittedExtra:
+    """Fit a clone for each target on the training decks, and calibrate them on the decks held out."""
+    train, held_out = schooling
+    _warn_of_frozen_steps(extra)
+    clones = {target.name: _fitted_clone(extra, game, target, train) for target in _targets(extra, game, wanted)}
+    inputs = _inputs(game, held_out)
     calibrations = fitting.calibrate(game.subject, _guess(extra, game, clones, inputs), inputs, held_out.labels)
-    return FittedExtra(extra, game, clones, calibrations, len(train))
+    return FittedExtra(extra, game, clones, calibrations, extra.decks_used(train))
+
+
+def learning_curve(extra: Extra, game: Game, schooling: Schooling, wanted: Target) -> dict[int, float]:
+    """Return the R² on the decks held out, of clones fitted on growing shares of the training decks."""
+    train, held_out = schooling
+    _warn_of_frozen_steps(extra)
+    [target] = _targets(extra, game, wanted)
+    inputs = _inputs(game, held_out)
+    true = held_out.truth(target.name)
+    known = ~np.isnan(true)
+    fewest = 1 if extra.learns_rules else _FEWEST_ON_A_CURVE
+    curve = {}
+    for size in (extra.decks_used(train) // share for share in (*FeatureSettings.curve_shares, 1)):
+        if size >= fewest:
+            guesses = _guess(extra, game, {target.name: _fitted_clone(extra, game, target, train.head(size))}, inputs)
+            curve[size] = r2(true[known], applying.point_estimate(game.subject, target, guesses, inputs)[known])
+    return curve

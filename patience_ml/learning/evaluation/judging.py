@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +16,9 @@ from patience_ml.learning.clusters.cloud import ClusterView
 from patience_ml.learning.evaluation import metrics
 from patience_ml.learning.evaluation.metrics import Measure, Measures, measure
 from patience_ml.learning.evaluation.normalisations import Comparison
-from patience_ml.learning.model import Inputs
+from patience_ml.learning.model import Inputs, Proof
 from patience_ml.learning.predictor import Predictor
-from patience_ml.learning.store.card import FEATURES, Calibration, Clusters
+from patience_ml.learning.store.card import Calibration, Clusters
 
 _IMPORTANCE_DECKS = 5000
 _FEWEST_TIMED_DECKS = 30
@@ -73,6 +73,8 @@ class Judged(NamedTuple):
     predictor: Predictor
     decks: int
     targets: list[TargetResult]
+    importances: dict[str, dict[str, float]]
+    proof: Proof | None
 
 
 class JudgedExtra(NamedTuple):
@@ -91,9 +93,8 @@ class Evaluation(NamedTuple):
     judged: Judged
     origin: str
     beside: list[Judged]
-    """The other kinds of model, on the first of the same decks."""
+    """The other kinds of model, on the same decks or, if they are slow, on the first of them."""
     extras: list[JudgedExtra]
-    importances: dict[str, dict[str, float]]
     normalisations: list[Comparison]
     clusters: Clusters | None
     cluster_views: dict[str, ClusterView]
@@ -158,7 +159,7 @@ def judge_target(
 
 def _estimates(predictor: Predictor, inputs: Inputs, on: Workers, progress: Progress = silent) -> dict[str, Estimate]:
     batches = [(inputs[start : start + count],) for start, count in spans(0, len(inputs), predictor.model.batch)]
-    task = f"Predicting {predictor.game.name} by the {predictor.kind}"
+    task = f"Predicting {predictor.game.name} by the {predictor.kind.title}"
     parts = []
     for predictions in on.map(predictor.predict, batches):
         parts.append(predictions.estimates)
@@ -177,13 +178,22 @@ def judge(predictor: Predictor, inputs: Inputs, labels: Labels, on: Workers, pro
         (predictor.game.subject, target, calibrations[target.name], inputs, labels, estimates[target.name])
         for target in predictor.targets
     ]
-    return Judged(predictor, len(inputs), list(on.map(judge_target, tasks)))
+    return Judged(
+        predictor,
+        len(inputs),
+        list(on.map(judge_target, tasks)),
+        importances(predictor, inputs, labels, on),
+        predictor.model.prove(predictor.game.pack, on),
+    )
 
 
 def importances(predictor: Predictor, inputs: Inputs, labels: Labels, on: Workers) -> dict[str, dict[str, float]]:
-    """Return the R² that each target loses when a family's columns are swapped between decks."""
+    """Return the R² that each target loses when a family's columns are swapped between decks.
+
+    That means something only for a model that sees nothing else, which is one whose training tried each alone.
+    """
     losses: dict[str, dict[str, float]] = {target.name: {} for target in predictor.targets}
-    if predictor.kind != FEATURES:
+    if not any(selection["families_alone"] for selection in predictor.card["selections"].values()):
         return losses
     inputs = inputs[:_IMPORTANCE_DECKS]
 
@@ -192,10 +202,10 @@ def importances(predictor: Predictor, inputs: Inputs, labels: Labels, on: Worker
         return {name: metrics.r2(labels[name][: len(some)], estimates[name].predicted) for name in losses}
 
     whole = scores(inputs)
-    for family, columns in predictor.game.subject.features.families().items():
+    for family, columns in predictor.game.subject.features.families(predictor.card["features"]).items():
         features = inputs.features.copy()
         features[:, columns] = np.roll(features[:, columns], 1, axis=0)
-        for name, score in scores(replace(inputs, features=features)).items():
+        for name, score in scores(Inputs(inputs.decks, features)).items():
             losses[name][family] = whole[name] - score
     return losses
 

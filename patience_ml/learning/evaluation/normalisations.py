@@ -40,9 +40,7 @@ def compare(subject: Subject, decks: LabelledDecks) -> list[Comparison]:
         return []
     decks = decks.head(_MOST_DECKS)
     features = subject.features
-    # A single card's rank or suit is not an amount, and no straight line can use it.
-    single_cards = features.indices(name for names in features.card_grid or () for name in names)
-    columns = np.delete(decks.features, single_cards, axis=1).astype(float)
+    columns = decks.features[:, features.indices(features.amounts)].astype(float)
     comparisons = []
     for target in subject.targets:
         if target.is_chance:

@@ -10,7 +10,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import Pipeline
 
-from patience_ml._types import Array, Labels, Progress, silent
+from patience_ml._types import Array, Labels
 from patience_ml.datasets.loading import LabelledDecks
 from patience_ml.games.feature_set import FeatureSet
 from patience_ml.games.subject import Target
@@ -18,7 +18,6 @@ from patience_ml.learning.evaluation.metrics import r2, rmse
 from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.store.card import Candidate
 from patience_ml.learning.transformers import Normaliser
-from patience_ml.learning.walk import WalkForecast, untrained_walk
 
 
 class Sample(NamedTuple):
@@ -29,6 +28,9 @@ class Sample(NamedTuple):
 
     def truth(self, name: str) -> Array:
         return self.labels[name].astype(float)
+
+    def head(self, count: int) -> "Sample":
+        return Sample(self.columns[:count], {name: values[:count] for name, values in self.labels.items()})
 
 
 @dataclass(frozen=True)
@@ -49,15 +51,12 @@ class Fitter:
         }
         return Pipeline([("normalise", Normaliser(normalisation)), ("model", estimators[estimator])])
 
-    def walk(self, train: LabelledDecks, progress: Progress = silent) -> WalkForecast | None:
-        if self.features.card_grid is None:
-            return None
-        walk = untrained_walk(self.features, self.settings, len(train))
-        return walk.fit(train.features, train.labels["walk"], progress)
+    @property
+    def names(self) -> list[str]:
+        return self.features.amounts
 
-    def sample(self, walk: WalkForecast | None, decks: LabelledDecks) -> Sample:
-        decks = decks.head(self.settings.most_rows)
-        columns = walk.transform(decks.features) if walk else decks.features
+    def sample(self, decks: LabelledDecks) -> Sample:
+        columns = decks.features[:, self.features.indices(self.names)]
         return Sample(columns.astype(float), decks.labels)  # Ridge needs double precision to be well conditioned.
 
     def candidate(
@@ -84,15 +83,10 @@ class Fitter:
         """Return the R² of ridge on each family of features by itself."""
         train = train.head(self.settings.family_decks)
         scores = {}
-        for family, columns in self.features.families().items():
+        for family, columns in self.features.families(self.names).items():
             fitted = self.pipeline("ridge", "linear").fit(train.features[:, columns].astype(float), train.truth(name))
             scores[family] = r2(check.truth(name), fitted.predict(check.features[:, columns].astype(float)))
         return scores
-
-    def samples_anew(self, train: LabelledDecks, check: LabelledDecks) -> tuple[Sample, Sample]:
-        """Learn the walk from nothing, for a point of the learning curve."""
-        walk = self.walk(train)
-        return self.sample(walk, train), self.sample(walk, check)
 
 
 def score_anew(pipeline: Pipeline, name: str, train: Sample, check: Sample) -> float:

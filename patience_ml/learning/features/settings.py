@@ -8,13 +8,6 @@ ESTIMATORS = ("mean", "ridge", "boosting")
 
 
 @dataclass(frozen=True)
-class WalkSize:
-    layers: tuple[int, ...]
-    passes: int
-    batch: int
-
-
-@dataclass(frozen=True)
 class FeatureSettings:
     count: int = 1_000_000
     """The most decks to take from the dataset."""
@@ -33,9 +26,6 @@ class FeatureSettings:
     spread_rounds: int = 60
     spread_leaves: int = 8
     spread_leaf: int = 100
-    small_walk: WalkSize = WalkSize((128, 64), passes=2, batch=520)
-    large_walk: WalkSize = WalkSize((256, 128, 64), passes=1, batch=1040)
-    large_walk_from: int = 500_000
     family_decks: int = 50_000
     curve_shares: tuple[int, ...] = (64, 16, 4)
     """The learning curve trains again on one in so many of the decks."""

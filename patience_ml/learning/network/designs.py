@@ -10,6 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from torch.nn.functional import mse_loss
 
 from patience_ml._types import Labels
+from patience_ml.games.subject import Subject
 from patience_ml.learning.network.layers import (
     CARDS,
     DEALS,
@@ -151,3 +152,8 @@ DESIGNS = {
         features=("cover_bound",),
     ),
 }
+
+
+def design_of(subject: Subject) -> Design:
+    assert subject.network is not None
+    return DESIGNS[subject.network]

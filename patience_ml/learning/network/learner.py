@@ -13,7 +13,7 @@ from patience_ml._types import Array, Labels
 from patience_ml._workers import Workers, spans
 from patience_ml.games.subject import Subject
 from patience_ml.learning.model import Inputs
-from patience_ml.learning.network.designs import DESIGNS
+from patience_ml.learning.network.designs import design_of
 from patience_ml.learning.network.lessons import Lessons
 from patience_ml.learning.network.muon import Muon
 from patience_ml.learning.network.settings import NetworkSettings
@@ -25,7 +25,7 @@ _CHECKSUM_SIZE = 64
 
 class Learner:
     def __init__(self, subject: Subject, settings: NetworkSettings, device: torch.device) -> None:
-        self.design = DESIGNS[subject.network]
+        self.design = design_of(subject)
         self.settings = settings
         self.device = device
         self._columns = subject.features.indices(self.design.features)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from patience_ml._types import Array
 from patience_ml.games.subject import Subject, Target
 from patience_ml.learning.graphs import Graph
-from patience_ml.learning.model import Guesses, Inputs
+from patience_ml.learning.model import Guesses, Inputs, Model
 from patience_ml.learning.store.card import GraphCard
 
 _CHUNK = 16  # The states of more decks than this no longer fit in the processor's cache.
@@ -19,7 +19,7 @@ def guesses_of(targets: Sequence[Target], answers: Mapping[str, Array]) -> Guess
     )
 
 
-class NetworkModel:
+class NetworkModel(Model):
     """One graph takes the decks, and any features that the card names, and gives everything."""
 
     batch = 32
@@ -34,5 +34,5 @@ class NetworkModel:
         self._graph = Graph(read(graph["file"]), _CHUNK)
 
     def guess(self, inputs: Inputs) -> Guesses:
-        outputs = self._graph.run(inputs.decks, *inputs.features[:, self._columns].T)
+        outputs = self._graph.run(inputs.decks, *(inputs.features[:, column] for column in self._columns))
         return guesses_of(self._targets, dict(zip(self._gives, outputs, strict=True)))

@@ -1,7 +1,6 @@
 """Every choice that training a network makes. The model's card keeps a copy."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from patience_ml.learning.store.card import Shape
 
@@ -16,18 +15,6 @@ LARGE_FROM = 1_000_000
 SMALL_BATCH = 32
 BATCH = 64
 LARGE_BATCH = 256
-
-
-@dataclass(frozen=True)
-class NetworkRequest:
-    """What a user asks for. The settings follow from it."""
-
-    data_dir: Path
-    decks_seen: int | None = None
-    start_from: str | Path | None = None
-    """A network's folder, the folder above it, or "shipped"."""
-    device: str | None = None
-    shuffle_labels: bool = False
 
 
 @dataclass(frozen=True)

@@ -21,16 +21,17 @@ from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import Game
 from patience_ml.learning.calibration import fitting
 from patience_ml.learning.evaluation import metrics
+from patience_ml.learning.kinds import NETWORK, Request
 from patience_ml.learning.model import Guesses
 from patience_ml.learning.network import settings as defaults
-from patience_ml.learning.network.designs import DESIGNS
+from patience_ml.learning.network.designs import design_of
 from patience_ml.learning.network.export import network_graph
 from patience_ml.learning.network.learner import Learner
 from patience_ml.learning.network.lessons import Lessons, Teacher
 from patience_ml.learning.network.model import guesses_of
-from patience_ml.learning.network.settings import NetworkRequest, NetworkSettings
+from patience_ml.learning.network.settings import NetworkSettings
 from patience_ml.learning.store import folders
-from patience_ml.learning.store.card import NETWORK, Candidate, CurvePoint, ModelCard, Selection, Stint, Training
+from patience_ml.learning.store.card import Candidate, CurvePoint, ModelCard, Selection, Stint, Training
 from patience_ml.learning.store.folders import Stored
 
 WEIGHTS = "weights.npz"
@@ -50,23 +51,23 @@ def _device(name: str | None) -> torch.device:
         raise SettingError(f"cannot train on the device {name!r}: {str(error).splitlines()[0][:200]}") from None
 
 
-def _starting_point(game: Game, request: NetworkRequest) -> Stored | None:
+def _starting_point(game: Game, request: Request) -> Stored | None:
     if request.start_from is None:
-        parent = DESIGNS[game.subject.network].parent
+        parent = design_of(game.subject).parent
         return folders.open_shipped(game_named(parent), NETWORK) if parent and not request.shuffle_labels else None
     if request.shuffle_labels:
         raise SettingError("a control with shuffled labels starts from nothing: leave --start-from out")
     if request.start_from == "shipped":
         return folders.open_shipped(game, NETWORK)
     given = path_of("start_from", request.start_from)
-    for folder in (given, folders.folder_of(given, game.name, NETWORK)):
+    for folder in (given, folders.folder_of(given, game, NETWORK)):
         if (folder / folders.CARD).exists():
             return folders.open_folder(game, folder, NETWORK)
     raise SettingError(f"{given} holds no network of {game.name} to start from: give a folder, or shipped")
 
 
-def _settings(game: Game, request: NetworkRequest, start: Stored | None) -> NetworkSettings:
-    design = DESIGNS[game.subject.network]
+def _settings(game: Game, request: Request, start: Stored | None) -> NetworkSettings:
+    design = design_of(game.subject)
     decks_seen = request.decks_seen or design.default_decks
     is_large = decks_seen >= defaults.LARGE_FROM
     shape = design.large if is_large else design.small
@@ -126,7 +127,7 @@ def _validate(game: Game, learner: Learner, lessons: Lessons, on: Workers) -> di
             figures.append(f"{target.name} R² {metrics.r2(true, predicted):.3f}")
         r2 = metrics.r2(true, predicted)
         candidates[target.name] = Candidate(
-            model=NETWORK, normalisation=None, rmse=metrics.rmse(true, predicted), r2=r2
+            model=NETWORK.name, normalisation=None, rmse=metrics.rmse(true, predicted), r2=r2
         )
         curve = learner.curves[target.name]
         if not curve or curve[-1]["decks"] < learner.decks_seen:
@@ -159,7 +160,7 @@ def _learn(
     return _validate(game, learner, validation, on)
 
 
-def _record(game: Game, request: NetworkRequest, learner: Learner, start: Stored | None, threads: int) -> Training:
+def _record(game: Game, request: Request, learner: Learner, start: Stored | None, threads: int) -> Training:
     settings = learner.settings
     command = f"patience-ml train --model network --game {game.name} --decks-seen {settings.decks_seen}"
     if request.start_from is not None:
@@ -189,7 +190,11 @@ def _record(game: Game, request: NetworkRequest, learner: Learner, start: Stored
     )
 
 
-def train(game: Game, folder: Path, request: NetworkRequest, on: Workers, progress: Progress) -> ModelCard:
+def check(game: Game, request: Request) -> None:
+    _device(request.device)
+
+
+def train(game: Game, folder: Path, request: Request, on: Workers, progress: Progress) -> None:
     """Train, calibrate and store a network. The caller holds the folder's lock."""
     subject = game.subject
     start = _starting_point(game, request)
@@ -210,7 +215,7 @@ def train(game: Game, folder: Path, request: NetworkRequest, on: Workers, progre
     truth = learner.design.truth(held_out.labels)
     usual_decks = game.pack.shuffles(settings.seed, 0, min(settings.usual_decks, 20 * settings.calibration))
     card = ModelCard(
-        kind=NETWORK,
+        kind=NETWORK.name,
         game=game.name,
         rules=game.settings,
         features=list(learner.design.features),
@@ -221,7 +226,7 @@ def train(game: Game, folder: Path, request: NetworkRequest, on: Workers, progre
         training=_record(game, request, learner, start, on.slots),
         selections={
             name: Selection(
-                model=NETWORK,
+                model=NETWORK.name,
                 normalisation=None,
                 candidates=[candidate],
                 families_alone={},
@@ -236,4 +241,3 @@ def train(game: Game, folder: Path, request: NetworkRequest, on: Workers, progre
     )
     folders.save(folder, card, {graph["file"]: content, WEIGHTS: learner.weights()})
     checkpoint.unlink(missing_ok=True)
-    return card

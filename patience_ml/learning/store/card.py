@@ -1,17 +1,11 @@
 """A model's card: what kind it is, what its graphs take and give, what it has seen, and its calibration."""
 
 from collections.abc import Mapping
-from typing import Literal, NotRequired, TypedDict, cast
+from typing import NotRequired, TypedDict
 
-from patience_ml._types import Json, Settings
+from patience_ml._types import Settings
 
 FORMAT_VERSION = 2
-
-Kind = Literal["network", "features"]
-NETWORK: Kind = "network"
-FEATURES: Kind = "features"
-KINDS = (NETWORK, FEATURES)
-"""In the order in which they are preferred."""
 
 
 class GraphCard(TypedDict):
@@ -96,6 +90,8 @@ class Selection(TypedDict):
     candidates: list[Candidate]
     families_alone: dict[str, float]
     learning_curve: list[CurvePoint]
+    decks: NotRequired[int]
+    """The decks that it learned from, if not all the training decks."""
 
 
 class Usual(TypedDict):
@@ -150,7 +146,7 @@ class Shape(TypedDict):
 
 
 class ModelCard(TypedDict):
-    kind: Kind
+    kind: str
     game: str
     rules: Settings
     features: list[str]
@@ -164,63 +160,8 @@ class ModelCard(TypedDict):
     selections: dict[str, Selection]
     calibrations: dict[str, Calibration]
     """Its keys are the targets."""
-    usual: Usual
+    usual: Usual | None
     clusters: Clusters | None
     versions: dict[str, str]
     files: NotRequired[dict[str, str]]
     """Each file's checksum. The store adds them."""
-
-
-def card_of(stored: Json) -> ModelCard:
-    """Return the card that a file of any format version holds."""
-    return _from_format_1(stored) if stored["format_version"] == 1 else cast(ModelCard, stored)
-
-
-def _from_format_1(old: Json) -> ModelCard:
-    """Format 1 had only the features kind, and named its files by a convention."""
-    graphs = []
-    if old["walk_network"]:
-        graphs.append(GraphCard(file="walk.onnx", takes=["features"], gives=["columns"]))
-    for name, target in old["targets"].items():
-        graphs.append(GraphCard(file=f"{name}.onnx", takes=["columns"], gives=[name]))
-        if "interval" in target:
-            graphs.append(GraphCard(file=f"{name}_spread.onnx", takes=["columns", name], gives=[f"{name}_spread"]))
-    training = old["training"]
-    stint = Stint(
-        seed=training["seed"],
-        count=training["count"],
-        spares_test_split=True,
-        decks_seen=training["train"],
-        hardware=None,
-        command=None,
-    )
-    return ModelCard(
-        kind=FEATURES,
-        game=old["game"],
-        rules=old["rules"],
-        features=old["features"],
-        graphs=graphs,
-        pipelines={name: f"{name}.joblib" for name in old["targets"] if f"{name}.joblib" in old["files"]},
-        shape=None,
-        settings={"walk": old["walk_network"]},
-        training=training | {"stints": [stint]},
-        selections={name: _selection_from_format_1(target) for name, target in old["targets"].items()},
-        calibrations={name: _calibration_from_format_1(target) for name, target in old["targets"].items()},
-        usual=old["usual"],
-        clusters=old["clusters"],
-        versions=old["versions"],
-        files=old["files"],
-    )
-
-
-def _selection_from_format_1(target: Json) -> Selection:
-    return cast(Selection, {key: target[key] for key in Selection.__annotations__})
-
-
-def _calibration_from_format_1(target: Json) -> Calibration:
-    interval = target.get("interval")
-    if interval:
-        interval |= {"edges": [], "below": [interval["below"]], "above": [interval["above"]], "holds_nearest": False}
-    return Calibration(
-        baseline=target["baseline"], interval=interval, reasons=target.get("reasons"), curve=target.get("calibration")
-    )

@@ -1,0 +1,119 @@
+"""One contract for every kind of model, and the manual's recipe for a new one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import patience_ml as pm
+from patience_ml._api.predicting import Choice
+from patience_ml.games.catalogue import GAMES, game_named
+from patience_ml.learning.kinds import KINDS, kinds_of
+from patience_ml.learning.model import Inputs
+from patience_ml.learning.store import folders
+from tests import middling
+from tests.conftest import rows, run
+
+SERVED = [(name, kind.name) for name in GAMES for kind in kinds_of(game_named(name))]
+
+
+@pytest.mark.parametrize(("name", "kind"), SERVED)
+def test_every_kind_keeps_the_contract(name, kind):
+    game = game_named(name)
+    predictor = Choice(model=kind).predictor(game)
+    card = json.loads((predictor.stored.folder / "card.json").read_text())
+    assert (card["kind"], card["format_version"], predictor.stored.source) == (kind, 2, "shipped")
+    inputs = Inputs.of(game.subject, game.pack.shuffles(1, 0, 12))
+    estimates = predictor.predict(inputs).estimates
+    alone = predictor.predict(inputs[5:6]).estimates
+    assert predictor.targets[0] == game.subject.targets[0]
+    for target in predictor.targets:
+        predicted, low, high = estimates[target.name]
+        assert predicted[5] == pytest.approx(alone[target.name].predicted[0], abs=2e-3)
+        assert ((target.low <= predicted) & (predicted <= target.high)).all()
+        assert target.is_chance or ((low <= predicted) & (predicted <= high)).all()
+        assert predictor.method(target.name) != "always the mean"
+        assert max(predictor.learning_curve(target.name)) == predictor.decks_seen(target.name)
+    assert predictor.trained_on(card["training"]["seed"])
+
+
+def test_features_are_computed_only_for_a_model_that_asks():
+    game = game_named("patience")
+    inputs = Inputs(game.pack.shuffles(1, 0, 2), lambda decks: 1 / 0)
+    assert len(Choice(model="network").predictor(game).predict(inputs).estimates) == 3
+    with pytest.raises(ZeroDivisionError):
+        Choice(model="features").predictor(game).predict(inputs)
+
+
+def test_a_new_kind_is_one_record(trained, monkeypatch):
+    monkeypatch.setitem(KINDS, "middling", middling.MIDDLING)
+    game = ["--game", "no-deal"]
+    data = ["--data-dir", trained["data_dir"]]
+    assert "middling" not in run("predict", "--seed", 1, *game).stdout  # It is neither shipped nor trained.
+    assert {row["method"] for row in rows("train", "--model", "middling", *game, *data)} == {"the median"}
+    [row] = rows("predict", "--seed", 1, "--explain", *game)
+    assert (row["model"], row["models"]) == ("middling", str(Path("models/no-deal.middling")))
+    assert "middling" in run("predict", "--seed", 1, *game).stdout
+    judged = rows("evaluate", *game, *data, "--count", 300)
+    assert {row["model"] for row in judged} == {"middling", "network", "features"}
+    assert "is told nothing at all" in Path("reports/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("dataset --pack uno", "76 cards is too large to label exactly.*`solve`"),
+        ("predict --seed 1 --game no-deal --pack uno", "too large to label exactly"),
+        ("dataset --game patience --ranks 2", "only 1,680 different decks.*`simulate`"),
+        ("train --game no-deal --model rules", "needs the turns.*--model network or features"),
+        ("train --game patience --ranks 9 --model network", "needs the full pack.*--model rules or features"),
+        ("train --game aces-up-app", "needs datasets.*--model network"),
+        ("predict --seed 1 --game aces-up-app --ranks 9", "cannot label every deck exactly"),
+        ("predict --seed 1 --game no-deal --repeats 1", "plain rules.*`solve`"),
+        ("train --decks-seen 5", "--decks-seen is for --model network"),
+        ("train --model network --count 500", "--count is for --model rules or features"),
+    ],
+)
+def test_what_no_model_serves_gets_one_sentence(command, advice):
+    assert pd.Series(run(*command.split(), code=2).stderr.splitlines()).str.contains(advice).tolist() == [True]
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    "pack", [{"ranks": 10, "suits": 3}, {"ranks": 13, "suits": 1}, {"ranks": 5, "suits": 4}, {"pack": "rook"}]
+)
+def test_the_cover_bound_is_a_bound_in_every_pack(pack):
+    table = pm.label("no-deal", 300, **pack)
+    assert (table["best_length"] <= table["cover_bound"]).all()
+    assert np.isfinite(table[pm.features("no-deal", **pack)["name"]]).all(axis=None)
+
+
+def test_training_replaces_only_the_files_that_the_card_lists(trained):
+    shutil.copytree(trained["models_dir"], "models")
+    folder = Path("models/no-deal")
+    mine = [folder / name for name in ("my_forest.joblib", "mine.onnx", ".git/HEAD", "notes/a.txt")]
+    for path in mine:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(path.name)
+    options = {"count": 300, "model": "mean", "data_dir": trained["data_dir"]}
+    pm.train("no-deal", pipelines=False, **options)
+    assert [path.name for path in folder.glob("*.joblib")] == ["my_forest.joblib"]
+    mine.append(folder / "best_length.joblib")
+    mine[-1].write_text(mine[-1].name)
+    with pytest.raises(pm.ModelError, match=r"best_length\.joblib would be replaced"):
+        pm.train("no-deal", **options)
+    assert all(path.read_text() == path.name for path in mine)
+    (folder / "card.json").write_text("{")
+    pm.train("no-deal", pipelines=False, **options)
+    assert len(pm.predict(seed=1, game="no-deal")) == 1
+
+
+def test_a_card_that_is_too_new_is_refused_without_looking_again(monkeypatch):
+    Path("models/patience").mkdir(parents=True)
+    Path("models/patience/card.json").write_text('{"format_version": 99}')
+    monkeypatch.setattr(folders.time, "sleep", lambda seconds: 1 / 0)
+    with pytest.raises(pm.ModelError, match="format version 99"):
+        pm.predict(seed=1)
