@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from patience_ml._api.clustering import clusters
     from patience_ml._api.data import dataset, features, label, load_dataset
     from patience_ml._api.evaluating import evaluate
+    from patience_ml._api.exporting import export
     from patience_ml._api.grading import grade
     from patience_ml._api.models import load_pipeline
     from patience_ml._api.playing import advise, find, history, play, read_decks, solve
@@ -37,9 +38,9 @@ __all__ = [
     "DatasetError", "DeckError", "DeckFeatures", "ModelError", "Normaliser", "PatienceError", "RuleLearner",
     "SchedulerError",
     "SettingError", "WalkFeatures", "__version__", "advise", "check_forecast", "clusters", "dataset", "evaluate",
-    "features", "find", "forecast", "grade", "history", "label", "load_dataset", "load_pipeline", "path_examples",
-    "path_shares", "paths", "play", "plot", "predict", "read_decks", "reproduce", "simulate", "solve", "train",
-    "transitions", "winnability",
+    "export", "features", "find", "forecast", "grade", "history", "label", "load_dataset", "load_pipeline",
+    "path_examples", "path_shares", "paths", "play", "plot", "predict", "read_decks", "reproduce", "simulate", "solve",
+    "train", "transitions", "winnability",
 ]  # fmt: skip
 
 # A name is imported only when it is used, so that `--help` need not wait for NumPy.
@@ -47,6 +48,7 @@ _HOMES = {
     "_api.clustering": "clusters",
     "_api.data": "dataset features label load_dataset",
     "_api.evaluating": "evaluate",
+    "_api.exporting": "export",
     "_api.grading": "grade",
     "_api.models": "load_pipeline",
     "_api.playing": "advise find history play read_decks solve",

@@ -26,7 +26,7 @@ def test_help_groups_every_command():
 
 
 def test_every_public_name_exists_and_is_documented():
-    manual = (HERE.parent / "docs" / "library.md").read_text()
+    manual = "".join((HERE.parent / "docs" / page).read_text() for page in ("library.md", "apps.md"))
     for name in set(pm.__all__) - {"__version__"}:
         assert getattr(pm, name).__doc__
         assert f"`{name}" in manual

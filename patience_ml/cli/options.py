@@ -55,11 +55,12 @@ count = partial(click.option, "--count", type=COUNT)
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 data_dir = click.option("--data-dir", default="data", show_default=True, metavar="FOLDER")
 models_dir = click.option("--models-dir", metavar="FOLDER", help="[default: models, or else the shipped ones]")
+shipped = click.option("--shipped", is_flag=True, help="Pass over your own models.")
 which_model = group(
     click.option(
         "--model", help="network, rules or features.  [default: your own, in that order; else the shipped network]"
     ),
-    click.option("--shipped", is_flag=True, help="Pass over your own models."),
+    shipped,
     models_dir,
 )
 no_moves = click.option("--no-moves", is_flag=True, help="Leave the moves out, which is faster.")

@@ -1,0 +1,1 @@
+"""A model and its calibration as one ONNX file that needs nothing of ours."""
