@@ -71,6 +71,8 @@ class Kind:
     """The modules that it needs from the package's extra of its name. Plain `train` makes the kinds that need none."""
     decks_beside: int | None = None
     """If it is slow, the most test decks that it is judged on when another model answers."""
+    cannot_export: str | None = None
+    """Why it is more than one graph from decks to guesses, if it is."""
 
 
 NETWORK = Kind(
@@ -101,6 +103,7 @@ RULES = Kind(
     trainer="patience_ml.learning.rules.training",
     options=("count", "normalisation"),
     libraries=_EXPORTERS,
+    cannot_export="it plays the deck out in code of this package",
 )
 FEATURES = Kind(
     name="features",
@@ -114,6 +117,7 @@ FEATURES = Kind(
     trainer="patience_ml.learning.features.training",
     options=("count", "normalisation"),
     libraries=_EXPORTERS,
+    cannot_export="only this package computes its features",
 )
 KINDS = {kind.name: kind for kind in (NETWORK, RULES, FEATURES)}
 """In the order in which they answer."""
