@@ -57,7 +57,7 @@ test-network: install $(VENV)/.installed-network ## Test the networks' training,
 # numba's cache does not tell checked kernels from unchecked ones, so these have a cache of their own.
 test-bounds: install ## Run the kernels' tests with every index checked
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(abspath $(VENV))/bounds-cache $(BIN)/python -m pytest -n 2 --dist loadfile \
-		$(addprefix tests/test_,patience.py no_deal.py shuffle.py players.py studies.py) -k 'not reproduce and not million'
+		tests/games tests/decks/test_shuffle.py tests/studies/test_studies.py -k 'not reproduce and not million'
 
 test-browser: $(VENV)/.installed-dev ## Open the pages in Chromium (found on PATH, or set CHROMIUM), and run the tutorial
 	$(BIN)/python -m pytest -m browser

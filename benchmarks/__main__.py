@@ -27,9 +27,10 @@ from patience_ml.cli import commands
 from patience_ml.cli.printing import columns
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import BEST
-from patience_ml.games.no_deal import expectation, solver, wins
+from patience_ml.games.no_deal.engine import expectation
+from patience_ml.games.no_deal.solver import longest_game, wins
 from patience_ml.games.players import Run
-from patience_ml.games.solving import Wanted
+from patience_ml.games.solver import Wanted
 from patience_ml.learning.model import Inputs
 
 SEED, ROUNDS = 6, 3
@@ -205,12 +206,17 @@ def main(peer, peer_game, peer_policy, peer_count):
     cards, ranks = ACES_UP.pack.shuffles(SEED, 0, 500_000), NO_DEAL.pack.shuffles(SEED, 0, 1000)
     rows = [
         compare("exact aces-up", cards[:5000], plain.aces_up_best_scores, aces_up),
-        compare("no-deal best_length", ranks, plain.best_lengths, lambda d: solver.best_lengths(d, solver.UNLIMITED)),
+        compare(
+            "no-deal best_length",
+            ranks,
+            plain.best_lengths,
+            lambda d: longest_game.best_lengths(d, longest_game.UNLIMITED),
+        ),
         compare(
             "no-deal expected_length",
             ranks,
             plain.expected_lengths,
-            lambda d: expectation.mean_lengths(d, 0.5, solver.UNLIMITED),
+            lambda d: expectation.mean_lengths(d, 0.5, longest_game.UNLIMITED),
         ),
         screening(),
         compare(

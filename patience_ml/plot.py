@@ -14,9 +14,9 @@ from matplotlib.axes import Axes
 
 from patience_ml._api import common
 from patience_ml._api.cluster_views import On, cluster_view
+from patience_ml._api.deck_inputs import game_and_source
 from patience_ml._api.extras import count_of_extras, extras_of, learning_curves
 from patience_ml._api.predicting import Choice
-from patience_ml._api.sources import game_and_source
 from patience_ml._errors import SettingError, one_of, path_of
 from patience_ml.games.catalogue import game_named, game_of_record, title_of
 from patience_ml.games.game import Game, Policy

@@ -9,7 +9,7 @@ import pandas as pd
 from patience_ml._api import common
 from patience_ml._api.cluster_views import Cluster, Clustering, On, clustering
 from patience_ml._api.common import Row
-from patience_ml._api.sources import Batch, each_deck, game_and_source
+from patience_ml._api.deck_inputs import Batch, each_deck, game_and_source
 from patience_ml._errors import path_of
 from patience_ml.games.catalogue import heading
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from patience_ml._api.common import Row, count_of, frame, game_of, log, seed_of
 from patience_ml._errors import DeckError, SettingError
-from patience_ml._jit import expect_decks
+from patience_ml._kernels.marks import expect_decks
 from patience_ml._types import Decks
 from patience_ml._workers import spans, workers
 from patience_ml.decks.check import Reading

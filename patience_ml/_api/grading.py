@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from patience_ml._api import common
 from patience_ml._api.common import Row
-from patience_ml._api.sources import Batch, Source, each_deck, game_and_source
+from patience_ml._api.deck_inputs import Batch, Source, each_deck, game_and_source
 from patience_ml.games.catalogue import describe
 from patience_ml.games.game import Game
 from patience_ml.studies import grading

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Any, cast
 
-from patience_ml._api import common, sources
+from patience_ml._api import common, deck_inputs
 from patience_ml._api.common import Row, frame
+from patience_ml._api.deck_inputs import Batch, Source, each_deck, game_and_source
 from patience_ml._api.progress import shown
-from patience_ml._api.sources import Batch, Source, each_deck, game_and_source
 from patience_ml._errors import SettingError, one_of, whole_number
-from patience_ml._jit import expect_decks
+from patience_ml._kernels.marks import expect_decks
 from patience_ml._types import Fields
 from patience_ml._workers import workers
 from patience_ml.decks.pysol import APPS
@@ -20,7 +20,7 @@ from patience_ml.games.game import Game, Policy, Question
 from patience_ml.games.players import Played
 from patience_ml.games.position import texts
 from patience_ml.games.replay import stages
-from patience_ml.games.solving import Wanted
+from patience_ml.games.solver import Wanted
 from patience_ml.studies import finding, grading, hints, mistakes
 from patience_ml.studies.ramp import Quota
 
@@ -186,9 +186,10 @@ def advice_record(
         raise SettingError("--peek needs the stock's order: give the deck and --moves, or a saved game")
     run = common.run_of(game, max_nodes, policy_seed)
     with workers(1) as on:
-        advice = on.run(game.adviser, question, run)
-        hint = on.run(hints.hint, game, question.deck, question.moves or [], run.budget) if peek else {}
-    return {**heading(game), **advice, **hint}
+        record = {**heading(game), **on.run(game.adviser, question, run)}
+        if peek:
+            record |= on.run(hints.hint, game, question.deck, question.moves or [], run.budget)
+    return record
 
 
 def advise(
@@ -294,7 +295,7 @@ def find(
     app = "pysol" if pysol else app
     if app is not None:
         one_of("app", app, APPS)
-        sources.check_numbered_deals(chosen)
+        deck_inputs.check_numbered_deals(chosen)
         if seed is not None:
             raise SettingError("the apps' deals have numbers, not a seed")
         batch = min(1000, batch)

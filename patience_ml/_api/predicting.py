@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from patience_ml._api.common import log
-from patience_ml._api.sources import Batch, Source, each_batch, game_and_source
+from patience_ml._api.deck_inputs import Batch, Source, each_batch, game_and_source
 from patience_ml._errors import ModelError
-from patience_ml._jit import FEW_DECKS
+from patience_ml._kernels.marks import FEW_DECKS
 from patience_ml._types import Array, Fields, Labels, Value
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run

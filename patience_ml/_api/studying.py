@@ -10,15 +10,15 @@ import pandas as pd
 
 from patience_ml._api import common
 from patience_ml._api.common import Row, frame
+from patience_ml._api.deck_inputs import Batch, each_deck, game_and_source
 from patience_ml._api.progress import shown
-from patience_ml._api.sources import Batch, each_deck, game_and_source
 from patience_ml._errors import SettingError, one_of, path_of, whole_number
-from patience_ml._jit import expect_decks
+from patience_ml._kernels.marks import expect_decks
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import describe, game_named, heading
 from patience_ml.games.game import Game, Policy
-from patience_ml.games.no_deal.paths import KINDS
-from patience_ml.games.no_deal.solving import NoDealSolver
+from patience_ml.games.no_deal.solver.interface import NoDealSolver
+from patience_ml.games.no_deal.solver.paths import KINDS
 from patience_ml.games.replay import stages
 from patience_ml.learning.threads import fitting_workers
 from patience_ml.studies import hamilton, markov, simulation

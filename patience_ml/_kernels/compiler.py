@@ -16,8 +16,9 @@ from numba import types
 from numba.core.caching import FunctionCache
 from numba.extending import lower_builtin, type_callable, typeof_impl
 
-from patience_ml import _jit, _waiting
-from patience_ml._jit import Kernel, Step
+from patience_ml import _waiting
+from patience_ml._kernels import marks
+from patience_ml._kernels.marks import Kernel, Step
 
 
 class _HealingCache(FunctionCache):
@@ -114,7 +115,7 @@ def _instruction(function: Callable[[int], int], emit: Callable[[Any, Any], Any]
 
 _DEFINED_AT_ZERO = ir.Constant(ir.IntType(1), 0)
 
-_instruction(_jit.as_word, lambda builder, word: word)
-_instruction(_jit.count_bits, lambda builder, word: builder.ctpop(word))
-_instruction(_jit.lowest_bit, lambda builder, word: builder.cttz(word, _DEFINED_AT_ZERO))
-_instruction(_jit.highest_bit, lambda builder, word: builder.sub(word.type(63), builder.ctlz(word, _DEFINED_AT_ZERO)))
+_instruction(marks.as_word, lambda builder, word: word)
+_instruction(marks.count_bits, lambda builder, word: builder.ctpop(word))
+_instruction(marks.lowest_bit, lambda builder, word: builder.cttz(word, _DEFINED_AT_ZERO))
+_instruction(marks.highest_bit, lambda builder, word: builder.sub(word.type(63), builder.ctlz(word, _DEFINED_AT_ZERO)))

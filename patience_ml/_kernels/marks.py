@@ -67,9 +67,9 @@ class Step:
 
     @cached_property
     def dispatcher(self) -> Any:
-        from patience_ml import _compiler
+        from patience_ml._kernels import compiler
 
-        return _compiler.dispatcher_for(self)
+        return compiler.dispatcher_for(self)
 
     def __call__(self, *arguments: Any) -> Any:
         check_time()
@@ -105,9 +105,9 @@ class Kernel(Step):
 
     def extend_deadline(self) -> float:
         """Return a later deadline, once, if the alternative is to compile. Otherwise stop the interpreter."""
-        from patience_ml import _compiler
+        from patience_ml._kernels import compiler
 
-        if not self.may_extend or _compiler.is_cached(self.dispatcher):
+        if not self.may_extend or compiler.is_cached(self.dispatcher):
             raise _OutOfTime
         self.may_extend = False
         return time.perf_counter() + _SECONDS_TO_SPARE_COMPILING

@@ -8,7 +8,7 @@ from typing import Any
 from patience_ml._types import Deck
 from patience_ml.games.game import Game
 from patience_ml.games.position import Move, Position
-from patience_ml.games.solving import Line
+from patience_ml.games.solver import Line
 
 _SHARE_OF_BUDGET = 8
 """Someone is waiting, and each legal move needs a search of its own."""

@@ -11,7 +11,7 @@ import threading
 from contextlib import suppress
 
 from patience_ml._errors import PatienceError
-from patience_ml._jit import expect_decks
+from patience_ml._kernels.marks import expect_decks
 from patience_ml.board import cluster_answers, deck_answers, game_answers
 from patience_ml.board.asking import Ask
 from patience_ml.games.catalogue import GAMES

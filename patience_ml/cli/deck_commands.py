@@ -11,14 +11,14 @@ import patience_ml
 from patience_ml.cli import options, printing
 
 if TYPE_CHECKING:
-    from patience_ml._api.sources import Source
+    from patience_ml._api.deck_inputs import Source
     from patience_ml.games.game import Game
 
 
 def _game_and_source(
     form: str, game: str, file: str | None, deck: tuple[str, ...], **rest: Any
 ) -> "tuple[Game, Source]":
-    from patience_ml._api.sources import game_and_source
+    from patience_ml._api.deck_inputs import game_and_source
 
     is_named = click.get_current_context().get_parameter_source("game") != ParameterSource.DEFAULT
     chosen, source = game_and_source(game if is_named else None, options.decks_given(file, deck), **rest)

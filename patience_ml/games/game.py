@@ -10,7 +10,7 @@ from patience_ml.decks.pack import Pack
 from patience_ml.games.forecast import Forecaster
 from patience_ml.games.players import FunctionPlayer, Player, Run, Start
 from patience_ml.games.position import Move
-from patience_ml.games.solving import Solver
+from patience_ml.games.solver import Solver
 from patience_ml.games.subject import Storage, Subject
 
 Policy = str | Callable[[Any], str]

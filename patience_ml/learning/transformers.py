@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from patience_ml._errors import SettingError, one_of, whole_number
-from patience_ml._jit import expect_decks
+from patience_ml._kernels.marks import expect_decks
 from patience_ml._types import Array, Decks
 from patience_ml.games.catalogue import describe, game_named
 from patience_ml.games.game import Game

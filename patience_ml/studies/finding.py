@@ -13,7 +13,7 @@ from patience_ml.games.game import Game
 from patience_ml.games.players import Run
 from patience_ml.games.position import texts
 from patience_ml.games.replay import finished
-from patience_ml.games.solving import Wanted
+from patience_ml.games.solver import Wanted
 from patience_ml.studies import grading
 from patience_ml.studies.ramp import Quota
 

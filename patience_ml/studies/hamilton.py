@@ -11,8 +11,8 @@ from patience_ml._errors import SettingError
 from patience_ml._types import Array, Deck, Decks, Progress
 from patience_ml._workers import Workers, spans
 from patience_ml.decks.pack import Pack
-from patience_ml.games.no_deal import paths, wins
-from patience_ml.games.no_deal.paths import COVERS, CYCLES, KINDS, STARTS, WINS
+from patience_ml.games.no_deal.solver import paths, wins
+from patience_ml.games.no_deal.solver.paths import COVERS, CYCLES, KINDS, STARTS, WINS
 from patience_ml.studies.intervals import mean_and_error, warn_if_thin
 
 MOST_ORDERS = 100_000_000

@@ -10,7 +10,7 @@ from patience_ml._types import Array
 from patience_ml._workers import spans
 from patience_ml.games.game import Game
 from patience_ml.games.patience.cards import PILES
-from patience_ml.games.patience.policies import StandardPlayer
+from patience_ml.games.patience.players.policies import StandardPlayer
 from patience_ml.learning.evaluation.metrics import r2
 
 _BATCH = 100_000

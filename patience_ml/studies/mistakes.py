@@ -9,7 +9,7 @@ from patience_ml._types import Deck
 from patience_ml.games.forecast import Forecast, Forecasts
 from patience_ml.games.game import Game
 from patience_ml.games.position import STOP, Move, Position, texts
-from patience_ml.games.solving import Line
+from patience_ml.games.solver import Line
 
 Kind = Literal["poor", "unlucky"]
 BestLine = Callable[[Position[Any]], Line]

@@ -11,7 +11,7 @@ from scipy import special, stats
 from patience_ml._types import Array, Progress
 from patience_ml._workers import Workers, spans
 from patience_ml.games.game import Game
-from patience_ml.games.no_deal.engine import POLICIES
+from patience_ml.games.no_deal.engine.steps import POLICIES
 from patience_ml.games.players import Run
 from patience_ml.studies.markov import walker
 from patience_ml.studies.simulation import Moments, counted, simulate

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import patience_ml as pm
-from patience_ml._api import sources
+from patience_ml._api import deck_inputs
 from patience_ml.cli import printing
 from tests.conftest import HERE, rows, run
 
@@ -43,12 +43,12 @@ def test_csv_keeps_an_id_that_comes_late(monkeypatch):
     written = list(csv.DictReader(io.StringIO(run("play", "-", "--format", "csv", stdin=late_id(1200)).stdout)))
     assert [row["id"] for row in written] == [""] * 1200 + ["late"]
     assert written[-1]["deck"] == DECKS[1]
-    monkeypatch.setattr(sources, "_MOST_AHEAD", 500)
+    monkeypatch.setattr(deck_inputs, "_MOST_AHEAD", 500)
     assert "use --format jsonl" in run("play", "-", "--format", "csv", stdin=late_id(1200), code=2).stderr
 
 
 def test_a_return_in_an_id_breaks_no_row_and_starts_no_formula():
-    trap = HERE / "decks" / "traps" / "return-in-id.jsonl"
+    trap = HERE / "samples" / "traps" / "return-in-id.jsonl"
     output = run("play", trap, "--format", "csv").stdout_bytes.decode()
     _, row = csv.reader(io.StringIO(output, newline=""))
     assert not any(cell.startswith(tuple("=+-@\t\r")) for cell in row if cell != row[3])

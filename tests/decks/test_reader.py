@@ -15,7 +15,7 @@ from patience_ml.decks.notation import ENCODINGS
 from patience_ml.decks.pack import NAMES, ranked_pack, suited_pack
 from patience_ml.decks.reader import read_decks, read_text
 from tests.conftest import DEAL_1, HERE, rows, run
-from tests.layouts import LAYOUTS, NOTATIONS, RANKS, REFUSED_LAYOUTS, wrapped
+from tests.decks.layouts import LAYOUTS, NOTATIONS, RANKS, REFUSED_LAYOUTS, wrapped
 
 DECKS = pm.read_decks(seed=1, count=3)["deck"].tolist()
 
@@ -28,7 +28,7 @@ def ranks_of(deck):
     return " ".join(str(RANKS.index(card[0]) + 1) for card in deck.split())
 
 
-@pytest.mark.parametrize("path", sorted((HERE / "decks" / "ordinary").iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted((HERE / "samples" / "ordinary").iterdir()), ids=lambda path: path.name)
 def test_ordinary_files(path):
     assert read(path) == [DEAL_1]
     assert read(path, game="no-deal") == [ranks_of(DEAL_1)]
@@ -46,7 +46,7 @@ def test_ordinary_files(path):
     ],
 )
 def test_wrong_files(name, words):
-    result = run("play", HERE / "decks" / "wrong" / f"{name}.txt", code=2)
+    result = run("play", HERE / "samples" / "wrong" / f"{name}.txt", code=2)
     assert result.stdout == ""
     assert all(word in result.stderr for word in words)
 

@@ -11,7 +11,7 @@ import patience_ml as pm
 from patience_ml.decks.notation import ENCODINGS
 from patience_ml.decks.pack import NAMES
 from tests.conftest import reference
-from tests.layouts import NOTATIONS, RANKS, SUITS, mixed, wrapped
+from tests.decks.layouts import NOTATIONS, RANKS, SUITS, mixed, wrapped
 
 DEALS = [row["deck"] for row in reference("pysol_deals")[:3]]
 CARDS = [deck.split() for deck in DEALS]

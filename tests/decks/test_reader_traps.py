@@ -10,7 +10,7 @@ import pytest
 import patience_ml as pm
 from tests.conftest import HERE, reference
 
-TRAPS = HERE / "decks" / "traps"
+TRAPS = HERE / "samples" / "traps"
 DEALS = [row["deck"] for row in reference("pysol_deals")[:3]]
 
 

@@ -10,8 +10,8 @@ from patience_ml.games import catalogue
 from patience_ml.games.players import Run
 from patience_ml.games.position import texts
 from patience_ml.games.replay import finished, stages
-from tests import golf
 from tests.conftest import run
+from tests.games import golf
 
 EVERY_GAME = [
     *((name, {}) for name in [*catalogue.GAMES, "golf"]),

@@ -4,7 +4,8 @@ from scipy.optimize import linear_sum_assignment
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.no_deal import expectation, search, solver
+from patience_ml.games.no_deal.engine import expectation
+from patience_ml.games.no_deal.solver import longest_game, search
 from patience_ml.games.players import Run
 from patience_ml.games.position import texts
 from tests.conftest import reference
@@ -118,7 +119,7 @@ def test_pruning_changes_no_answer(rules):
 def test_the_fast_solver_matches_the_plain_search(ranks, suits):
     game = game_named("no-deal", ranks=ranks, suits=suits)
     decks = game.pack.shuffles(5, 0, 200)
-    lengths, means = solver.best_lengths(decks, 10**9), expectation.mean_lengths(decks, 0.5, 10**9)
+    lengths, means = longest_game.best_lengths(decks, 10**9), expectation.mean_lengths(decks, 0.5, 10**9)
     for deck, length, mean in zip(decks, lengths, means, strict=True):
         start = game.start(deck)
         assert (
@@ -126,7 +127,7 @@ def test_the_fast_solver_matches_the_plain_search(ranks, suits):
         )
         assert mean == pytest.approx(search.mean_length(start.state, deck, start.targets, start.rules, 0.5, 10**9))
     middling = int(np.median(lengths))
-    assert (solver.can_reach(decks, middling) == (lengths >= middling)).all()
+    assert (longest_game.can_reach(decks, middling) == (lengths >= middling)).all()
 
 
 def test_a_spent_budget_leaves_nulls_and_a_real_game():

@@ -5,10 +5,11 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.patience import best, lanes, solver, spares
 from patience_ml.games.patience.cards import CODES
+from patience_ml.games.patience.engine import lanes
 from patience_ml.games.patience.moves import count_shifts
-from patience_ml.games.patience.policies import play_standard
+from patience_ml.games.patience.players.policies import play_standard
+from patience_ml.games.patience.solver import best, search, spares
 from patience_ml.games.players import Run
 from patience_ml.games.position import texts
 from tests.conftest import reference
@@ -74,9 +75,9 @@ def test_solvers_match_their_twin(switches):
 
 def unpruned(game, decks):
     """Search with the rules taken literally: no spares, bounds or shortcuts."""
-    pruning = solver.SearchPruning(remember=True, shortcuts=False, last_turn=False)
-    left, proven = solver.fewest_left(
-        solver.new_workspace(1 << 20), decks, CODES, game.solver.rules, pruning, game.solver.suits, 10**9
+    pruning = search.SearchPruning(remember=True, shortcuts=False, last_turn=False)
+    left, proven = search.fewest_left(
+        search.new_workspace(1 << 20), decks, CODES, game.solver.rules, pruning, game.solver.suits, 10**9
     )
     assert proven.all()
     return (left - game.solver.suits).tolist()
@@ -90,8 +91,8 @@ def test_both_searches_of_the_apps_match_the_plain_one(ranks, any_card, count, m
     game = game_named("aces-up-app", ranks=ranks, any_card_moves=any_card)
     decks = game.pack.shuffles(5, 0, count)
     scores = unpruned(game, decks)
-    left, _ = solver.fewest_left(
-        solver.new_workspace(), decks, CODES, game.solver.rules, solver.SearchPruning(), 4, 10**9
+    left, _ = search.fewest_left(
+        search.new_workspace(), decks, CODES, game.solver.rules, search.SearchPruning(), 4, 10**9
     )
     assert (left - 4).tolist() == scores
     for deck, score in zip(decks, scores, strict=True):
@@ -148,7 +149,7 @@ def test_each_rule_of_the_sweep_can_be_switched_off(pruning):
     )
 
 
-@pytest.mark.parametrize("rule", solver.SearchPruning._fields)
+@pytest.mark.parametrize("rule", search.SearchPruning._fields)
 @pytest.mark.parametrize(
     ("switches", "ranks"),
     [
@@ -161,11 +162,11 @@ def test_each_rule_of_the_sweep_can_be_switched_off(pruning):
     ],
 )
 def test_each_rule_of_the_search_can_be_switched_off(rule, switches, ranks):
-    game, pruning = game_named("patience", ranks=ranks, **options(switches)), solver.SearchPruning(**{rule: False})
+    game, pruning = game_named("patience", ranks=ranks, **options(switches)), search.SearchPruning(**{rule: False})
     decks = game.pack.shuffles(8, 0, 300)
     scores = [
-        solver.fewest_left(solver.new_workspace(), decks, CODES, game.solver.rules, rules, 4, 10**9)[0].tolist()
-        for rules in (pruning, solver.SearchPruning())
+        search.fewest_left(search.new_workspace(), decks, CODES, game.solver.rules, rules, 4, 10**9)[0].tolist()
+        for rules in (pruning, search.SearchPruning())
     ]
     assert scores[0] == scores[1]
 
@@ -173,8 +174,8 @@ def test_each_rule_of_the_search_can_be_switched_off(rule, switches, ranks):
 def test_a_full_memory_changes_no_answer():
     game = game_named("aces-up")
     decks = game.pack.shuffles(9, 0, 200)
-    left, _ = solver.fewest_left(
-        solver.new_workspace(64), decks, CODES, game.solver.rules, solver.SearchPruning(), 4, 10**9
+    left, _ = search.fewest_left(
+        search.new_workspace(64), decks, CODES, game.solver.rules, search.SearchPruning(), 4, 10**9
     )
     assert (left - 4).tolist() == game.subject.labels(decks, Run())["best_score"].tolist()
 

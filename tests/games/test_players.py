@@ -9,13 +9,14 @@ import numpy as np
 import pytest
 
 import patience_ml as pm
-from patience_ml._jit import kernel
+from patience_ml._kernels.marks import kernel
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.forecast import Forecast, is_poor
-from patience_ml.games.patience import best, policies, rollouts
-from patience_ml.games.patience.advice import _plan, read_position
 from patience_ml.games.patience.cards import CODES
+from patience_ml.games.patience.players import careful, policies
+from patience_ml.games.patience.players.advice import _plan, read_position
 from patience_ml.games.patience.rules import Rules
+from patience_ml.games.patience.solver import best
 from tests.conftest import DEAL_1, reference
 from tests.naive import no_deal
 from tests.naive import patience as naive
@@ -51,8 +52,8 @@ def test_rollouts_match_their_twin():
     game = game_named("aces-up")
     decks = game.pack.shuffles(3, 0, 256)
     stocks, left = np.ascontiguousarray(CODES[decks].T), np.empty(256, np.uint8)
-    kernel(rollouts._roll_out.function)(
-        np.zeros(64, np.int64), np.zeros(8, np.int64), stocks, True, rollouts.lanes.new_table(), left
+    kernel(careful._roll_out.function)(
+        np.zeros(64, np.int64), np.zeros(8, np.int64), stocks, True, careful.lanes.new_table(), left
     )
     assert (left.astype(int) - 4).tolist() == [naive.keen_score(text.split()) for text in game.pack.texts(decks)]
 

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import patience_ml as pm
-from patience_ml import _jit
-from patience_ml.games.no_deal import expectation
+from patience_ml._kernels import marks
+from patience_ml.games.no_deal.engine import expectation
 
 
 def interpreted(monkeypatch, job):
@@ -19,10 +19,10 @@ def interpreted(monkeypatch, job):
     with monkeypatch.context() as patch:
         never = threading.Event()
         never.set = lambda: None
-        patch.setattr(_jit, "_large_job", never)
+        patch.setattr(marks, "_large_job", never)
         for module in [module for name, module in sys.modules.items() if name.startswith("patience_ml.")]:
             for value in vars(module).values():
-                if isinstance(value, _jit.Kernel) and value.plain:
+                if isinstance(value, marks.Kernel) and value.plain:
                     patch.setattr(value, "seconds_left", 1e6)
                     patch.setitem(vars(value), "dispatcher", None)
         return job()
@@ -75,8 +75,8 @@ def test_one_deck_needs_neither_numba_nor_scikit_learn_nor_pytorch():
     python(
         """
 import sys, patience_ml as pm
-from patience_ml import _jit
-_jit.ALLOWANCE_SECONDS = 1e6  # However busy the machine is.
+from patience_ml._kernels import marks
+marks.ALLOWANCE_SECONDS = 1e6  # However busy the machine is.
 for game in ("patience", "no-deal"):
     for model in ("network", "features"):
         pm.predict(seed=1, game=game, model=model, explain=True)
@@ -87,7 +87,7 @@ assert not {"numba", "sklearn", "torch"} & set(sys.modules)
 
 
 CALLER = """
-from patience_ml._jit import lazy_kernel
+from patience_ml._kernels.marks import lazy_kernel
 from sums.term import term
 
 @lazy_kernel
@@ -111,14 +111,14 @@ def write_kernels(factor):
     if not Path("sums/total.py").exists():
         Path("sums/total.py").write_text(CALLER)
     Path("sums/term.py").write_text(
-        f"from patience_ml._jit import step\n@step\ndef term(n):\n    return {factor} * (n & 1)\n"
+        f"from patience_ml._kernels.marks import step\n@step\ndef term(n):\n    return {factor} * (n & 1)\n"
     )
 
 
 def call(start=""):
     """Return the sums of a short loop and of one that is too long to interpret, and whether that was compiled anew."""
     done = python(
-        "from patience_ml import _jit; _jit.ALLOWANCE_SECONDS = _jit._SECONDS_TO_SPARE_COMPILING = 0.2\n"
+        "from patience_ml._kernels import marks; marks.ALLOWANCE_SECONDS = marks._SECONDS_TO_SPARE_COMPILING = 0.2\n"
         + start
         + CALL,
         NUMBA_CACHE_DIR="cache",

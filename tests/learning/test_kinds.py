@@ -14,8 +14,8 @@ from patience_ml.games.catalogue import GAMES, game_named
 from patience_ml.learning.kinds import KINDS, kinds_of
 from patience_ml.learning.model import Inputs
 from patience_ml.learning.store import folders
-from tests import middling
 from tests.conftest import rows, run
+from tests.learning import middling
 
 SERVED = [(name, kind.name) for name in GAMES for kind in kinds_of(game_named(name))]
 

@@ -17,7 +17,7 @@ from sklearn.model_selection import cross_val_score
 import patience_ml as pm
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.patience.policies import StandardPlayer
+from patience_ml.games.patience.players.policies import StandardPlayer
 from patience_ml.learning.rules import proof, training
 from patience_ml.learning.rules.questions import QUESTIONS
 from patience_ml.learning.rules.rulebook import LEFTMOST_GAP, OFF, Condition, Rule, Rulebook

@@ -1,4 +1,4 @@
-"""Games saved by KPatience and PySolFC. The files in `decks/saves` were written by the apps themselves."""
+"""Games saved by KPatience and PySolFC. The files in `samples/saves` were written by the apps themselves."""
 
 import io
 import json
@@ -15,7 +15,7 @@ from patience_ml.saves.reading import MOST_BYTES, read_save
 from tests.conftest import HERE, rows, run
 from tests.naive import patience as naive
 
-SAVES = HERE / "decks" / "saves"
+SAVES = HERE / "samples" / "saves"
 EXPECTED = json.loads((SAVES / "expected.json").read_text())
 KPAT = (SAVES / "undone.kpat").read_bytes()
 PSO = (SAVES / "pysol-2.pso").read_bytes()

@@ -13,8 +13,8 @@ import pytest
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.forecast import Forecast
-from patience_ml.games.patience import forecasting, keen
 from patience_ml.games.patience.cards import CODES, NAME_OF
+from patience_ml.games.patience.players import forecasting, keen
 from patience_ml.studies import hints
 from patience_ml.studies.mistakes import is_poor
 from tests.conftest import DEAL_1, rows, run
@@ -334,7 +334,7 @@ def test_a_terminal_gets_suit_symbols_and_colour(monkeypatch):
 
 def test_a_small_review_compiles_nothing():
     script = (
-        "import sys, patience_ml._jit as jit; jit.ALLOWANCE_SECONDS = 600; import patience_ml as pm; "
+        "import sys; from patience_ml._kernels import marks; marks.ALLOWANCE_SECONDS = 600; import patience_ml as pm; "
         "played = pm.play(seed=5, count=8, game='aces-up', ranks=5); "
         "found = [pm.solve(row.deck, 'aces-up', moves=row.moves, ranks=5) for row in played.itertuples()]; "
         "print(any(row['mistake_score_predicted'].notna()[0] for row in found), 'numba' in sys.modules)"

@@ -12,7 +12,7 @@ import patience_ml as pm
 from patience_ml._types import silent
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.solving import WinCounter, WinTally
+from patience_ml.games.solver import WinCounter, WinTally
 from patience_ml.learning.calibration import applying, reasons
 from patience_ml.learning.calibration import fitting as calibrating
 from patience_ml.learning.calibration.applying import Estimate

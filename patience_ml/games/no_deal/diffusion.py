@@ -5,7 +5,7 @@ Everything here is linear algebra on the graph. The mass fades by a fixed factor
 
 import numpy as np
 
-from patience_ml._jit import kernel, step
+from patience_ml._kernels.marks import kernel, step
 from patience_ml._types import Array
 from patience_ml.games.no_deal.graph import BACK, FORWARD
 

@@ -6,12 +6,12 @@ from functools import partial
 from patience_ml._errors import SettingError, one_of, whole_number
 from patience_ml.decks.pack import ROOK, UNO, Pack, ranked_pack
 from patience_ml.games.game import Game, Parts, Question
-from patience_ml.games.no_deal import engine
+from patience_ml.games.no_deal.engine import steps
 from patience_ml.games.no_deal.labels import subject_of
-from patience_ml.games.no_deal.policies import Strategy
+from patience_ml.games.no_deal.players.policies import Strategy
 from patience_ml.games.no_deal.position import Go, NoDealPosition, read_moves
 from patience_ml.games.no_deal.rules import BEYOND, NO_FLIP, Rules
-from patience_ml.games.no_deal.solving import NoDealSolver
+from patience_ml.games.no_deal.solver.interface import NoDealSolver
 from patience_ml.games.players import Run
 from patience_ml.games.position import STOP, texts
 
@@ -105,7 +105,7 @@ def make(
         },
         never_won=_never_won(cards, rules),
         parts=Parts(
-            players={name: Strategy(rules, number) for number, name in enumerate(engine.POLICIES)},
+            players={name: Strategy(rules, number) for number, name in enumerate(steps.POLICIES)},
             solver=solver,
             adviser=partial(_advise, solver),
             subject=subject_of(cards),

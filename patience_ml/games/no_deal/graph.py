@@ -5,7 +5,7 @@ The solver and the features share these measures. None of them plays the game.
 
 import numpy as np
 
-from patience_ml._jit import inner_kernel, kernel, lazy_kernel, step
+from patience_ml._kernels.marks import inner_kernel, kernel, lazy_kernel, step
 from patience_ml._types import Array, Deck
 
 FORWARD, BACK = 0, 1

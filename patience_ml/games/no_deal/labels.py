@@ -2,10 +2,11 @@
 
 from patience_ml._types import Decks, Labels
 from patience_ml.decks.pack import Pack, ranked_pack
-from patience_ml.games.no_deal import engine, expectation, solver
+from patience_ml.games.no_deal.engine import expectation, steps
 from patience_ml.games.no_deal.features import FEATURES
-from patience_ml.games.no_deal.policies import Strategy
+from patience_ml.games.no_deal.players.policies import Strategy
 from patience_ml.games.no_deal.rules import BEYOND, Rules
+from patience_ml.games.no_deal.solver import longest_game
 from patience_ml.games.players import Run
 from patience_ml.games.subject import Storage, Subject, Target
 
@@ -17,14 +18,14 @@ _MOST_CARDS = 63
 
 def _labels(decks: Decks, run: Run) -> Labels:
     return {
-        "length": Strategy(_RULES, engine.RANDOM).outcomes(decks, run).values,
-        "expected_length": expectation.mean_lengths(decks, 0.5, solver.UNLIMITED),
-        "best_length": solver.best_lengths(decks, solver.UNLIMITED),
+        "length": Strategy(_RULES, steps.RANDOM).outcomes(decks, run).values,
+        "expected_length": expectation.mean_lengths(decks, 0.5, longest_game.UNLIMITED),
+        "best_length": longest_game.best_lengths(decks, longest_game.UNLIMITED),
     }
 
 
 def _lessons(decks: Decks, run: Run) -> Labels:
-    return {**_labels(decks, run), "turned": engine.turned_shares(decks, _RULES, run.seed, run.first, _GAMES_A_DECK)}
+    return {**_labels(decks, run), "turned": steps.turned_shares(decks, _RULES, run.seed, run.first, _GAMES_A_DECK)}
 
 
 def subject_of(pack: Pack) -> Subject | str:

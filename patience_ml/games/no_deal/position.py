@@ -8,7 +8,7 @@ from typing import Self, TypedDict
 
 from patience_ml._errors import DeckError
 from patience_ml._types import Deck
-from patience_ml.games.no_deal import engine
+from patience_ml.games.no_deal.engine import steps
 from patience_ml.games.no_deal.graph import BACK, FORWARD, targets_of
 from patience_ml.games.no_deal.rules import Rules
 from patience_ml.games.position import Move, Position, View
@@ -75,7 +75,7 @@ class NoDealPosition(Position[Go]):
         self.deck = deck
         self.rules = rules
         self.targets = targets_of(deck)
-        self.state = engine.begin(deck, rules)
+        self.state = steps.begin(deck, rules)
         self._before = self.state._replace(mirrored=0)
         self.moves = []
 
@@ -90,18 +90,18 @@ class NoDealPosition(Position[Go]):
 
     @property
     def won(self) -> bool:
-        return engine.has_won(self.state, len(self.deck), self.rules)
+        return steps.has_won(self.state, len(self.deck), self.rules)
 
     def legal_moves(self) -> list[Go]:
-        options = engine.options(self.state, self.targets, self.rules)
-        return [move for move in _BY_WAY if options[move.way] != engine.CLOSED]
+        options = steps.options(self.state, self.targets, self.rules)
+        return [move for move in _BY_WAY if options[move.way] != steps.CLOSED]
 
     def objection(self, move: Go) -> str:
         return "the game is over" if self.is_over else "that card is face down"
 
     def push(self, move: Go) -> None:
         self._before = self.state
-        self.state = engine.advance(self.state, self.deck, self.targets, self.rules, move.way)
+        self.state = steps.advance(self.state, self.deck, self.targets, self.rules, move.way)
         self.moves.append(move)
 
     def view(self, choices: tuple[str, ...]) -> NoDealView:
@@ -111,7 +111,7 @@ class NoDealPosition(Position[Go]):
             deck=tuple(self.deck.tolist()),
             position=self.state.position,
             face_down=frozenset(card for card in range(len(self.deck)) if down >> card & 1),
-            targets=tuple(engine.target_of(self.state, self.targets, move.way) for move in self.legal_moves()),
+            targets=tuple(steps.target_of(self.state, self.targets, move.way) for move in self.legal_moves()),
         )
 
     def _event(self) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from patience_ml._jit import inner_kernel, kernel
+from patience_ml._kernels.marks import inner_kernel, kernel
 from patience_ml._types import Array
 
 _FAR = 1 << 20

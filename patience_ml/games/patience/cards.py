@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from patience_ml._jit import step
+from patience_ml._kernels.marks import step
 from patience_ml.decks.pack import NAMES
 
 PILES = 4

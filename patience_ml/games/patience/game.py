@@ -6,17 +6,17 @@ from patience_ml._errors import SettingError
 from patience_ml._types import Deck, Decks
 from patience_ml.decks.pack import suited_pack
 from patience_ml.games.game import Game, Grader, Parts
-from patience_ml.games.patience.advice import advise
 from patience_ml.games.patience.cards import CODES
-from patience_ml.games.patience.casual import casual_wins
-from patience_ml.games.patience.forecasting import forecasts
 from patience_ml.games.patience.labels import subject_of
 from patience_ml.games.patience.moves import read_moves
-from patience_ml.games.patience.persistent import total_score
-from patience_ml.games.patience.policies import CarefulPlayer, StandardPlayer
+from patience_ml.games.patience.players.advice import advise
+from patience_ml.games.patience.players.forecasting import forecasts
+from patience_ml.games.patience.players.graders import casual_wins
+from patience_ml.games.patience.players.persistent import total_score
+from patience_ml.games.patience.players.policies import CarefulPlayer, StandardPlayer
 from patience_ml.games.patience.position import PatiencePosition
 from patience_ml.games.patience.rules import ACES_UP, ACES_UP_APP, PATIENCE, Rules
-from patience_ml.games.patience.solving import PatienceSolver
+from patience_ml.games.patience.solver.interface import PatienceSolver
 from patience_ml.games.players import Run
 
 OPTIONS = ("ranks", "suits", *Rules._fields)

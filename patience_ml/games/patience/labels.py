@@ -7,11 +7,11 @@ import numpy as np
 from patience_ml._errors import DeckError
 from patience_ml._types import Decks, Labels
 from patience_ml.decks.pack import Pack
-from patience_ml.games.patience import best
 from patience_ml.games.patience.cards import CODES, PILES
 from patience_ml.games.patience.features import SIZE, features_of
-from patience_ml.games.patience.policies import StandardPlayer
-from patience_ml.games.patience.solving import PatienceSolver
+from patience_ml.games.patience.players.policies import StandardPlayer
+from patience_ml.games.patience.solver import best
+from patience_ml.games.patience.solver.interface import PatienceSolver
 from patience_ml.games.players import Run
 from patience_ml.games.subject import Storage, Subject, Target, Turns
 

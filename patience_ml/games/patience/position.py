@@ -8,8 +8,8 @@ import numpy as np
 
 from patience_ml._types import Array, Deck
 from patience_ml.games.patience.cards import ACE, CODES, NAME_OF, PILES
+from patience_ml.games.patience.engine.packed import GRID_SIZE
 from patience_ml.games.patience.moves import DEAL, Deal, Discard, PatienceMove, Shift
-from patience_ml.games.patience.packed import GRID_SIZE
 from patience_ml.games.patience.rules import ACES_UP_APP, Rules
 from patience_ml.games.position import Position, View, texts
 

@@ -9,14 +9,15 @@ import numpy as np
 from patience_ml._errors import one_of
 from patience_ml._types import Array, Deck, Decks
 from patience_ml.decks.pack import Pack
-from patience_ml.games.no_deal import engine, expectation, search, solver, wins
+from patience_ml.games.no_deal.engine import expectation, steps
+from patience_ml.games.no_deal.engine.links import MAX_CARDS, new_links
 from patience_ml.games.no_deal.graph import FORWARD
-from patience_ml.games.no_deal.links import MAX_CARDS, new_links
-from patience_ml.games.no_deal.policies import Strategy
+from patience_ml.games.no_deal.players.policies import Strategy
 from patience_ml.games.no_deal.position import NoDealPosition, moves_of
 from patience_ml.games.no_deal.rules import BEYOND, NO_FLIP, Rules
+from patience_ml.games.no_deal.solver import longest_game, search, wins
 from patience_ml.games.players import Outcomes, Played, Run
-from patience_ml.games.solving import Line, Solution, Solver, Wanted, WinCounter, WinTally
+from patience_ml.games.solver import Line, Solution, Solver, Wanted, WinCounter, WinTally
 
 
 class Answers(TypedDict):
@@ -66,7 +67,7 @@ class NoDealSolver(Solver):
     def _longest(self, position: NoDealPosition, budget: int) -> Line:
         if self.is_plain and not position.moves:
             links = new_links(len(self.pack))
-            if length := int(solver.longest(links, position.deck, budget)):
+            if length := int(longest_game.longest(links, position.deck, budget)):
                 trail = links.trail[:length]
                 goes_back = position.targets[trail[:-1], FORWARD] != trail[1:]
                 return Line(length, length, moves_of(goes_back.tolist()))
@@ -96,7 +97,7 @@ class NoDealSolver(Solver):
         return [self._best_game(deck, run.budget)[0] for deck in decks]
 
     def outcomes(self, decks: Decks, run: Run) -> Outcomes:
-        if self.is_plain and (lengths := solver.best_lengths(decks, run.budget)).all():
+        if self.is_plain and (lengths := longest_game.best_lengths(decks, run.budget)).all():
             return Outcomes.exact(lengths, lengths == len(self.pack))
         found = [self._best_game(deck, run.budget) for deck in decks]
         return Outcomes(
@@ -116,9 +117,9 @@ class NoDealSolver(Solver):
         return found
 
     def _mean(self, start: NoDealPosition, policy: int, budget: int) -> float | None:
-        if policy == engine.LESS_VISITED:
+        if policy == steps.LESS_VISITED:
             return float(Strategy(self.rules, policy).outcomes(start.deck[None], Run()).values[0])
-        forward = engine.FORWARD_CHANCE[policy]
+        forward = steps.FORWARD_CHANCE[policy]
         if self.is_plain:
             mean = expectation.mean_lengths(start.deck[None], forward, budget)[0]
         else:
@@ -146,7 +147,7 @@ class NoDealSolver(Solver):
         return Solution(answers, win.moves if win.value else longest.moves)
 
     def solve(self, decks: Decks, policy: str, budget: int, with_moves: bool) -> list[Solution]:
-        number = engine.POLICIES.index(one_of("the policy of expected_length", policy, engine.POLICIES))
+        number = steps.POLICIES.index(one_of("the policy of expected_length", policy, steps.POLICIES))
         return [self._solve(deck, number, budget) for deck in decks]
 
     def _tally_screened(self, seed: int, start: int, count: int, budget: int) -> WinTally:
@@ -175,7 +176,7 @@ class NoDealSolver(Solver):
     def meets(self, decks: Decks, wanted: Wanted, budget: int) -> Array:
         # Ruling a length out is much cheaper than finding the best one.
         least = max(wanted.low, len(self.pack) if wanted.winnable else 1)
-        flags = solver.can_reach(decks, least) if self.is_plain else np.ones(len(decks), bool)
+        flags = longest_game.can_reach(decks, least) if self.is_plain else np.ones(len(decks), bool)
         flags[flags] = super().meets(decks[flags], wanted, budget)
         return flags
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from patience_ml._jit import inner_kernel, kernel
+from patience_ml._kernels.marks import inner_kernel, kernel
 from patience_ml._types import Array
+from patience_ml.games.no_deal.engine.links import load, new_links
 from patience_ml.games.no_deal.graph import BACK, FORWARD
-from patience_ml.games.no_deal.links import load, new_links
-from patience_ml.games.no_deal.solver import count_wins
+from patience_ml.games.no_deal.solver.longest_game import count_wins
 
 KINDS = ("cycle", "top-path", "other-path", "none")
 """A cycle; no cycle but a path from the top card; paths only from other cards; no path."""

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from patience_ml._jit import inner_kernel, kernel, lowest_bit, step
+from patience_ml._kernels.marks import inner_kernel, kernel, lowest_bit, step
 from patience_ml._types import Array
 from patience_ml.decks.shuffle import SAMPLES, deal_deck, draw, open_stream
-from patience_ml.games.no_deal.links import load, new_links
-from patience_ml.games.no_deal.solver import count_wins, has_game_of
+from patience_ml.games.no_deal.engine.links import load, new_links
+from patience_ml.games.no_deal.solver.longest_game import count_wins, has_game_of
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._jit import inner_kernel, kernel, lazy_kernel, step
+from patience_ml._kernels.marks import inner_kernel, kernel, lazy_kernel, step
 from patience_ml._types import Array, Decks
 from patience_ml.games.patience.cards import ACE, PILES
 

@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._jit import inner_kernel, kernel, lazy_kernel, lowest_bit, step
+from patience_ml._kernels.marks import inner_kernel, kernel, lazy_kernel, lowest_bit, step
 from patience_ml._types import Array, Decks
-from patience_ml.games.patience import solver
 from patience_ml.games.patience.cards import ACE, CODES, DEALT, DISCARDED, PILES, rank_of
-from patience_ml.games.patience.moves import moves_of
-from patience_ml.games.patience.packed import (
+from patience_ml.games.patience.engine.packed import (
     CARD_BITS,
     EACH,
     GRID_SIZE,
@@ -21,7 +19,9 @@ from patience_ml.games.patience.packed import (
     put,
     take,
 )
+from patience_ml.games.patience.moves import moves_of
 from patience_ml.games.patience.rules import Rules
+from patience_ml.games.patience.solver import search
 from patience_ml.games.players import Played
 
 _MOST_ACTIONS = 1024
@@ -193,11 +193,11 @@ def standard_steps(top_cards: Array, heights: Array, any_card_moves: bool) -> Ar
 
 @lazy_kernel
 def best_games(
-    space: solver.Workspace,
+    space: search.Workspace,
     decks: Decks,
     codes: Array,
     rules: Rules,
-    pruning: solver.SearchPruning,
+    pruning: search.SearchPruning,
     suits: int,
     budget: int,
 ) -> tuple[Transcripts, Array]:
@@ -208,7 +208,7 @@ def best_games(
     count = 0
     for row in range(len(decks)):
         dealt = lay_out(decks[row], codes, space.grid)
-        _, proven[row], actions = solver.solve(space, dealt, 1, rules, pruning, suits, budget)
+        _, proven[row], actions = search.solve(space, dealt, 1, rules, pruning, suits, budget)
         if not proven[row]:
             actions = deals_in(dealt)
             space.actions[:actions] = DEALT

@@ -2,10 +2,19 @@
 
 import numpy as np
 
-from patience_ml._jit import as_word, inner_kernel, lowest_bit, step
+from patience_ml._kernels.marks import as_word, inner_kernel, lowest_bit, step
 from patience_ml._types import Array
 from patience_ml.games.patience.cards import ACE, DEALT, DISCARDED, beats, rank_of
-from patience_ml.games.patience.packed import CARD_BITS, EACH, FLAGS, beaten_tops, discard_all, empty_piles, put, take
+from patience_ml.games.patience.engine.packed import (
+    CARD_BITS,
+    EACH,
+    FLAGS,
+    beaten_tops,
+    discard_all,
+    empty_piles,
+    put,
+    take,
+)
 from patience_ml.games.patience.rules import Rules
 
 PLACES, MOVED, TOPS, PARENT, ACTION, _HASH, _NEXT, _HEAD = range(8)

@@ -12,7 +12,7 @@ from patience_ml.decks.piles import read_cards, read_piles
 from patience_ml.games.game import Question
 from patience_ml.games.patience.cards import CODES, PILES
 from patience_ml.games.patience.moves import DEAL
-from patience_ml.games.patience.policies import careful_ends
+from patience_ml.games.patience.players.policies import careful_ends
 from patience_ml.games.patience.position import PatiencePosition
 from patience_ml.games.patience.rules import Rules
 from patience_ml.games.players import Run

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._jit import as_word, highest_bit, inner_kernel, kernel, lazy_kernel, lowest_bit, step
+from patience_ml._kernels.marks import as_word, highest_bit, inner_kernel, kernel, lazy_kernel, lowest_bit, step
 from patience_ml._types import Array
 from patience_ml.decks.shuffle import CHOICES, open_stream, shuffle
-from patience_ml.games.patience import lanes
 from patience_ml.games.patience.cards import PILES
-from patience_ml.games.patience.lanes import LANES, row_at
-from patience_ml.games.patience.packed import GRID_SIZE, card_at, dealt_tops, places_of
+from patience_ml.games.patience.engine import lanes
+from patience_ml.games.patience.engine.lanes import LANES, row_at
+from patience_ml.games.patience.engine.packed import GRID_SIZE, card_at, dealt_tops, places_of
+from patience_ml.games.patience.engine.turn import MOVED, PLACES, TOPS, list_turn, new_tables, trace
 from patience_ml.games.patience.rules import Rules
-from patience_ml.games.patience.turn import MOVED, PLACES, TOPS, list_turn, new_tables, trace
 
 WORTH = np.array([0.45**left for left in range(53)])
 """What a game is worth by its cards left: mostly wins, with near misses to steady the estimate."""

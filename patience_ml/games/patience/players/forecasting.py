@@ -9,11 +9,11 @@ import numpy as np
 from patience_ml._types import Array
 from patience_ml.decks.shuffle import CHOICES, open_stream, raw_draw
 from patience_ml.games.forecast import Forecast, Forecasts
-from patience_ml.games.patience import keen
 from patience_ml.games.patience.cards import PILES
 from patience_ml.games.patience.moves import DEAL, PatienceMove, Shift
+from patience_ml.games.patience.players import keen
+from patience_ml.games.patience.players.careful import WORTH
 from patience_ml.games.patience.position import PatiencePosition
-from patience_ml.games.patience.rollouts import WORTH
 
 _TRIAL_GAMES = 512
 _GAMES = 2048

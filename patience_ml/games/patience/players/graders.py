@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from patience_ml._jit import count_bits, inner_kernel, kernel, lowest_bit, step
+from patience_ml._kernels.marks import count_bits, inner_kernel, kernel, lowest_bit, step
 from patience_ml._types import Array, Deck
 from patience_ml.decks.shuffle import CHOICES, draw, open_stream
 from patience_ml.games.patience.cards import ACE, rank_of
-from patience_ml.games.patience.packed import (
+from patience_ml.games.patience.engine.packed import (
     CARD_BITS,
     EACH,
     FLAGS,

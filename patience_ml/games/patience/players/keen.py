@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from patience_ml._jit import check_time, kernel_or
+from patience_ml._kernels.marks import check_time, kernel_or
 from patience_ml._types import Array
-from patience_ml.games.patience import lanes
 from patience_ml.games.patience.cards import ACE, PILES
-from patience_ml.games.patience.lanes import EMPTIES, GOES, LANES, PEELS, STRIKES, row_at
+from patience_ml.games.patience.engine import lanes
+from patience_ml.games.patience.engine.lanes import EMPTIES, GOES, LANES, PEELS, STRIKES, row_at
 
 DEPTH = 14
 """Room for a pile."""

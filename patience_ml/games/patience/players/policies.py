@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from patience_ml._jit import FEW_DECKS
+from patience_ml._kernels.marks import FEW_DECKS
 from patience_ml._types import Array, Decks
-from patience_ml.games.patience import lanes, transcripts
 from patience_ml.games.patience.cards import CARD_OF, CODES
+from patience_ml.games.patience.engine import lanes, transcripts
 from patience_ml.games.patience.moves import DEAL, Shift, moves_of
+from patience_ml.games.patience.players.careful import careful_turns
 from patience_ml.games.patience.position import PatiencePosition
-from patience_ml.games.patience.rollouts import careful_turns
 from patience_ml.games.patience.rules import Rules
 from patience_ml.games.players import Outcomes, Played, Player, Run
 

@@ -3,15 +3,15 @@
 import threading
 from typing import NamedTuple
 
-from patience_ml._jit import expect_long_search
-from patience_ml.games.patience import solver, spares
+from patience_ml._kernels.marks import expect_long_search
 from patience_ml.games.patience.cards import DEALT
+from patience_ml.games.patience.engine.packed import deals_in
 from patience_ml.games.patience.moves import DEAL, Discard, PatienceMove, Shift, moves_of
-from patience_ml.games.patience.packed import deals_in
-from patience_ml.games.patience.policies import play_standard
+from patience_ml.games.patience.players.policies import play_standard
 from patience_ml.games.patience.position import PatiencePosition
 from patience_ml.games.patience.rules import Rules
-from patience_ml.games.solving import Line
+from patience_ml.games.patience.solver import search, spares
+from patience_ml.games.solver import Line
 
 _NARROW_BUDGET = 10_000
 _WIDTHS = (16, 64, 256, 1024, 4096)
@@ -31,11 +31,11 @@ class Stages(NamedTuple):
 ALL_STAGES = Stages()
 
 
-def workspace(large: bool = False) -> solver.Workspace:
+def workspace(large: bool = False) -> search.Workspace:
     """Return this thread's memory for the depth-first solver. The small one fits in the processor's cache."""
-    spaces: dict[bool, solver.Workspace] = vars(_local).setdefault("spaces", {})
+    spaces: dict[bool, search.Workspace] = vars(_local).setdefault("spaces", {})
     if large not in spaces:
-        spaces[large] = solver.new_workspace(1 << 21 if large else 1 << 16)
+        spaces[large] = search.new_workspace(1 << 21 if large else 1 << 16)
     return spaces[large]
 
 
@@ -46,7 +46,7 @@ def best_line(
     if position.rules.has_spares:
         line = _close_in(position, budget, verdict_only, stages)
     else:
-        line = search(position, position.rules, 0, budget)
+        line = depth_first(position, position.rules, 0, budget)
     if line.value > line.bound:  # A search cut short must not do worse than plain play.
         plain = position.copy()
         play_standard(plain)
@@ -55,13 +55,13 @@ def best_line(
     return line
 
 
-def search(position: PatiencePosition, rules: Rules, bound: int, budget: int) -> Line:
+def depth_first(position: PatiencePosition, rules: Rules, bound: int, budget: int) -> Line:
     """Search depth first, under the position's rules or narrower ones, for a score as low as `bound`."""
     space = workspace(large=not rules.compulsory_discards)
     grid, dealt, start = position.layout()
     space.grid[:] = grid
-    left, proven, count = solver.solve(
-        space, dealt, start, rules, solver.SearchPruning(), position.suits + bound, budget
+    left, proven, count = search.solve(
+        space, dealt, start, rules, search.SearchPruning(), position.suits + bound, budget
     )
     end = position.copy()
     end.follow(moves_of(space.actions[:count]), rules.compulsory_discards)
@@ -79,7 +79,7 @@ def _close_in(position: PatiencePosition, budget: int, verdict_only: bool, stage
     moves: list[PatienceMove] = []
     if stages.depth_first:  # A game under narrower rules is a game under these too.
         narrow = position.rules._replace(compulsory_discards=True)
-        best, _, moves = search(position, narrow, 0, min(budget, _NARROW_BUDGET))
+        best, _, moves = depth_first(position, narrow, 0, min(budget, _NARROW_BUDGET))
     grid, dealt, start = position.layout()
     skips = [*range(deals_in(dealt) - 1, start - 1, -1), 0] if stages.bounds else []
     useless = _MANY  # Skipping this many deals, or more, gives no higher bound.
@@ -106,7 +106,7 @@ def _close_in(position: PatiencePosition, budget: int, verdict_only: bool, stage
                 bound = max(bound, score)
     if stages.depth_first and not is_over():
         expect_long_search()
-        line = search(position, position.rules, bound, budget)
+        line = depth_first(position, position.rules, bound, budget)
         return line if line.value < best else Line(best, line.bound, moves)
     return Line(best, bound, moves)
 

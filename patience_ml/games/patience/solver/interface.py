@@ -9,15 +9,16 @@ from patience_ml._errors import SettingError
 from patience_ml._types import Array, Deck, Decks
 from patience_ml.decks.pack import Pack
 from patience_ml.games.game import BEST
-from patience_ml.games.patience import best, solver, transcripts
 from patience_ml.games.patience.cards import CODES
+from patience_ml.games.patience.engine import transcripts
 from patience_ml.games.patience.moves import DEAL
-from patience_ml.games.patience.policies import StandardPlayer
+from patience_ml.games.patience.players.policies import StandardPlayer
 from patience_ml.games.patience.position import PatiencePosition
 from patience_ml.games.patience.rules import Rules
-from patience_ml.games.patience.tidying import tidy
+from patience_ml.games.patience.solver import best, search
+from patience_ml.games.patience.solver.tidying import tidy
 from patience_ml.games.players import Outcomes, Played, Run
-from patience_ml.games.solving import Line, Solution, Solver, Wanted, WinCounter, WinTally
+from patience_ml.games.solver import Line, Solution, Solver, Wanted, WinCounter, WinTally
 
 
 class Answers(TypedDict):
@@ -56,7 +57,7 @@ class PatienceSolver(Solver):
 
     def transcripts(self, decks: Decks, budget: int) -> tuple[transcripts.Transcripts, Array]:
         """Where discards are compulsory, return the best games and which are proven."""
-        pruning = solver.SearchPruning()
+        pruning = search.SearchPruning()
         return transcripts.best_games(best.workspace(), decks, CODES, self.rules, pruning, self.suits, budget)
 
     def _best_games(self, decks: Decks, budget: int) -> list[tuple[Played, bool]]:
@@ -82,8 +83,8 @@ class PatienceSolver(Solver):
             scores = np.array([line.value for line in lines])
             bounds = np.array([line.bound for line in lines])
             return Outcomes(scores, scores == 0, bounds == 0, scores == bounds)
-        pruning = solver.SearchPruning()
-        left, proven = solver.fewest_left(best.workspace(), decks, CODES, self.rules, pruning, self.suits, run.budget)
+        pruning = search.SearchPruning()
+        left, proven = search.fewest_left(best.workspace(), decks, CODES, self.rules, pruning, self.suits, run.budget)
         scores = left - np.int8(self.suits)
         if not proven.all():  # A search cut short must not do worse than plain play.
             scores = np.minimum(scores, StandardPlayer(self.rules, self.suits).walks(decks)[:, -1])

@@ -7,19 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._jit import as_word, count_bits, inner_kernel, lazy_kernel, step
+from patience_ml._kernels.marks import as_word, count_bits, inner_kernel, lazy_kernel, step
 from patience_ml._types import Array, Decks
-from patience_ml.games.patience.packed import (
-    EACH,
-    GRID_SIZE,
-    deals_in,
-    dealt_tops,
-    lay_out,
-    moved_bits,
-    up_to,
-)
+from patience_ml.games.patience.engine.packed import EACH, GRID_SIZE, deals_in, dealt_tops, lay_out, moved_bits, up_to
+from patience_ml.games.patience.engine.turn import MOVED, PLACES, TOPS, list_turn, new_tables, trace
 from patience_ml.games.patience.rules import Rules
-from patience_ml.games.patience.turn import MOVED, PLACES, TOPS, list_turn, new_tables, trace
 
 # Columns of Workspace.frames and .memory.
 FIRST, END, CURRENT, SEEN, FEWEST, ENTRY_PLACES, ENTRY_MOVED, BUCKET = range(8)

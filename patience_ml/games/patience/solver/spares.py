@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._jit import count_bits, inner_kernel, kernel, lowest_bit, step
+from patience_ml._kernels.marks import count_bits, inner_kernel, kernel, lowest_bit, step
 from patience_ml._types import Array
 from patience_ml.games.patience.cards import ACE, DEALT, beats, rank_of
-from patience_ml.games.patience.packed import (
+from patience_ml.games.patience.engine.packed import (
     EACH,
     GRID_SIZE,
     PILE_BITS,

@@ -1,9 +1,9 @@
 """Making a search's game fit for a person to play: as good, and without the moves that lead nowhere."""
 
-from patience_ml.games.patience import best
 from patience_ml.games.patience.moves import DEAL, Deal, Discard, PatienceMove, Shift, count_shifts
 from patience_ml.games.patience.position import PatiencePosition
-from patience_ml.games.solving import Line
+from patience_ml.games.patience.solver import best
+from patience_ml.games.solver import Line
 
 _SHORTCUT_BUDGET = 3000
 
@@ -51,7 +51,7 @@ def _with_plain_ending(position: PatiencePosition, line: Line) -> list[PatienceM
     current = position.copy()
     for index, move in enumerate(line.moves):
         if index == 0 or line.moves[index - 1] == DEAL:
-            ending = best.search(current, plain, line.value, _SHORTCUT_BUDGET)
+            ending = best.depth_first(current, plain, line.value, _SHORTCUT_BUDGET)
             if ending.value == line.value and count_shifts(ending.moves) <= count_shifts(line.moves[index:]):
                 return line.moves[:index] + ending.moves
         current.push(move)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from patience_ml._jit import count_bits, inner_kernel, kernel, lazy_kernel, lowest_bit, step
+from patience_ml._kernels.marks import count_bits, inner_kernel, kernel, lazy_kernel, lowest_bit, step
 from patience_ml._types import Array, Deck, Decks
+from patience_ml.games.no_deal.engine.links import Links, load, most_to_follow, new_links, reachable, tabulate
 from patience_ml.games.no_deal.graph import BACK, BOUND_COST, FORWARD, link
-from patience_ml.games.no_deal.links import Links, load, most_to_follow, new_links, reachable, tabulate
 from patience_ml.games.no_deal.structure import cover_bound, dominators, useful_targets
 
 UNLIMITED = 1 << 62

@@ -1,0 +1,1 @@
+"""Private: marking functions as kernels, and compiling them."""

@@ -1,0 +1,1 @@
+"""The longest game with the whole deck known. `interface` is the way in."""

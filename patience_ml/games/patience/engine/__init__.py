@@ -1,0 +1,1 @@
+"""The rules again, compiled, for each way of holding a table."""

@@ -1,0 +1,1 @@
+"""Best play with the whole deck known. `interface` is the way in."""
