@@ -1,7 +1,7 @@
 """Kernels: functions that numba compiles, but only once a job is large enough to repay it.
 
 Compiling takes seconds, and a few decks take Python milliseconds. So a small job runs the same
-source in the interpreter, and numba is not even imported. `_compiler` does the compiling.
+source in the interpreter, and numba is not even imported. `compiler` does the compiling.
 """
 
 import threading
@@ -13,6 +13,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from patience_ml._kernels import stamp
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 FEW_DECKS = 8
@@ -20,8 +22,6 @@ ALLOWANCE_SECONDS = 1.0
 """How long, in all, a process interprets one kernel before it loads it from numba's cache."""
 _SECONDS_TO_SPARE_COMPILING = 2.5
 """How much longer it goes on if the cache does not hold the kernel."""
-
-_WORD = (1 << 64) - 1
 
 
 class _Interpreter(threading.local):
@@ -69,7 +69,12 @@ class Step:
     def dispatcher(self) -> Any:
         from patience_ml._kernels import compiler
 
-        return compiler.dispatcher_for(self)
+        return compiler.dispatcher_for(self.function, self.options)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Let a compiled kernel call this."""
+        return self.dispatcher._numba_type_
 
     def __call__(self, *arguments: Any) -> Any:
         check_time()
@@ -84,6 +89,12 @@ class Kernel(Step):
         self.plain = plain
         self.seconds_left = ALLOWANCE_SECONDS
         self.may_extend = True
+
+    @cached_property
+    def dispatcher(self) -> Any:
+        from patience_ml._kernels import compiler
+
+        return compiler.dispatcher_for(self.function, {"no_cpython_wrapper": False}, stamp.if_unchanged())
 
     def __call__(self, *arguments: Any) -> Any:
         if _interpreter.kernel is not None:
@@ -136,23 +147,3 @@ def inner_kernel(function: F) -> F:
 def step(function: F) -> F:
     """Mark a small `inner_kernel` that is inlined into its callers."""
     return cast(F, Step(function, _nrt=False, forceinline=True))
-
-
-# Compiled, each of these is one instruction or none.
-
-
-def as_word(number: int) -> int:
-    """Wrap a number round to a signed word of 64 bits, as Python's own integers never do."""
-    return (int(number) + (1 << 63) & _WORD) - (1 << 63)
-
-
-def count_bits(word: int) -> int:
-    return (int(word) & _WORD).bit_count()
-
-
-def lowest_bit(word: int) -> int:
-    return (int(word) & -int(word)).bit_length() - 1 if word else 64
-
-
-def highest_bit(word: int) -> int:
-    return (int(word) & _WORD).bit_length() - 1

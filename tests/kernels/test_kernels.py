@@ -1,6 +1,8 @@
 """Kernels: interpreted and compiled alike, and a cache that can be trusted."""
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -10,7 +12,7 @@ import numpy as np
 import pytest
 
 import patience_ml as pm
-from patience_ml._kernels import marks
+from patience_ml._kernels import marks, stamp
 from patience_ml.games.no_deal.engine import expectation
 
 
@@ -88,7 +90,7 @@ assert not {"numba", "sklearn", "torch"} & set(sys.modules)
 
 CALLER = """
 from patience_ml._kernels.marks import lazy_kernel
-from sums.term import term
+from patience_ml.games.term import term
 
 @lazy_kernel
 def total(count):
@@ -100,19 +102,20 @@ def total(count):
 CALL = """
 import logging, sys
 logging.basicConfig(level=logging.INFO)
-from sums.total import total
+from patience_ml.games.total import total
 print(total(4), total(10**9) if "numba" not in sys.modules else "not interpreted")
 """
 
 
+TERM = "from patience_ml._kernels.marks import step\n@step\ndef term(n):\n    return {} * (n & 1)\n"
+
+
 def write_kernels(factor):
-    Path("sums").mkdir(exist_ok=True)
-    Path("sums/__init__.py").touch()
-    if not Path("sums/total.py").exists():
-        Path("sums/total.py").write_text(CALLER)
-    Path("sums/term.py").write_text(
-        f"from patience_ml._kernels.marks import step\n@step\ndef term(n):\n    return {factor} * (n & 1)\n"
-    )
+    """Put two more kernels in a copy of the package, which a script run from this folder imports."""
+    if not Path("patience_ml").exists():
+        shutil.copytree(Path(pm.__file__).parent, "patience_ml", ignore=shutil.ignore_patterns("_models", "*cache*"))
+        Path("patience_ml/games/total.py").write_text(CALLER)
+    Path("patience_ml/games/term.py").write_text(TERM.format(factor))
 
 
 def call(start=""):
@@ -141,6 +144,30 @@ def test_the_cache_is_used_and_heals_and_notices_an_edited_callee():
 
 def test_kernels_run_where_no_cache_can_be_written():
     write_kernels(1)
-    script = "from sums.total import total; import numba.core.caching as c; c.CacheImpl._locator_classes = []\n"
+    script = (
+        "from patience_ml.games.total import total; import numba.core.caching as c; c.CacheImpl._locator_classes = []\n"
+    )
     assert python(script + "print(total.dispatcher(10))", NUMBA_CACHE_DIR="cache").stdout == "5\n"
     assert not Path("cache").exists()
+
+
+@pytest.mark.parametrize(("loaded", "answer"), [("games.total", "500000000"), ("_kernels.marks", "5000000000")])
+def test_a_process_that_outlives_an_upgrade_caches_nothing(loaded, answer):
+    write_kernels(1)
+    upgrade = f"import patience_ml.{loaded}; open('patience_ml/games/term.py', 'w').write({TERM.format(10)!r})"
+    assert call(upgrade)[0][1] == answer
+    assert not list(Path().rglob("*.nbc"))
+
+
+def test_every_kernel_is_in_a_folder_that_the_stamp_covers():
+    package = Path(pm.__file__).parent
+    marked = [path for path in package.rglob("*.py") if re.search(r"^@(\w*kernel|step)", path.read_text(), re.M)]
+    assert {path.relative_to(package).parts[0] for path in marked} == set(stamp._FOLDERS) - {"_kernels"}
+
+
+def test_without_the_jit_a_large_job_is_refused_in_one_line():
+    command = [sys.executable, "-m", "patience_ml", "simulate", "--count", "1000"]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+    assert done.returncode == 2
+    [line] = done.stderr.splitlines()
+    assert "NUMBA_DISABLE_JIT is set" in line

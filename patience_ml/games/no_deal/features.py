@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from patience_ml._kernels.marks import count_bits, expect_decks, kernel, lazy_kernel
+from patience_ml._kernels.marks import expect_decks, kernel, lazy_kernel
+from patience_ml._kernels.words import count_bits
 from patience_ml._types import Array, Deck, Decks, FeatureMatrix
 from patience_ml.games.feature_set import Feature, FeatureSet
 from patience_ml.games.no_deal.diffusion import diffuse

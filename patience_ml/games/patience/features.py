@@ -8,7 +8,8 @@ from functools import cache, partial
 
 import numpy as np
 
-from patience_ml._kernels.marks import count_bits, expect_decks, inner_kernel, lazy_kernel, step
+from patience_ml._kernels.marks import expect_decks, inner_kernel, lazy_kernel, step
+from patience_ml._kernels.words import count_bits
 from patience_ml._types import Array, Deck, Decks, FeatureMatrix
 from patience_ml.decks.pack import NAMES, Pack
 from patience_ml.games.feature_set import Feature, FeatureSet

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from patience_ml._kernels.marks import check_time, count_bits, inner_kernel, kernel_or, lowest_bit, step
+from patience_ml._kernels.marks import check_time, inner_kernel, kernel_or, step
+from patience_ml._kernels.words import count_bits, lowest_bit
 from patience_ml._types import Array, Deck, Decks
 from patience_ml.games.no_deal.graph import BACK, FORWARD, link, targets_of
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._kernels.marks import count_bits, inner_kernel, lazy_kernel, step
+from patience_ml._kernels.marks import inner_kernel, lazy_kernel, step
+from patience_ml._kernels.words import count_bits
 from patience_ml._types import Array, Deck
 from patience_ml.games.no_deal.graph import BACK, FORWARD, link
 

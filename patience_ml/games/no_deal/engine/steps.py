@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._kernels.marks import as_word, count_bits, inner_kernel, kernel, lazy_kernel, step
+from patience_ml._kernels.marks import inner_kernel, kernel, lazy_kernel, step
+from patience_ml._kernels.words import as_word, count_bits
 from patience_ml._types import Array, Deck, Decks
 from patience_ml.decks.shuffle import CHOICES, draw, open_stream
 from patience_ml.games.no_deal.graph import BACK, FORWARD, link

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from patience_ml._kernels.marks import count_bits, inner_kernel, kernel, lazy_kernel, lowest_bit, step
+from patience_ml._kernels.marks import inner_kernel, kernel, lazy_kernel, step
+from patience_ml._kernels.words import count_bits, lowest_bit
 from patience_ml._types import Array, Deck, Decks
 from patience_ml.games.no_deal.engine.links import Links, load, most_to_follow, new_links, reachable, tabulate
 from patience_ml.games.no_deal.graph import BACK, BOUND_COST, FORWARD, link

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from patience_ml._kernels.marks import inner_kernel, kernel, lowest_bit, step
+from patience_ml._kernels.marks import inner_kernel, kernel, step
+from patience_ml._kernels.words import lowest_bit
 from patience_ml._types import Array
 from patience_ml.decks.shuffle import SAMPLES, deal_deck, draw, open_stream
 from patience_ml.games.no_deal.engine.links import load, new_links

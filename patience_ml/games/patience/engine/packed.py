@@ -7,7 +7,8 @@ moved card does; `moved` holds that card's code. `grid[16 * pile + r]` is the ca
 
 import numpy as np
 
-from patience_ml._kernels.marks import as_word, highest_bit, lowest_bit, step
+from patience_ml._kernels.marks import step
+from patience_ml._kernels.words import as_word, highest_bit, lowest_bit
 from patience_ml._types import Array
 from patience_ml.games.patience.cards import PILES
 

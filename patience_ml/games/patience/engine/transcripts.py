@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._kernels.marks import inner_kernel, kernel, lazy_kernel, lowest_bit, step
+from patience_ml._kernels.marks import inner_kernel, kernel, lazy_kernel, step
+from patience_ml._kernels.words import lowest_bit
 from patience_ml._types import Array, Decks
 from patience_ml.games.patience.cards import ACE, CODES, DEALT, DISCARDED, PILES, rank_of
 from patience_ml.games.patience.engine.packed import (

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from patience_ml._kernels.marks import as_word, inner_kernel, lowest_bit, step
+from patience_ml._kernels.marks import inner_kernel, step
+from patience_ml._kernels.words import as_word, lowest_bit
 from patience_ml._types import Array
 from patience_ml.games.patience.cards import ACE, DEALT, DISCARDED, beats, rank_of
 from patience_ml.games.patience.engine.packed import (

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._kernels.marks import as_word, highest_bit, inner_kernel, kernel, lazy_kernel, lowest_bit, step
+from patience_ml._kernels.marks import inner_kernel, kernel, lazy_kernel, step
+from patience_ml._kernels.words import as_word, highest_bit, lowest_bit
 from patience_ml._types import Array
 from patience_ml.decks.shuffle import CHOICES, open_stream, shuffle
 from patience_ml.games.patience.cards import PILES

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from patience_ml._kernels.marks import count_bits, inner_kernel, kernel, lowest_bit, step
+from patience_ml._kernels.marks import inner_kernel, kernel, step
+from patience_ml._kernels.words import count_bits, lowest_bit
 from patience_ml._types import Array, Deck
 from patience_ml.decks.shuffle import CHOICES, draw, open_stream
 from patience_ml.games.patience.cards import ACE, rank_of

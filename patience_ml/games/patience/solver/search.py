@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._kernels.marks import as_word, count_bits, inner_kernel, lazy_kernel, step
+from patience_ml._kernels.marks import inner_kernel, lazy_kernel, step
+from patience_ml._kernels.words import as_word, count_bits
 from patience_ml._types import Array, Decks
 from patience_ml.games.patience.engine.packed import EACH, GRID_SIZE, deals_in, dealt_tops, lay_out, moved_bits, up_to
 from patience_ml.games.patience.engine.turn import MOVED, PLACES, TOPS, list_turn, new_tables, trace

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._kernels.marks import count_bits, inner_kernel, kernel, lowest_bit, step
+from patience_ml._kernels.marks import inner_kernel, kernel, step
+from patience_ml._kernels.words import count_bits, lowest_bit
 from patience_ml._types import Array
 from patience_ml.games.patience.cards import ACE, DEALT, beats, rank_of
 from patience_ml.games.patience.engine.packed import (
