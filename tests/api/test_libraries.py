@@ -10,8 +10,8 @@ import pytest
 
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
+from patience_ml.learning.kinds import Request
 from patience_ml.learning.network.lessons import Teacher
-from patience_ml.learning.network.settings import NetworkRequest
 
 
 def test_models_export_without_the_classes_that_scikit_learn_removed():
@@ -30,7 +30,7 @@ assert not removed & set(vars(linear_model))
 def settings_of(game):
     from patience_ml.learning.network import training
 
-    return training._settings(game, NetworkRequest(Path("data")), None)
+    return training._settings(game, Request(Path("data")), None)
 
 
 @pytest.mark.network
