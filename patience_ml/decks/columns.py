@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading
+from patience_ml.decks.formulas import FORMULA_START
 from patience_ml.decks.notation import Token, looks_like_cards, tokenise
 from patience_ml.decks.notes import Row, no_deck, note, pass_over
 from patience_ml.decks.ordering import DEAL_WORDS, PILE_WORDS, PILES_AS_ROWS, POSITION_WORDS, numbers_in
@@ -13,9 +14,6 @@ from patience_ml.decks.ordering import DEAL_WORDS, PILE_WORDS, PILES_AS_ROWS, PO
 DECK_NAMES = ("deck", "cards", "stock", "shuffle", "card", "code")
 RANK_NAMES = ("rank", "value", "face")
 ID_NAMES = ("id", "deckid", "gameid", "dealid", "deal", "name", "label")
-
-# Where a spreadsheet of any locale may start a formula in an id. Our own CSV puts an apostrophe there.
-FORMULA_START = re.compile(r"""(?<![^;\t\r\n])(?=['" ]*[-=+@\t\r])('?)""")
 
 
 @lru_cache(1024)

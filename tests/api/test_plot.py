@@ -69,8 +69,7 @@ def scored(predictor, model, r2, decks=5000):
 @pytest.mark.parametrize("metric", [None, "mae"])
 def test_the_ladder_has_every_model_once_and_the_best_on_top(ax, metric):
     own = [scored("model", "features", 0.5), scored("baseline", "features", 0), scored("extra", NOT_MATHS, 0.6)]
-    scores = pd.DataFrame(own)
-    scores.attrs["beside"] = [scored("model", "network", 0.9, 2000), scored("baseline", "network", -0.1, 2000)]
+    scores = pd.DataFrame([*own, scored("beside", "network", 0.9, 2000)])
     assert pm.plot.ladder(scores, metric=metric, ax=ax) is ax
     names = [label.get_text().replace("\\$", "$") for label in ax.get_yticklabels()]
     assert names == ["baseline", "features", NOT_MATHS, "network"]
@@ -97,7 +96,7 @@ def test_clusters_are_drawn_as_described(ax):
 
 @pytest.mark.parametrize("game", GAMES)
 def test_every_game_has_three_sentences_and_a_picture_of_legal_moves(ax, game):
-    assert len(rules.SENTENCES[game]) == 3
+    assert len(rules.sentences(game_named(game))) == 3
     assert pm.plot.rules(game, ax=ax) is ax
     if game != "no-deal":
         codes = {name: code for code, name in NAME_OF.items()}
@@ -111,7 +110,7 @@ def test_every_game_has_three_sentences_and_a_picture_of_legal_moves(ax, game):
     ("draw", "cause"),
     [
         (lambda: pm.plot.deck(seed=1, count=2), "takes one deck"),
-        (lambda: pm.plot.deck(seed=1, ranks=5, shade=True), "no model is trained"),
+        (lambda: pm.plot.deck(seed=1, ranks=5, shade=True), "no network is trained"),
         (lambda: pm.plot.walk(seed=1, game="no-deal"), "no walk"),
         (lambda: pm.plot.rules(ax=Figure()), "one matplotlib Axes"),
         (lambda: pm.plot.distribution(["a"]), "column of numbers"),

@@ -82,7 +82,7 @@ def test_numbered_deals_name_the_apps_game():
     [
         (
             "predict --seed 1 --explain",
-            "Lower is better.*network +features +true.*pile 4 .*\\[A.*for an average deck.*80% intervals.*shipped",
+            "Lower is better.*network +rules +features +true.*pile 4 .*\\[A.*for an average deck.*80% intervals.*shipped",
         ),
         ("predict --game no-deal --count 5", r"Higher is better.*\n5 "),
         ("solve --deal 1-4 --game aces-up --format csv", 'aces-up,4,KS QC.*,0,true,true,"\\[""deal'),
@@ -127,10 +127,10 @@ def test_readable_views(line, shows):
         ("train", "no dataset in data/patience"),
         ("evaluate", "no dataset in data/patience"),
         ("evaluate --game aces-up-app", "give a --seed"),
-        ("predict --seed 1 --model ridge", "model must be one of network, features"),
+        ("predict --seed 1 --model ridge", "model must be one of network, rules, features"),
         ("predict --seed 1 --game aces-up-app --model features", "use --model network"),
-        ("train --decks-seen 5", "are for --model network"),
-        ("train --model network --count 5", "--decks-seen sets its budget"),
+        ("train --decks-seen 5", "is for --model network"),
+        ("train --model network --count 5", "--count is for --model rules or features"),
         ("play --seed 1 --app kpatience", "--deal"),
         ("find --app freecell", "app must be one of"),
         ("clusters --k 1", "k must be at least 2"),

@@ -66,7 +66,7 @@ def test_a_new_kind_is_one_record(trained, monkeypatch):
     ("command", "advice"),
     [
         ("dataset --pack uno", "76 cards is too large to label exactly.*`solve`"),
-        ("predict --seed 1 --game no-deal --pack uno", "too large to label exactly"),
+        ("predict --seed 1 --game no-deal --ranks 16", "too large to label exactly"),
         ("dataset --game patience --ranks 2", "only 1,680 different decks.*`simulate`"),
         ("train --game no-deal --model rules", "needs the turns.*--model network or features"),
         ("train --game patience --ranks 9 --model network", "needs the full pack.*--model rules or features"),

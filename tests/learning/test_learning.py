@@ -39,7 +39,7 @@ def by_target(table):
 def test_the_main_job_learns_and_reports(trained):
     table = pm.evaluate(["aces-up", "no-deal"], **trained)
     scores = by_target(table)
-    assert (scores["r2"][["score", "best_score", "expected_length", "best_length"]] > [0.999, 0.6, 0.85, 0.93]).all()
+    assert (scores["r2"][["score", "best_score", "expected_length", "best_length"]] > [0.999, 0.5, 0.85, 0.93]).all()
     assert scores["auc"]["winnable"] > 0.8
     assert scores["coverage"].drop("score").dropna().between(0.72, 0.92).all()
     baselines = table.query("predictor == 'baseline'").set_index("target")

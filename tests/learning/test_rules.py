@@ -94,6 +94,15 @@ def test_it_finds_house_rules_that_no_engine_plays(house, sentence):
     assert learner.predict(unseen).tolist() == [score(play(deck, **house)) for deck in unseen]
 
 
+@pytest.mark.parametrize(("ranks", "suits"), [(7, 3), (9, 2)])
+def test_it_mends_a_rule_that_is_only_nearly_right(ranks, suits):
+    """With fewer suits than piles, no card that covers another stays on top, so it seems to be discarded."""
+    pack = {"game": "aces-up", "ranks": ranks, "suits": suits}
+    learner = pm.RuleLearner(**pack).fit(decks(100, **pack))
+    assert learner.explained_ == 1
+    assert str(learner.rules_).startswith(DISCARD)
+
+
 def test_rules_beyond_its_vocabulary_are_not_called_exact(caplog):
     watched = decks(40)
     tables = [play(deck, lambda one, other: one[1] != "S" and in_suit(one, other)) for deck in watched]

@@ -4,12 +4,14 @@
 2. Where play stalled, fit decision trees to "this top card is not in its place on the table that was seen".
 3. Each pure leaf is a candidate. Drop every test that its purity does not need.
 4. Try each candidate with each action, keep the one that explains the most turns, and go back to 1.
+5. If turns are still unexplained, mend the rules: give one another action, or one more condition.
 
 One large tree for all the rules is far less stable.
 """
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +29,7 @@ _TREES = 8
 _DEPTH = 7
 _LEAVES_A_TREE = 3
 _SMALLEST_LEAF = 3
+_WORTH_MENDING = 0.25  # Rules that explain less are not nearly right.
 _NAMES = list(QUESTIONS)
 
 
@@ -136,6 +139,28 @@ def _tried(book: Rulebook, rules: tuple[Rule, ...], before: Tables, after: Table
     return replace(book, turns_explained=int(stalled.equals(after).sum())), stalled
 
 
+def _variants(rules: tuple[Rule, ...]) -> Iterator[tuple[Rule, ...]]:
+    for number, rule in enumerate(rules):
+        earlier = rules[:number]
+        later = rules[number + 1 :]
+        for action in ACTIONS:
+            yield (*earlier, *later, replace(rule, action=action))
+        for question, is_above in product(QUESTIONS, (True, False)):
+            narrower = replace(rule, conditions=(*rule.conditions, Condition(question, is_above, 0)))
+            yield (*earlier, narrower, *later)
+
+
+def _mended(book: Rulebook, before: Tables, after: Tables) -> Rulebook:
+    """A rule that is nearly right leaves no stalled card to learn from, so its variants are tried by playing."""
+    while book.turns_watched * _WORTH_MENDING <= book.turns_explained < book.turns_watched:
+        trials = (_tried(book, rules, before, after)[0] for rules in _variants(book.rules))
+        best = max([book, *trials], key=lambda trial: trial.turns_explained)
+        if best is book:
+            break
+        book = best
+    return book
+
+
 def _pruned(book: Rulebook, before: Tables, after: Tables) -> Rulebook:
     """Drop each condition that the order of play makes needless, such as that no like card lies further left."""
     for number, found in enumerate(book.rules):
@@ -161,4 +186,4 @@ def find_rules(before: Tables, after: Tables) -> Rulebook:
         if best is book:
             break
         book = best
-    return _pruned(book, before, after)
+    return _pruned(_mended(book, before, after), before, after)
