@@ -21,13 +21,11 @@ from patience_ml.games.patience.engine.packed import (
     take,
 )
 from patience_ml.games.patience.moves import moves_of
-from patience_ml.games.patience.rules import Rules
-from patience_ml.games.patience.solver import search
 from patience_ml.games.players import Played
 
-_MOST_ACTIONS = 1024
+MOST_ACTIONS = 1024
 """Room for a game: a turn takes a shortest way to its table, and so only a few moves for each discard."""
-_ACTIONS, _TOPS_BEFORE = range(2)
+ACTIONS, _TOPS_BEFORE = range(2)
 
 Table = tuple[int, int, int]
 """Places, moved cards and top cards, as `packed` holds them."""
@@ -71,7 +69,7 @@ class Transcripts(NamedTuple):
 
 
 @step
-def _is_shift(action: int) -> bool:
+def is_shift(action: int) -> bool:
     return action & 255 < PILES
 
 
@@ -79,14 +77,14 @@ def _is_shift(action: int) -> bool:
 def _add_shift(out: Array, count: int, action: int, tops_before: int, tops: int) -> int:
     """Write a move to a gap, unless it undoes the moves before it or only carries the last one further."""
     for earlier in range(count - 1, -1, -1):
-        if not _is_shift(out[_ACTIONS, earlier]):
+        if not is_shift(out[ACTIONS, earlier]):
             break
         if out[_TOPS_BEFORE, earlier] == tops:  # While cards only move, the tops tell the whole table.
             return earlier
-    if _is_shift(out[_ACTIONS, count - 1]) and out[_ACTIONS, count - 1] >> 8 == action >> 8:
-        out[_ACTIONS, count - 1] = action
+    if is_shift(out[ACTIONS, count - 1]) and out[ACTIONS, count - 1] >> 8 == action >> 8:
+        out[ACTIONS, count - 1] = action
         return count
-    out[_ACTIONS, count] = action
+    out[ACTIONS, count] = action
     out[_TOPS_BEFORE, count] = tops_before
     return count + 1
 
@@ -106,13 +104,13 @@ def _shift_of(tops: int, card: int) -> int:
 
 
 @inner_kernel
-def _write(grid: Array, dealt: int, table: Table, action: int, deal: int, out: Array, count: int) -> tuple[Table, int]:
+def write(grid: Array, dealt: int, table: Table, action: int, deal: int, out: Array, count: int) -> tuple[Table, int]:
     """Make deal number `deal`, or a move to a gap, and then every discard. Add them all to `count` in `out`."""
     places, moved, tops = table
     if action == DEALT:
         places |= dealt & EACH << deal
         tops = dealt_tops(grid, tops, deal)
-        out[_ACTIONS, count] = action
+        out[ACTIONS, count] = action
         count += 1
     else:
         tops_before = tops
@@ -121,7 +119,7 @@ def _write(grid: Array, dealt: int, table: Table, action: int, deal: int, out: A
         count = _add_shift(out, count, action, tops_before, tops)
     while beaten_tops(tops):
         shift = _next_discard(tops)
-        out[_ACTIONS, count] = (tops >> shift & CARD_BITS) << 8 | DISCARDED
+        out[ACTIONS, count] = (tops >> shift & CARD_BITS) << 8 | DISCARDED
         count += 1
         places, moved, tops = take(grid, places, moved, tops, shift)
     return (places, moved, tops), count
@@ -146,7 +144,7 @@ def _standard_action(table: Table, any_card_moves: bool) -> int:
 @lazy_kernel
 def standard_games(decks: Decks, codes: Array, any_card_moves: bool) -> Transcripts:
     """Play the standard policy."""
-    out = np.empty((2, len(decks) * _MOST_ACTIONS), np.int64)
+    out = np.empty((2, len(decks) * MOST_ACTIONS), np.int64)
     ends = np.empty(len(decks), np.int64)
     grid = np.empty(GRID_SIZE, np.int64)
     count = 0
@@ -157,10 +155,10 @@ def standard_games(decks: Decks, codes: Array, any_card_moves: bool) -> Transcri
         action = DEALT
         while action != DEALT or deal < deals_in(dealt):
             deal += action == DEALT
-            table, count = _write(grid, dealt, table, action, deal, out, count)
+            table, count = write(grid, dealt, table, action, deal, out, count)
             action = _standard_action(table, any_card_moves)
         ends[row] = count
-    return Transcripts(out[_ACTIONS, :count], ends)
+    return Transcripts(out[ACTIONS, :count], ends)
 
 
 @step
@@ -190,35 +188,3 @@ def standard_steps(top_cards: Array, heights: Array, any_card_moves: bool) -> Ar
         steps[0, row] = leaves
         steps[1, row] = joins
     return steps
-
-
-@lazy_kernel
-def best_games(
-    space: search.Workspace,
-    decks: Decks,
-    codes: Array,
-    rules: Rules,
-    pruning: search.SearchPruning,
-    suits: int,
-    budget: int,
-) -> tuple[Transcripts, Array]:
-    """Return the best games, and which are proven. In place of one that is not, the cards are only dealt."""
-    out = np.empty((2, len(decks) * _MOST_ACTIONS), np.int64)
-    ends = np.empty(len(decks), np.int64)
-    proven = np.empty(len(decks), np.bool_)
-    count = 0
-    for row in range(len(decks)):
-        dealt = lay_out(decks[row], codes, space.grid)
-        _, proven[row], actions = search.solve(space, dealt, 1, rules, pruning, suits, budget)
-        if not proven[row]:
-            actions = deals_in(dealt)
-            space.actions[:actions] = DEALT
-        table = 0, 0, 0
-        deal = 0
-        for action in space.actions[:actions]:
-            deal += action == DEALT
-            table, count = _write(space.grid, dealt, table, action, deal, out, count)
-        while _is_shift(out[_ACTIONS, count - 1]):  # A move to a gap that brings no discard is idle at the end.
-            count -= 1
-        ends[row] = count
-    return Transcripts(out[_ACTIONS, :count], ends), proven

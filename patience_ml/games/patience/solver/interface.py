@@ -10,7 +10,7 @@ from patience_ml._types import Array, Deck, Decks
 from patience_ml.decks.pack import Pack
 from patience_ml.games.game import BEST
 from patience_ml.games.patience.cards import CODES
-from patience_ml.games.patience.engine import transcripts
+from patience_ml.games.patience.engine.transcripts import Transcripts
 from patience_ml.games.patience.moves import DEAL
 from patience_ml.games.patience.players.policies import StandardPlayer
 from patience_ml.games.patience.position import PatiencePosition
@@ -55,10 +55,10 @@ class PatienceSolver(Solver):
         line = best.best_line(dealt, budget)
         return line._replace(moves=opening + tidy(dealt, line))
 
-    def transcripts(self, decks: Decks, budget: int) -> tuple[transcripts.Transcripts, Array]:
+    def transcripts(self, decks: Decks, budget: int) -> tuple[Transcripts, Array]:
         """Where discards are compulsory, return the best games and which are proven."""
         pruning = search.SearchPruning()
-        return transcripts.best_games(best.workspace(), decks, CODES, self.rules, pruning, self.suits, budget)
+        return search.best_games(best.workspace(), decks, CODES, self.rules, pruning, self.suits, budget)
 
     def _best_games(self, decks: Decks, budget: int) -> list[tuple[Played, bool]]:
         """Return each deck's best game, and whether a win is still possible."""

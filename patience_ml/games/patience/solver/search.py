@@ -10,7 +10,9 @@ import numpy as np
 from patience_ml._kernels.marks import inner_kernel, lazy_kernel, step
 from patience_ml._kernels.words import as_word, count_bits
 from patience_ml._types import Array, Decks
+from patience_ml.games.patience.cards import DEALT
 from patience_ml.games.patience.engine.packed import EACH, GRID_SIZE, deals_in, dealt_tops, lay_out, moved_bits, up_to
+from patience_ml.games.patience.engine.transcripts import ACTIONS, MOST_ACTIONS, Transcripts, is_shift, write
 from patience_ml.games.patience.engine.turn import MOVED, PLACES, TOPS, list_turn, new_tables, trace
 from patience_ml.games.patience.rules import Rules
 
@@ -189,3 +191,30 @@ def solve(
         for deal in range(start, deals_in(dealt) + 1):
             count = trace(space.tables, space.frames[deal, CURRENT], space.actions, count)
     return left, nodes <= budget or left == goal, count
+
+
+@lazy_kernel
+def best_games(
+    space: Workspace, decks: Decks, codes: Array, rules: Rules, pruning: SearchPruning, suits: int, budget: int
+) -> tuple[Transcripts, Array]:
+    """Return the best games, and which are proven. In place of one that is not, the cards are only dealt."""
+    out = np.empty((2, len(decks) * MOST_ACTIONS), np.int64)
+    ends = np.empty(len(decks), np.int64)
+    proven = np.empty(len(decks), np.bool_)
+    count = 0
+    for row in range(len(decks)):
+        dealt = lay_out(decks[row], codes, space.grid)
+        _, proven[row], actions = solve(space, dealt, 1, rules, pruning, suits, budget)
+        if not proven[row]:
+            actions = deals_in(dealt)
+            for index in range(actions):
+                space.actions[index] = DEALT
+        table = 0, 0, 0
+        deal = 0
+        for action in space.actions[:actions]:
+            deal += action == DEALT
+            table, count = write(space.grid, dealt, table, action, deal, out, count)
+        while is_shift(out[ACTIONS, count - 1]):  # A move to a gap that brings no discard is idle at the end.
+            count -= 1
+        ends[row] = count
+    return Transcripts(out[ACTIONS, :count], ends), proven
