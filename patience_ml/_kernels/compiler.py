@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from types import FunctionType
 from typing import Any
 
@@ -47,6 +48,15 @@ def _announce() -> None:
     _waiting.announce("Compiling, which takes some seconds the first time that a job needs it.")
 
 
+def _in_one_stack_block(compile_for: Callable[[Any], Any], signature: Any) -> Any:
+    return compile_for(signature)
+
+
+# CPython keeps frames in blocks of 16 kB, and maps and unmaps one at every call that crosses the end of another.
+# numba's deep, hot loops can lose seconds so. A frame of just over 512 kB gets a block of 1 MB, and they use the rest.
+_in_one_stack_block.__code__ = _in_one_stack_block.__code__.replace(co_stacksize=1 << 16)
+
+
 def dispatcher_for(source: Callable[..., Any], options: dict[str, bool], stamp: str | None = None) -> Any:
     """Return what numba makes of a function. It compiles when it is first called, and is cached if it has a stamp."""
     if numba.config.DISABLE_JIT:
@@ -55,6 +65,7 @@ def dispatcher_for(source: Callable[..., Any], options: dict[str, bool], stamp: 
     function.__qualname__ = f"{source.__name__}_{stamp}"
     dispatcher = numba.njit(**_OPTIONS | options)(function)
     _compile_once_for_all_constants(dispatcher)
+    dispatcher.compile = partial(_in_one_stack_block, dispatcher.compile)
     if stamp:
         try:
             dispatcher._cache = _HealingCache(function)

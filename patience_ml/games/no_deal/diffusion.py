@@ -16,8 +16,9 @@ _TINY = 1e-12
 def _green(targets: Array, flows: Array, fade: float) -> Array:
     """Return the mass that passes each card from each card: (I - fade * flows) inverted in place."""
     size = len(targets)
-    green = np.eye(size)
+    green = np.zeros((size, size))
     for card in range(size):
+        green[card, card] = 1.0
         for way in range(2):
             green[card, targets[card, way]] -= fade * flows[card, way]
     pivot = np.empty(size)

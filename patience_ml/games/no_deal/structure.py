@@ -30,11 +30,11 @@ def dominators(targets: Array, above: Array) -> None:
 @kernel
 def useful_targets(targets: Array, above: Array) -> Array:
     """Turn into a loop each arrow that leads to a dominator of its card, since no path can use it."""
-    useful = targets.copy()
+    useful = np.empty((len(targets), 2), np.uint8)
     for card in range(len(targets)):
         for way in range(2):
-            if above[card] >> int(targets[card, way]) & 1:
-                useful[card, way] = card
+            target = targets[card, way]
+            useful[card, way] = card if above[card] >> int(target) & 1 else target
     return useful
 
 
@@ -46,12 +46,16 @@ def cover_bound(targets: Array) -> int:
     targets or the top for nothing, or stays out at a cost of 1.
     """
     size = len(targets)
-    owner, taken = np.full(size, -1), np.full(size, -1)
+    owner, taken = np.empty(size, np.int64), np.empty(size, np.int64)
     cost, source = np.empty(size, np.int64), np.empty(size, np.int64)
-    queue, queued = np.empty(64, np.int64), np.zeros(size, np.bool_)
+    queue, queued = np.empty(64, np.int64), np.empty(size, np.bool_)
+    for card in range(size):
+        owner[card] = taken[card] = -1
     left_out = 0
     for new in range(size):
-        cost[:], queued[:] = _FAR, False
+        for card in range(size):  # numba takes seconds to compile the filling of a slice.
+            cost[card] = _FAR
+            queued[card] = False
         queue[0], head, tail, free, least = new, 0, 1, -1, _FAR
         while head < tail and least:  # No path costs less than nothing.
             card = queue[head & 63]

@@ -143,8 +143,7 @@ def count_cards(table: Array, piles: range, height: int, counts: Array) -> None:
 
 
 @kernel
-def cards_left(decks: Decks, codes: Array, any_card_moves: bool, parts: int) -> Array:
-    """Return `[deck, deal, part]`: the cards left after each deal, in all (1 part) or by pile (4)."""
+def _play_decks(decks: Decks, codes: Array, any_card_moves: bool, parts: int) -> Array:
     count, size = decks.shape
     deals, width = (size + PILES - 1) // PILES, PILES // parts
     left = np.empty((deals, parts, count + LANES), np.uint8)
@@ -154,10 +153,17 @@ def cards_left(decks: Decks, codes: Array, any_card_moves: bool, parts: int) -> 
         for lane in range(len(batch)):
             for place in range(size):
                 stock[place, lane] = codes[batch[lane, place]]
-        table[:] = 0
+        for index in range(len(table)):
+            table[index] = 0
         for dealt in range(deals):
             deal(table, dealt, stock[PILES * dealt : PILES * (dealt + 1)])
             play_out(table, dealt + 1, Style(any_card_moves, False))
             for part in range(parts):
                 count_cards(table, range(part * width, (part + 1) * width), dealt + 1, left[dealt, part, start:])
-    return left.view(np.int8)[:, :, :count].transpose(2, 0, 1)
+    return left
+
+
+def cards_left(decks: Decks, codes: Array, any_card_moves: bool, parts: int) -> Array:
+    """Return `[deck, deal, part]`: the cards left after each deal, in all (1 part) or by pile (4)."""
+    left = _play_decks(decks, codes, any_card_moves, parts)
+    return left.view(np.int8)[:, :, : len(decks)].transpose(2, 0, 1)  # numba takes seconds to compile a transpose.
