@@ -28,9 +28,8 @@ def _predicted(row: Record, name: str) -> str | None:
         return None
     if f"{name}_low" not in row:
         return f"{row[f'{name}_predicted']:.1%}"
-    if row[f"{name}_low"] == row[f"{name}_high"]:
-        return f"{row[f'{name}_predicted']:g}"
-    return f"{row[f'{name}_predicted']:.1f} ({row[f'{name}_low']:.1f} to {row[f'{name}_high']:.1f})"
+    predicted, low, high = (round(row[f"{name}_{part}"], 1) for part in ("predicted", "low", "high"))
+    return f"{predicted:g}" if low == high else f"{predicted:.1f} ({low:.1f} to {high:.1f})"
 
 
 def _truth(answers: Answers, name: str) -> str | None:

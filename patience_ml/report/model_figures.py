@@ -119,7 +119,7 @@ def draw_learning_curves(axes: Axes, title: str, curves: Mapping[str, Mapping[in
         axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.set_ylim(top=min(axes.get_ylim()[1], 1.03))
-    axes.legend(frameon=False, fontsize=9)
+    axes.legend(frameon=False, fontsize=9, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2)
     return axes
 
 

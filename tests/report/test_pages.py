@@ -40,14 +40,19 @@ def test_the_report_works_offline_at_desktop_and_phone_widths():
         browser.close()
 
 
-def test_the_tutorial_runs_in_a_kernel_and_every_cell_draws():
+def test_the_tutorial_runs_in_a_kernel_and_is_stored_with_its_outputs():
     import nbformat
     from nbclient import NotebookClient
 
     notebook = nbformat.read(HERE.parent / "docs" / "tutorial.ipynb", as_version=4)
-    NotebookClient(notebook, timeout=900).execute()
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    for cell in cells:
+    assert all(cell.outputs for cell in cells)
+    stored_rules = cells[-1].outputs[0].text
+    NotebookClient(notebook, timeout=900).execute()
+    *drawing, house_rule = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert house_rule.outputs[0].text == stored_rules
+    assert "a lower card of its colour" in stored_rules
+    for cell in drawing:
         assert any("image/png" in output.get("data", {}) for output in cell.outputs), cell.source
         assert "Warning" not in "".join(output.get("text", "") for output in cell.outputs)
     [own_model] = [cell.source for cell in cells if "RandomForestRegressor" in cell.source]
