@@ -7,13 +7,17 @@ from flask import Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import HTTPException
 
 from patience_ml._errors import PatienceError
-from patience_ml.board import catalogue_answers, cluster_answers, deck_answers, game_answers
+from patience_ml.board import catalogue_answers, cluster_answers, deck_answers, game_answers, own_files
 from patience_ml.board.asking import Ask
+from patience_ml.saves import reading as saves
 
 MOST_BYTES = 16_384
+MOST_UPLOADED = 2 * saves.MOST_BYTES
+"""Below this, the application or the reader of saves explains its own limit."""
 
 ANSWERS: dict[str, Callable[[Ask], object]] = {
     "catalogue": catalogue_answers.catalogue,
+    "stamp": lambda ask: own_files.stamp(),
     "shuffle": deck_answers.shuffle,
     "deal": deck_answers.deal,
     "read": deck_answers.read,
@@ -21,11 +25,16 @@ ANSWERS: dict[str, Callable[[Ask], object]] = {
     "truth": deck_answers.truth,
     "line": game_answers.line,
     "table": game_answers.table,
+    "objection": game_answers.objection,
     "forecasts": game_answers.forecasts,
     "bests": game_answers.bests,
     "review": game_answers.review,
     "clusters": cluster_answers.clusters,
+    "placement": cluster_answers.placement,
 }
+
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+"""Windows' registry may say otherwise, and browsers then refuse the files."""
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -35,7 +44,8 @@ _HEADERS = {
 
 
 def create_app() -> Flask:
-    mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and browsers then refuse modules.
+    for ending, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, ending)
     app = Flask(__name__, static_url_path="")
     # Another site could point a name of its own at this computer, so only ours are answered.
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=MOST_BYTES)
@@ -66,13 +76,18 @@ def create_app() -> Flask:
             abort(400, "a question is one JSON object")
         return jsonify(ANSWERS[question](Ask(fields)))
 
+    @app.post("/api/save")
+    def open_save() -> Response:
+        request.max_content_length = MOST_UPLOADED
+        return jsonify(game_answers.saved_game(request.args.get("name", ""), request.get_data()))
+
     @app.errorhandler(PatienceError)
     def explain(error: PatienceError) -> tuple[Response, int]:
         return jsonify(error=str(error)), 422
 
     @app.errorhandler(HTTPException)
     def refuse(error: HTTPException) -> tuple[Response, int]:
-        too_long = f"that is too long: the board takes at most {MOST_BYTES:,} bytes"
+        too_long = f"that is too long: the board takes at most {request.max_content_length:,} bytes"
         return jsonify(error=too_long if error.code == 413 else error.description), error.code or 500
 
     return app

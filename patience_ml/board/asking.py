@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
-from patience_ml._errors import DeckError, SettingError
+from patience_ml._errors import DeckError, SettingError, one_of
 from patience_ml._types import Deck, Json
 from patience_ml.board.reading import one_deck
+from patience_ml.board.searching import EFFORTS
 from patience_ml.decks.check import Reading
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import Game
@@ -41,10 +42,14 @@ class Ask:
 
     @property
     def moves(self) -> Sequence[Move]:
-        moves = self.game.moves_of(self.field("moves", ""))
+        moves = self.game.moves_of(self.field("moves", "").split(","))
         if len(moves) > MOST_MOVES:
             raise DeckError(f"the board takes at most {MOST_MOVES} moves, not {len(moves):,}")
         return moves
+
+    @property
+    def effort(self) -> str:
+        return one_of("search", self.field("search", "short"), EFFORTS)
 
     @property
     def position(self) -> Position[Any]:

@@ -1,33 +1,90 @@
-"""The answer behind the Clusters view."""
+"""The answers behind the Clusters view."""
 
-from functools import cache
+import threading
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, TypedDict
 
 from patience_ml._errors import one_of
+from patience_ml._kernels.marks import FEW_DECKS
+from patience_ml.board import own_files
 from patience_ml.board.asking import Ask, plain_game
-from patience_ml.games.catalogue import APPS_GAME
+from patience_ml.games.catalogue import GAMES
+from patience_ml.games.game import Game
+from patience_ml.games.players import Run
+from patience_ml.games.subject import Subject
 
 if TYPE_CHECKING:
-    from patience_ml._api.cluster_views import ClusterView
+    from patience_ml._api.cluster_views import Cluster, Clustering, ClusterView
 
-_GROUPINGS = {"features": None, "walk": "walk"}
-_NEAREST_TO_APPS = "aces-up"
+_FEATURES = "features"
+_WALK = "walk"
+_FITTING = threading.Lock()
 
 
 class Clusters(TypedDict):
     game: str
-    """Whose clusters these are. The apps' rules have no datasets, and so borrow another game's."""
+    """Whose clusters these are."""
     view: "ClusterView"
 
 
-@cache
-def _view(name: str, on: str | None) -> "ClusterView":
-    from patience_ml._api.cluster_views import cluster_view  # The board should not wait for scikit-learn to open.
+class DecksCluster(TypedDict):
+    cluster: "Cluster"
+    reasons: list[str]
+    outcome: str
+    drawn_with: int | None
+    """The deck's outcome, if the clusters are borrowed: it is then none of the game's own targets."""
 
-    return cluster_view(plain_game(name), on)
+
+def groupings(subject: Subject) -> list[str]:
+    return [_FEATURES, _WALK] if subject.features.card_grid else [_FEATURES]
+
+
+def _plays_alike(game: Game, other: Game) -> bool:
+    decks = game.pack.shuffles(0, 0, FEW_DECKS)
+    outcomes = [[played.outcome for played in each.player(None).results(decks, Run())] for each in (game, other)]
+    return outcomes[0] == outcomes[1]
+
+
+@cache
+def _lender(name: str) -> str:
+    """A game without datasets has no clusters. It borrows those of a game that its default policy plays alike."""
+    game = plain_game(name)
+    if game.subject.storage:
+        return name
+    for other in map(plain_game, GAMES):
+        has_datasets = isinstance(other.parts.subject, Subject) and other.subject.storage
+        if has_datasets and other.pack == game.pack and _plays_alike(game, other):
+            return other.name
+    return name
+
+
+@lru_cache(2 * len(GAMES))
+def _fitted(name: str, on: str, stamp: str) -> "Clustering":
+    from patience_ml._api.cluster_views import clustering  # The board should not wait for scikit-learn to open.
+
+    return clustering(plain_game(name), None if on == _FEATURES else on, data_dir=own_files.DATA)
+
+
+def _clustering(ask: Ask) -> "Clustering":
+    on = one_of("on", ask.field("on", _FEATURES), groupings(ask.game.subject))
+    with _FITTING:
+        return _fitted(_lender(ask.game.name), on, own_files.stamp())
 
 
 def clusters(ask: Ask) -> Clusters:
-    name = _NEAREST_TO_APPS if ask.game.name == APPS_GAME else ask.game.name
-    on = one_of("on", ask.field("on", "features"), _GROUPINGS)
-    return Clusters(game=name, view=_view(name, _GROUPINGS[on]))
+    return Clusters(game=_lender(ask.game.name), view=_clustering(ask).view)
+
+
+def placement(ask: Ask) -> DecksCluster:
+    game = ask.game
+    decks = ask.deck[None]
+    found = _clustering(ask)
+    [placed] = found.place(decks)
+    [cluster] = [cluster for cluster in found.view.clusters if cluster.cluster == placed.cluster]
+    is_borrowed = _lender(game.name) != game.name
+    return DecksCluster(
+        cluster=cluster,
+        reasons=placed.reasons,
+        outcome=found.view.outcome,
+        drawn_with=game.player(None).results(decks, Run())[0].outcome if is_borrowed else None,
+    )

@@ -1,14 +1,19 @@
 """The answers behind the Deck view."""
 
 import secrets
-from functools import cache
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
 from typing import TypedDict
 
 from patience_ml._api.predicting import Choice
+from patience_ml._errors import DeckError
+from patience_ml.board import own_files
 from patience_ml.board.asking import Ask, plain_game
 from patience_ml.board.reading import FULL_PACK, noting, one_deal, one_deck
 from patience_ml.board.searching import budget_of
 from patience_ml.decks.check import Reading
+from patience_ml.games.catalogue import GAMES
 from patience_ml.games.players import Run
 from patience_ml.learning.model import Inputs
 from patience_ml.learning.predictor import Predictor
@@ -49,15 +54,20 @@ def deal(ask: Ask) -> NewDeck:
 
 
 def read(ask: Ask) -> NewDeck:
-    pack = ask.game.pack
-    reading = Reading(pack, ask.field("encoding", "") or None, ask.field("from_end", False))
+    """A deck keeps its suits even where the game ignores them, so that it serves the other games too."""
+    text = ask.field("text", "")
+    reading = Reading(ask.game.pack, ask.field("encoding", "") or None, ask.field("from_end", False))
     with noting() as notes:
-        deck = one_deck(ask.field("text", ""), reading)
-    return NewDeck(deck=pack.text(deck), notes=notes)
+        deck = reading.pack.text(one_deck(text, reading))
+    with noting(), suppress(DeckError):
+        suited = FULL_PACK.text(one_deck(text, replace(reading, pack=FULL_PACK)))
+        if reading.pack.text(one_deck(suited, Reading(reading.pack))) == deck:
+            deck = suited
+    return NewDeck(deck=deck, notes=notes)
 
 
-@cache
-def _predictors(name: str) -> list[Predictor]:
+@lru_cache(len(GAMES))
+def _predictors(name: str, stamp: str) -> list[Predictor]:
     choice = Choice()
     first = choice.predictor(plain_game(name))
     return [first, *choice.others(first)]
@@ -67,7 +77,7 @@ def predictions(ask: Ask) -> Predictions:
     game = ask.game
     inputs = Inputs.of(game.subject, ask.deck[None])
     answer = Predictions(models={}, cards=[], unusual=False)
-    for predictor in _predictors(game.name):
+    for predictor in _predictors(game.name, own_files.stamp()):
         estimates, cards, _ = predictor.predict(inputs)
         answer["models"][predictor.kind.name] = {
             name: Estimate(
@@ -86,8 +96,9 @@ def predictions(ask: Ask) -> Predictions:
 def truth(ask: Ask) -> Truth:
     game = ask.game
     deck = ask.deck
+    budget = budget_of(game, ask.effort)
     [played] = game.player(None).results(deck[None], Run())
-    [solution] = game.solver.solve(deck[None], game.policy_name(None), budget_of(game), with_moves=False)
+    [solution] = game.solver.solve(deck[None], game.policy_name(None), budget, with_moves=False)
     known = {game.outcome_name: played.outcome, **solution.answers}
     if not known["proven"]:
         known[game.solver.best_name] = None

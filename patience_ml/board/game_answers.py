@@ -2,16 +2,18 @@
 
 from dataclasses import asdict
 from functools import partial
-from typing import TypedDict
+from typing import Any, TypedDict
 
+from patience_ml._errors import SettingError
 from patience_ml._types import Json
 from patience_ml.board.asking import Ask
-from patience_ml.board.searching import best_line
-from patience_ml.games.forecast import is_poor
-from patience_ml.games.game import BEST
+from patience_ml.board.searching import best_line, budget_of, remembering_forecasts
+from patience_ml.games.catalogue import APPS_GAME
+from patience_ml.games.game import BEST, Game
 from patience_ml.games.players import Run
-from patience_ml.games.position import texts
+from patience_ml.games.position import Position, texts
 from patience_ml.games.replay import stages
+from patience_ml.saves.reading import read_save
 from patience_ml.studies import mistakes
 
 
@@ -42,40 +44,73 @@ class MoveBest(TypedDict):
     bound: int
 
 
+class OpenedSave(TypedDict):
+    game: str
+    deck: str
+    moves: list[str]
+
+
+def saved_game(name: str, content: bytes) -> OpenedSave:
+    """The file's name only tells which app saved it, and is never opened."""
+    saved = read_save(name, content)
+    return OpenedSave(game=APPS_GAME, deck=saved.deck, moves=saved.moves)
+
+
 def line(ask: Ask) -> WholeGame:
+    """The solver goes on from the moves that it is given. Other policies play from the start."""
     game = ask.game
     deck = ask.deck
     policy = game.policy_name(ask.field("policy", ""))
     if policy == BEST:
-        found = best_line(game, deck, game.start(deck))
-        return WholeGame(moves=texts(found.moves), proven=found.value == found.bound)
+        position = ask.position
+        found = best_line(game, deck, ask.effort, position)
+        return WholeGame(moves=texts([*position.moves, *found.moves]), proven=found.value == found.bound)
     [played] = game.player(policy).games(deck[None], Run())
     return WholeGame(moves=texts(played.moves), proven=None)
+
+
+def _is_finished(game: Game, position: Position[Any]) -> bool:
+    """Cards can go from gap to gap for ever. So a game that may stop is over once the solver would stop."""
+    if position.is_over or not position.may_stop or game.parts.solver is None:
+        return position.is_over
+    onward = game.solver.best_line(position, budget_of(game, "short"))  # Not held up by the deck's other searches.
+    return not onward.moves
 
 
 def table(ask: Ask) -> Table:
     position = ask.position
     view = asdict(position.view(tuple(texts(position.legal_moves()))))
+    is_finished = _is_finished(ask.game, position)
     return Table(
         view={name: sorted(value) if isinstance(value, frozenset) else value for name, value in view.items()},
         stages=[dict(stage.snapshot() or {}) for stage in stages(ask.game.start(ask.deck), position.moves)],
         outcome=position.outcome,
-        won=position.won,
-        over=position.is_over,
+        won=position.won and is_finished,
+        over=is_finished,
     )
 
 
+def objection(ask: Ask) -> str:
+    """Say why the last of the moves is not legal."""
+    if not ask.moves:
+        raise SettingError("give the moves, with the refused one last")
+    *played, refused = ask.moves
+    return ask.game.start(ask.deck).play(played).objection(refused)
+
+
 def forecasts(ask: Ask) -> dict[str, MoveForecast]:
-    forecaster = ask.game.parts.forecaster
+    forecaster = remembering_forecasts(ask.game, ask.deck).parts.forecaster
     found = forecaster(ask.position) if forecaster else {}
     return {
-        move.text: MoveForecast(score=forecast.score, win_chance=forecast.win_chance, poor=is_poor(move, found))
+        move.text: MoveForecast(
+            score=forecast.score, win_chance=forecast.win_chance, poor=mistakes.is_poor(move, found)
+        )
         for move, forecast in found.items()
     }
 
 
 def bests(ask: Ask) -> dict[str, MoveBest]:
-    search = partial(best_line, ask.game, ask.deck)
+    search = partial(best_line, ask.game, ask.deck, ask.effort)
     position = ask.position
     search(position)  # It answers for one of the moves, and for the review.
     lines = {move.text: search(position.copy().play([move])) for move in position.legal_moves()}
@@ -83,4 +118,5 @@ def bests(ask: Ask) -> dict[str, MoveBest]:
 
 
 def review(ask: Ask) -> mistakes.Review:
-    return mistakes.review(ask.game, ask.deck, ask.position.moves, partial(best_line, ask.game, ask.deck))
+    game = remembering_forecasts(ask.game, ask.deck)
+    return mistakes.review(game, ask.deck, ask.position.moves, partial(best_line, game, ask.deck, ask.effort))

@@ -1,6 +1,8 @@
 """Running the board, for this computer alone."""
 
 import logging
+import os
+import socket
 import threading
 import webbrowser
 from typing import Any
@@ -10,28 +12,26 @@ import waitress
 from patience_ml import _waiting
 from patience_ml._errors import SettingError
 from patience_ml.board import warming
-from patience_ml.board.app import MOST_BYTES, create_app
+from patience_ml.board.app import MOST_UPLOADED, create_app
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8052
-_THREADS = 8
+_THREADS = 12
 """A page asks each question only once at a time, so its slow searches leave threads for the rest."""
 
 
 def listen(port: int | None) -> Any:
     """Return a server that is bound to a port: the one given, or else the usual one or any other."""
-    try:
-        return waitress.create_server(
-            create_app(),
-            host=HOST,
-            port=USUAL_PORT if port is None else port,
-            threads=_THREADS,
-            max_request_body_size=64 * MOST_BYTES,  # Below this, the application explains its own limit.
-        )
+    try:  # Not left to Waitress, whose SO_REUSEADDR lets it take a busy port on Windows.
+        listener = socket.create_server((HOST, USUAL_PORT if port is None else port))
     except OSError as error:
         if port is None:
             return listen(0)
-        raise SettingError(f"cannot listen on port {port}: {error.strerror}. Give another with --port.") from None
+        cause = os.strerror(error.errno or 0)
+        raise SettingError(f"cannot listen on port {port}: {cause}. Give another with --port.") from None
+    return waitress.create_server(
+        create_app(), sockets=[listener], threads=_THREADS, max_request_body_size=MOST_UPLOADED
+    )
 
 
 def serve(port: int | None, open_browser: bool) -> None:

@@ -4,16 +4,16 @@ Compiling holds Python's lock for seconds at a time. So another process does it,
 and meanwhile the server interprets what it can.
 """
 
-import os
 import subprocess
 import sys
-import threading
+from collections.abc import Iterator
 from contextlib import suppress
 
 from patience_ml._errors import PatienceError
 from patience_ml._kernels.marks import expect_decks
-from patience_ml.board import cluster_answers, deck_answers, game_answers
-from patience_ml.board.asking import Ask
+from patience_ml.board import deck_answers
+from patience_ml.board.app import ANSWERS
+from patience_ml.board.asking import Ask, plain_game
 from patience_ml.games.catalogue import GAMES
 
 _MANY_DECKS = 10**6
@@ -21,35 +21,32 @@ _DEAL = "2"
 """It is winnable, so its truth has a grade, and it is quick to solve."""
 
 
-def _ask_everything() -> None:
-    expect_decks(_MANY_DECKS)
-    deck_answers.shuffle(Ask({}))
+def _questions() -> Iterator[tuple[str, Ask]]:
+    yield "shuffle", Ask({})
     deck = deck_answers.deal(Ask({"number": _DEAL}))["deck"]
     for name in GAMES:
         fields = {"game": name, "deck": deck}
-        ask = Ask(fields)
-        for answer in (game_answers.forecasts, game_answers.bests, deck_answers.truth, deck_answers.predictions):
-            with suppress(PatienceError):  # The page will say what is wrong with a model.
-                answer(ask)
-        for policy in ask.game.players:
-            game_answers.line(Ask({**fields, "policy": policy}))
-    with suppress(PatienceError):
-        cluster_answers.clusters(Ask({"game": "aces-up", "on": "walk"}))
+        for question in ("forecasts", "bests", "truth", "predictions"):
+            yield question, Ask(fields)
+        for policy in plain_game(name).players:
+            yield "line", Ask({**fields, "policy": policy})
+    yield "clusters", Ask({"game": next(iter(GAMES)), "on": "walk"})
+
+
+def _ask_everything(aloud: bool) -> None:
+    expect_decks(_MANY_DECKS)
+    for question, ask in _questions():
+        if aloud:  # Once the server has ended, however it ended, this fails on the closed pipe and ends us too.
+            print(question, flush=True)
+        with suppress(PatienceError):  # The page will say what is wrong with a model, or which part a game lacks.
+            ANSWERS[question](ask)
 
 
 def warm_up() -> None:
-    command = [sys.executable, "-m", __name__]
     quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet) as compiler:
-        compiler.wait()
-    _ask_everything()
-
-
-def _leave_with_the_server() -> None:
-    os.read(0, 1)  # The pipe closes when the server ends, however it ends.
-    os._exit(0)
+    subprocess.run([sys.executable, "-m", __name__], stdin=quiet, stdout=subprocess.PIPE, stderr=quiet, check=False)
+    _ask_everything(aloud=False)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_leave_with_the_server, daemon=True).start()
-    _ask_everything()
+    _ask_everything(aloud=True)

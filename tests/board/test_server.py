@@ -1,7 +1,9 @@
 """The board's server: its answers, and what it refuses."""
 
 import json
+import mimetypes
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -14,8 +16,10 @@ import pytest
 import patience_ml as pm
 from patience_ml.board import searching, serving
 from patience_ml.board.app import MOST_BYTES, create_app
-from patience_ml.games.catalogue import GAMES
+from patience_ml.games.catalogue import GAMES, Listing, game_named
+from patience_ml.learning.kinds import kinds_of
 from tests.conftest import DEAL_1, run
+from tests.games import golf
 
 DEAL_2 = pm.read_decks(deal=2, game="aces-up-app")["deck"][0]
 
@@ -41,7 +45,7 @@ def test_the_deck_view_is_told_what_predict_says(ask, game):
     predictions = ask("predictions", game=game, deck=DEAL_2)
     truth = ask("truth", game=game, deck=DEAL_2)
     assert predictions["cards"] == expected["cards"]
-    assert set(predictions["models"]) == ({"network"} if game == "aces-up-app" else {"network", "features"})
+    assert set(predictions["models"]) == {kind.name for kind in kinds_of(game_named(game))}
     for name, value in truth["values"].items():
         assert value == pytest.approx(expected[name])
         assert predictions["models"]["network"][name]["predicted"] == expected[f"{name}_predicted"]
@@ -69,12 +73,59 @@ def test_the_game_view_is_told_what_play_and_solve_say(ask, game):
 
 
 def test_a_search_that_ran_out_is_undecided(ask, monkeypatch):
-    monkeypatch.setattr(searching, "_SHARE_OF_BUDGET", 10**7)
+    monkeypatch.setitem(searching.EFFORTS, "short", 1e-7)
     fields = {"game": "aces-up", "deck": pm.read_decks(seed=77)["deck"][0]}
     truth = ask("truth", **fields)
     assert (truth["values"]["best_score"], truth["values"]["winnable"], truth["grade"]) == (None, None, None)
     assert ask("line", **fields, policy="best")["proven"] is False
     assert ask("bests", **fields)["deal"]["bound"] == 0 < ask("bests", **fields)["deal"]["found"]
+    best = pm.solve(fields["deck"], "aces-up")["best_score"][0]
+    assert ask("truth", **fields, search="long")["values"]["best_score"] == best
+    assert ask("line", **fields, policy="best", search="long")["proven"] is True
+
+
+def test_a_game_that_lacks_parts_leaves_the_board_working(ask, monkeypatch):
+    monkeypatch.setitem(GAMES, "golf", Listing(golf.make))
+    *others, facts = ask("catalogue")["games"]
+    assert len(others) == 4
+    assert (facts["policies"], facts["targets"], facts["has_solver"]) == (["greedy"], [], False)
+    fields = {"game": "golf", "deck": DEAL_2}
+    moves = ask("line", **fields, policy="greedy")["moves"]
+    end = ask("table", **fields, moves=",".join(moves))
+    assert (end["outcome"], end["over"]) == (pm.play(DEAL_2, "golf")["score"][0], True)
+    assert ask("review", 422, **fields)["error"] == "golf has no solver"
+
+
+def test_models_and_clusters_are_those_of_the_commands_before_and_after_the_main_job(ask, trained):
+    def answers():
+        found = [ask("clusters", game="aces-up", on=on)["view"]["clusters"] for on in ("features", "walk")]
+        means = [[cluster["mean"] for cluster in clusters] for clusters in found]
+        assert means == [pm.clusters("aces-up", on=on)["mean"].tolist() for on in (None, "walk")]
+        score = ask("predictions", game="aces-up", deck=DEAL_2)["models"]["features"]["score"]["predicted"]
+        assert score == pm.predict(DEAL_2, "aces-up", model="features")["score_predicted"][0]
+        return [*means, score]
+
+    before = answers()
+    shutil.copytree(trained["data_dir"], "data")
+    shutil.copytree(trained["models_dir"], "models")
+    assert all(old != new for old, new in zip(before, answers(), strict=True))
+
+
+def test_the_pages_files_have_their_types_whatever_the_system_says():
+    expected = {"/css/page.css": "text/css", "/js/main.js": "text/javascript", "/icon.svg": "image/svg+xml"}
+    for path in expected:
+        mimetypes.add_type("text/plain", Path(path).suffix)
+    client = create_app().test_client()
+    assert {path: client.head(path).mimetype for path in expected} == expected
+
+
+def test_the_compiling_process_ends_once_nobody_listens():
+    root = {"PYTHONPATH": str(Path(pm.__file__).parent.parent)}
+    command = [sys.executable, "-m", "patience_ml.board.warming"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=os.environ | root) as compiler:
+        compiler.stdout.close()
+        assert b"print(question" in compiler.stderr.read()
+    assert compiler.returncode != 0
 
 
 def test_the_ways_to_a_deck(ask):
@@ -107,10 +158,12 @@ def test_moves_are_never_a_path(ask):
         ("read", {"text": ["AS"]}, "text must be text"),
         ("deal", {"number": "1-99999999999"}, "one deal at a time"),
         ("deal", {"number": " "}, "give a deal's number"),
-        ("table", {"game": "golf"}, "game must be one of"),
+        ("table", {"game": "spider"}, "game must be one of"),
         ("table", {"moves": "deal,deal"}, "move 2, 'deal', is not legal"),
         ("table", {"moves": "deal," * 501}, "at most 500 moves"),
         ("line", {"policy": "lucky"}, "must be one of standard"),
+        ("review", {"search": "for ever"}, "search must be one of"),
+        ("objection", {}, "give the moves"),
         ("clusters", {"on": "luck"}, "on must be one of"),
     ],
 )

@@ -1,8 +1,16 @@
 // The page's state, which lives in its address so that it can be reloaded and shared.
+//
+//   view, game, search      what is shown, and how long the solver may take
+//   deck, deal, app, swap   the cards, and where they came from
+//   moves, at               the visitor's own game, and how much of it is on the table
+//   play, from, step        a policy's game that is being watched: whose, after which moves, and how far
+//   tool, pack              the open way to a new deck, and the cards of a real pack so far
+//   on, cluster             the clusters, and the one that is singled out
 
 import { redraw } from "./dom.js";
+import { isSameDeal, shelved } from "./shelf.js";
 
-export const FRESH_GAME = { moves: null, at: null };
+export const NOT_WATCHING = { play: null, from: null, step: null };
 
 export function state() {
   return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
@@ -21,10 +29,22 @@ export function go(changes) {
 
 // For small steps, which should not fill the browser's history.
 export function amend(changes) {
-  location.replace(link(changes));
+  if (link(changes) !== link({})) location.replace(link(changes));
   redraw();
 }
 
-export function withDeck(deck) {
-  return { deck, swap: null, ...FRESH_GAME };
+// Older addresses have no `step`: with no moves of the visitor's, `at` counts through a policy's game.
+export function upgrade(game) {
+  const { moves, at, play = game.policies[0] } = state();
+  if (!moves && at > game.opening.length) history.replaceState(null, "", link({ play, step: at, at: null }));
+}
+
+// Other rules or other cards take up the visitor's own game where it was left.
+export function withGame(game, deck = state().deck) {
+  const { moves = null, at = null } = shelved().find((other) => isSameDeal(other, { game, deck })) ?? {};
+  return { game, moves, at, search: null, ...NOT_WATCHING };
+}
+
+export function withDeck(deck, game = state().game) {
+  return { deck, deal: null, app: null, swap: null, ...withGame(game, deck) };
 }

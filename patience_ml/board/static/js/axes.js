@@ -1,12 +1,10 @@
 // The frame of a chart: its scales, grid and labels.
 
 import { h } from "./dom.js";
+import { drawingWidth } from "./stage.js";
 import { capitalised } from "./widgets.js";
 
-const MARGIN = { left: 34, right: 10, top: 8, bottom: 24 };
-const NARROWEST = 240;
-const WIDEST = 720;
-const PAGE_MARGINS = 56;
+const MARGIN = { left: 40, right: 10, top: 8, bottom: 24 };
 
 function scale(values, from, to, ticksWanted) {
   const low = Math.min(...values);
@@ -19,12 +17,11 @@ function scale(values, from, to, ticksWanted) {
   return { ticks, at: (value) => from + (0.02 + (0.96 * (value - low)) / span) * (to - from) };
 }
 
-// The drawing is about as wide as the screen allows, so that its text keeps its size on a phone.
-export function axes(xs, ys, height) {
-  const width = Math.max(NARROWEST, Math.min(WIDEST, innerWidth - PAGE_MARGINS));
-  const right = width - MARGIN.right;
+export function axes(xs, ys, height, labelRoom = 0) {
+  const width = drawingWidth();
+  const right = width - MARGIN.right - labelRoom;
   const bottom = height - MARGIN.bottom;
-  const across = scale(xs, MARGIN.left, right, Math.min(8, width / 45));
+  const across = scale(xs, MARGIN.left, right, Math.min(8, width / 55));
   const up = scale(ys, bottom, MARGIN.top, height / 50);
   const grid = h(
     "g.axes",

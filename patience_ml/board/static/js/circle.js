@@ -1,46 +1,86 @@
 // The table of No-Deal: a circle of cards, with the path so far.
 
+import { act } from "./actions.js";
 import { h } from "./dom.js";
+import { drawingWidth } from "./stage.js";
 
-const RADIUS = 272;
-const CARD_RADIUS = 15.5;
-const PATH_RADIUS = RADIUS - 20;
+const WIDEST = 520;
+const LEAST_SPACING = 24;
+const HEADROOM = 22;
+const COLOURS = { here: "you are here", playable: "you may go here", up: "face up", down: "turned" };
+const RULE =
+  "From each card, go its number of places forward or back, and turn the card that you land on. " +
+  "It must be face up. Turn them all to win.";
 
-export function circle(table, play) {
-  const { deck, position, face_down: faceDown, targets, moves } = table.view;
-  const at = (place, radius) => {
-    const angle = (2 * Math.PI * place) / deck.length;
-    return `${(radius * Math.sin(angle)).toFixed(1)} ${(-radius * Math.cos(angle)).toFixed(1)}`;
+// A circle, with straight sides let in where the screen is too narrow for the cards to be read.
+function track(count) {
+  const width = Math.min(WIDEST, drawingWidth());
+  const radius = width / 2 - 16;
+  const bend = Math.PI * radius;
+  const side = Math.max(0, (count * LEAST_SPACING) / 2 - bend);
+  const spacing = (2 * (bend + side)) / count;
+  const at = (place, depth = 1) => {
+    const distance = (((place % count) + count) % count) * spacing;
+    const isLeft = distance > bend + side;
+    const along = isLeft ? count * spacing - distance : distance;
+    const straight = Math.max(0, Math.min(side, along - bend / 2));
+    const angle = (along - straight) / radius;
+    const x = (isLeft ? -1 : 1) * depth * radius * Math.sin(angle);
+    const y = straight - side / 2 - depth * radius * Math.cos(angle);
+    return `${x.toFixed(1)} ${y.toFixed(1)}`;
   };
+  return { width, height: width + side, spacing, rim: 1 - spacing / 1.6 / radius, at };
+}
+
+function legend() {
+  const entry = ([state, words]) => h("span", {}, h(`span.swatch.${state}`), words);
+  return h("p.colours", {}, Object.entries(COLOURS).map(entry));
+}
+
+export function circle(table) {
+  const { deck, position, face_down: faceDown, targets, moves } = table.view;
+  const { width, height, spacing, rim, at } = track(deck.length);
   const arc = (from, to, flags) => {
     const steps = ((to - from + 1.5 * deck.length) % deck.length) - deck.length / 2;
-    const bend = at(from + steps / 2, PATH_RADIUS - 22 - 15 * Math.abs(steps));
-    return h("path", { flags, d: `M ${at(from, PATH_RADIUS)} Q ${bend} ${at(to, PATH_RADIUS)}` });
+    const bend = at(from + steps / 2, rim - 0.08 - 0.055 * Math.abs(steps));
+    return h("path", { flags, d: `M ${at(from, rim)} Q ${bend} ${at(to, rim)}` });
   };
   const card = (value, place) => {
     const move = moves[targets.indexOf(place)];
     const flags = { down: faceDown.includes(place), here: place === position, playable: move };
+    const onclick = move && (() => act("goTo", place));
     return h(
       "g.spot",
-      { flags, "data-place": place, transform: `translate(${at(place, RADIUS)})`, onclick: move && (() => play(move)) },
-      h("circle", { r: CARD_RADIUS }),
-      move && h("circle.reach", { r: 2 * CARD_RADIUS }),
+      { flags, "data-place": place, transform: `translate(${at(place)})`, onclick },
+      h("circle", { r: spacing / 2 - 0.6 }),
+      move && h("circle.reach", { r: spacing - 1 }),
       h("text", {}, value),
     );
   };
   const path = table.stages.map((stage) => stage.position);
   const label = `A circle of ${deck.length} cards. You are on a ${deck[position]}, at position ${position}.`;
+  const viewBox = [-width / 2, -height / 2 - HEADROOM, width, height + HEADROOM].join(" ");
+  const caption = (x, y, text) => h("text.caption", { x, y }, text);
   const drawing = h(
     "svg.circle",
-    { viewBox: "-305 -310 610 610", role: "img", "aria-label": label },
+    { viewBox, width, role: "img", "aria-label": label, style: `font-size: ${(0.54 * spacing).toFixed(1)}px` },
     h("g.path", {}, path.slice(1).map((to, step) => arc(path[step], to, { latest: step === path.length - 2 }))),
     h("g.ways", {}, targets.map((to) => arc(position, to))),
     h("g", {}, deck.map(card)),
-    h("text.caption", { y: -300 }, "start"),
-    h("text.caption", { y: -300, transform: "rotate(19)" }, "forward →"),
-    h("text.caption", { y: -300, transform: "rotate(-17)" }, "← back"),
+    caption(0, -height / 2 - 10, "start"),
+    caption(80, -height / 2 - 2, "forward →"),
+    caption(-72, -height / 2 - 2, "← back"),
     h("text.length", { y: -8 }, table.outcome),
-    h("text.caption", { y: 32 }, `of ${deck.length} turned`),
+    caption(0, 28, `of ${deck.length} turned`),
   );
-  return { drawing, keys: { f: () => play("F"), b: () => play("B") }, hint: "F goes forward, B back" };
+  return {
+    drawing: h("div.round", {}, drawing, legend()),
+    actions: (play) => ({
+      f: () => play("F"),
+      b: () => play("B"),
+      goTo: (place) => targets.includes(place) && play(moves[targets.indexOf(place)]),
+    }),
+    hint: "F goes forward, B back",
+    tip: RULE,
+  };
 }

@@ -4,34 +4,38 @@ import { isArrow, neighbour } from "./arrows.js";
 import { axes, labelled } from "./axes.js";
 import { inline } from "./cards.js";
 import { h, redraw } from "./dom.js";
+import { drawingWidth } from "./stage.js";
 
-const HEIGHT = 400;
+const TALLEST = 400;
+const REACH = 16; // A pointer further than this from every point is on blank chart.
 const CARDS_SHOWN = 6;
 
-let pointedAt = null; // A deck.
+let pointedAt; // A deck.
 
 function nearestTo(event, points) {
   const toDrawing = event.currentTarget.getScreenCTM().inverse();
   const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(toDrawing);
   const distance = (point) => Math.hypot(point.x - x, point.y - y);
-  return points.reduce((nearest, point) => (distance(point) < distance(nearest) ? point : nearest));
+  const nearest = points.reduce((best, point) => (distance(point) < distance(best) ? point : best), points[0]);
+  return nearest && distance(nearest) <= REACH ? nearest : null;
 }
 
 function pointAt(point) {
-  if (point.deck === pointedAt) return;
-  pointedAt = point.deck;
+  if (point?.deck === pointedAt) return;
+  pointedAt = point?.deck;
   redraw();
 }
 
-function caption(point, outcome) {
-  if (!point) return "Each point is a deck. Choose one to open it, or use the arrow keys and Enter.";
+function caption(view, point, outcome) {
+  if (!point) return `${view.caption} Choose one to open it, or use the arrow keys and Enter.`;
   const cards = point.deck.split(" ").slice(0, CARDS_SHOWN);
   const facts = `… · cluster ${point.cluster} · ${outcome} ${Number(point.outcome.toFixed(1))}`;
   return [cards.map((card) => [inline(card), " "]), facts];
 }
 
 export function cloud(view, outcome, onlyCluster, open) {
-  const frame = axes(view.cloud.map(({ x }) => x), view.cloud.map(({ y }) => y), HEIGHT);
+  const height = Math.min(TALLEST, drawingWidth());
+  const frame = axes(view.cloud.map(({ x }) => x), view.cloud.map(({ y }) => y), height);
   const points = view.cloud.map((point) => ({ ...point, x: frame.x(point.x), y: frame.y(point.y) }));
   const isShown = (point) => onlyCluster === null || point.cluster === onlyCluster;
   const shown = points.filter(isShown);
@@ -42,6 +46,10 @@ export function cloud(view, outcome, onlyCluster, open) {
     if (!isArrow(event)) return;
     event.preventDefault();
     pointAt(current ? shown[neighbour(shown, index, event.key)] : shown[0]);
+  };
+  const onclick = (event) => {
+    const point = nearestTo(event, shown);
+    if (point) open(point.deck);
   };
   const dot = (point) =>
     h(`circle.colour-${point.cluster % 8}`, { flags: { faint: !isShown(point) }, cx: point.x, cy: point.y, r: 3 });
@@ -54,11 +62,12 @@ export function cloud(view, outcome, onlyCluster, open) {
       "aria-label": "The cloud of decks. The arrow keys move among them, and Enter opens one.",
       onkeydown,
       onpointermove: (event) => pointAt(nearestTo(event, shown)),
-      onclick: (event) => open(nearestTo(event, shown).deck),
+      onclick,
     },
     frame.grid,
     h("g.points", {}, points.map(dot)),
     current && h("circle.ring", { cx: current.x, cy: current.y, r: 7 }),
   );
-  return [labelled(drawing, view.x_label, view.y_label), h("p.pointed", { role: "status" }, caption(current, outcome))];
+  const pointed = h("p.pointed", { role: "status" }, caption(view, current, outcome));
+  return [labelled(drawing, view.x_label, view.y_label), pointed];
 }

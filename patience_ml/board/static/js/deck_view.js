@@ -1,11 +1,12 @@
 // The Deck view: the cards, what the models expect of them, and what a swap changes.
 
-import { FRESH_GAME, go, state, withDeck } from "./address.js";
+import { offer } from "./actions.js";
+import { go, state, withDeck } from "./address.js";
 import { moveFocus } from "./arrows.js";
 import { cardButton, inline, spoken } from "./cards.js";
 import { h, redraw } from "./dom.js";
-import { listenForKeys } from "./keys.js";
 import { isEnteringPack, newDeckTools } from "./new_deck.js";
+import { placementPanel } from "./placement.js";
 import { results } from "./results.js";
 import { answer } from "./server.js";
 import { percent } from "./widgets.js";
@@ -14,7 +15,6 @@ const PILES = 4;
 const MARKED_CHANGE = 0.2;
 
 let picked = null; // The first card of a swap: { deck, place }.
-let lastChances = []; // They shade the cards until the new ones come, so that a swap does not flash.
 
 function swapped(cards, [first, second]) {
   return cards.with(first, cards[second]).with(second, cards[first]);
@@ -33,18 +33,27 @@ function pick(cards, place) {
   const first = pickedPlace(cards);
   picked = first === null && place !== null ? { deck: cards.join(" "), place } : null;
   if (first === null || place === null || first === place) return redraw();
-  go({ deck: swapped(cards, [first, place]).join(" "), swap: `${first + 1}-${place + 1}`, ...FRESH_GAME });
+  const swap = `${first + 1}-${place + 1}`;
+  // One swap away, the deck still has its deal's number.
+  go({ ...withDeck(swapped(cards, [first, place]).join(" ")), ...(!state().swap && dealNumber()), swap });
+}
+
+function dealNumber() {
+  const { deal = null, app = null } = state();
+  return { deal, app };
 }
 
 function known(game, cards) {
+  if (!game.targets.length) return { predictions: {}, truth: {} };
   const fields = { game: game.name, deck: cards.join(" ") };
-  return { predictions: answer("predictions", fields), truth: answer("truth", fields) };
+  return { predictions: answer("predictions", fields), truth: answer("truth", { ...fields, search: state().search }) };
 }
 
 function grid(game, cards, swap, chances, chancesBefore) {
+  const sameCardBefore = chancesBefore && swapped(chancesBefore, swap);
   const card = (name, place) => {
-    const shade = (chances ?? lastChances)[place];
-    const change = chances && chancesBefore ? chances[place] - chancesBefore[place] : 0;
+    const shade = chances?.[place];
+    const change = chances && sameCardBefore ? chances[place] - sameCardBefore[place] : 0;
     return cardButton(
       name,
       {
@@ -76,7 +85,7 @@ function prompt(cards, swap) {
   if (!swap) return h("p", {}, "Choose two cards to swap them, and see what changes.");
   return [
     h("p", {}, "Swapped ", inline(cards[swap[1]]), " and ", inline(cards[swap[0]]), ". ▲ and ▼ mark what changed."),
-    h("button", { onclick: () => go(withDeck(swapped(cards, swap).join(" "))) }, "Swap back"),
+    h("button", { onclick: () => go({ ...withDeck(swapped(cards, swap).join(" ")), ...dealNumber() }) }, "Swap back"),
   ];
 }
 
@@ -84,8 +93,7 @@ function legend(game) {
   return h(
     "p.legend",
     {},
-    h("span.scale"),
-    `The network's chance that a card is ${game.card_meaning}. `,
+    game.card_meaning && [h("span.scale"), `The predicted chance that a card is ${game.card_meaning}. `],
     game.suited ? "The numbers count the deals." : "The numbers count the cards from the top.",
   );
 }
@@ -95,8 +103,7 @@ export function deckView({ catalogue, game, cards }) {
   const now = known(game, cards);
   const before = swap && known(game, swapped(cards, swap));
   const chances = now.predictions.value?.cards;
-  lastChances = chances ?? lastChances;
-  listenForKeys({ Escape: () => pick(cards, null) });
+  offer({ Escape: () => pick(cards, null) });
   const table = h(
     "div.felt",
     {},
@@ -106,6 +113,7 @@ export function deckView({ catalogue, game, cards }) {
   );
   return [
     h("section.stage", {}, newDeckTools(catalogue, game, cards), !isEnteringPack() && table),
-    h("aside", {}, !isEnteringPack() && results(game, now, before)),
+    h("aside", {}, !isEnteringPack() && results(catalogue, game, now, before)),
+    !isEnteringPack() && placementPanel(game, cards),
   ];
 }

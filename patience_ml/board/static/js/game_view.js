@@ -1,15 +1,19 @@
-// The Game view: step through a game or play one, with each move's worth.
+// The Game view: play a game or watch one, with each move's worth.
 
-import { FRESH_GAME, link } from "./address.js";
+import { act, holdActions, offer } from "./actions.js";
+import { NOT_WATCHING, go, link, withDeck } from "./address.js";
 import { circle } from "./circle.js";
-import { h } from "./dom.js";
-import { listenForKeys } from "./keys.js";
+import { h, redraw } from "./dom.js";
 import { OWN, currentLine } from "./line.js";
 import { moveChoices } from "./move_choices.js";
 import { moveHistory } from "./move_history.js";
+import { inFull } from "./move_words.js";
+import { otherGames } from "./other_games.js";
 import { piles } from "./piles.js";
-import { reviewPanel } from "./review.js";
-import { answer } from "./server.js";
+import { plainTable } from "./plain_table.js";
+import { reviewOf, reviewPanel } from "./review.js";
+import { searchLonger } from "./search_longer.js";
+import { answer, ask } from "./server.js";
 import { capitalised, inWords, problem, switcher, waiting } from "./widgets.js";
 
 const PLAYERS = {
@@ -19,76 +23,124 @@ const PLAYERS = {
   random: "Tosses a coin when both ways are open.",
   "forward-biased": "Goes forward two times in three.",
   "less-visited": "Goes where fewer cards are face down.",
-  [OWN]: "Your own game. Choose a card or a move.",
+  [OWN]: "Your own game. It is kept while you watch another player.",
 };
 
-let last = null; // The last table stays up until the next one comes: { game, table }.
+let last = null; // A deck's last table stays up until the next one comes: { game, deck, table }.
+let refused = null; // { table, move }
 
+function drawn(table) {
+  if ("piles" in table.view && "unseen" in table.view) return piles(table);
+  return "face_down" in table.view && "targets" in table.view ? circle(table) : plainTable(table);
+}
+
+async function newGame() {
+  const shuffled = ask("shuffle");
+  redraw();
+  const { value } = await shuffled;
+  go(withDeck(value?.deck ?? null)); // With no deck, the page tries again and says what is wrong.
+}
+
+// In the visitor's own game, stepping is undoing and redoing: the moves stay until others are made.
 function controls(line) {
-  const button = (label, text, count, disabled) =>
-    h("button", { "aria-label": label, "aria-disabled": disabled, onclick: () => line.stepTo(count) }, text);
+  const button = (label, text, key, disabled) =>
+    h(
+      "button.repeats",
+      { flags: { worded: label === text }, "aria-label": label, "aria-disabled": disabled, onclick: () => act(key) },
+      text,
+    );
+  const isAtStart = line.at === 0;
   const isAtEnd = line.at === line.moves.length;
   return h(
     "div.controls",
     {},
-    button("First move", "«", 0, line.at === 0),
-    button("Previous move", "‹", line.at - 1, line.at === 0),
+    button("First move", "«", "Home", isAtStart),
+    button(...(line.isOwn ? ["Undo", "Undo"] : ["Previous move", "‹"]), "ArrowLeft", isAtStart),
     h("span.step", {}, line.isReady ? `${line.at} / ${line.moves.length}` : waiting()),
-    button("Next move", "›", line.at + 1, isAtEnd),
-    button("Last move", "»", line.moves.length, isAtEnd),
-    h("button.undo", { "aria-disabled": line.at === 0, onclick: line.undo }, "Undo"),
+    button(...(line.isOwn ? ["Redo", "Redo"] : ["Next move", "›"]), "ArrowRight", isAtEnd),
+    button("Last move", "»", "End", isAtEnd),
   );
 }
 
-function playerPanel(game, line) {
-  const players = Object.fromEntries(game.policies.map((name) => [name, capitalised(inWords(name))]));
+function playerPanel(catalogue, game, line, mistakes) {
+  const policies = Object.fromEntries(game.policies.map((name) => [name, capitalised(inWords(name))]));
   return h(
     "section.panel.players",
     {},
-    switcher("Who plays", { ...players, [OWN]: "You" }, line.player, line.follow),
-    h("p.aside", {}, PLAYERS[line.player], line.isUnproven && " Its search ran out, so a better game may exist."),
-    moveHistory(line),
+    switcher("Who plays", { [OWN]: "You", ...policies }, line.player, line.follow),
+    h("p.aside", {}, PLAYERS[line.player], line.takesOverAt > 0 && ` It takes over after move ${line.takesOverAt}.`),
+    moveHistory(line, mistakes),
+    line.isUnproven && searchLonger(catalogue, "Its search ran out, so a better game may exist."),
   );
 }
 
 function status(game, table) {
-  const score = `${capitalised(game.outcome)} ${table.outcome}`;
-  const ending = table.won ? "Won!" : table.over && "Game over";
-  return h("p.status", { role: "status" }, h("b", {}, score), ending && h("span.ending", {}, ending));
+  const ending = table?.won ? "Won!" : table?.over && "Game over";
+  return h(
+    "div.top",
+    {},
+    h(
+      "p.status",
+      { role: "status" },
+      table ? h("b", {}, `${capitalised(game.outcome)} ${table.outcome}`) : waiting(),
+      ending && h("span.ending", {}, ending),
+    ),
+    h("button", { onclick: () => act("newGame") }, "New game"),
+  );
 }
 
-export function gameView({ game, cards }) {
+function refusal(fields, line) {
+  const { value: reason } = answer("objection", { ...fields, moves: [...line.played, refused.move].join() });
+  return reason && [inFull(refused.move), `? No: ${reason}.`];
+}
+
+function actionsAt(table, line) {
+  const back = () => line.stepTo(line.at - 1);
+  const forward = () => line.stepTo(line.at + 1);
+  const play = (move) => {
+    refused = table.view.moves.includes(move) ? null : { table, move };
+    return refused ? redraw() : line.play(move);
+  };
+  const stepping = { Home: () => line.stepTo(0), End: () => line.stepTo(line.moves.length), stepTo: line.stepTo };
+  return { ...stepping, ArrowLeft: back, u: back, ArrowRight: forward, r: forward, play, newGame };
+}
+
+export function gameView({ catalogue, game, cards }) {
   const deck = cards.join(" ");
   const line = currentLine(game, deck);
-  const fields = { game: game.name, deck, moves: line.played.join(",") };
-  const { value: fresh, error = line.error } = answer("table", fields);
-  if (error) return problem(error, h("a.button", { href: link(FRESH_GAME) }, "Start the game again"));
-  if (fresh) last = { game, table: fresh };
-  if (last?.game !== game) return waiting();
-  const play = (move) => line.isReady && fresh?.view.moves.includes(move) && line.play(move);
-  const { drawing, keys, hint } = (game.hides_cards ? piles : circle)(last.table, play);
-  listenForKeys({
-    ArrowLeft: () => line.stepTo(line.at - 1),
-    ArrowRight: () => line.stepTo(line.at + 1),
-    Home: () => line.stepTo(0),
-    End: () => line.stepTo(line.moves.length),
-    u: line.undo,
-    ...keys,
-  });
+  const fields = { game: game.name, deck, moves: line.played.join() };
+  const { value: fresh, error } = line.isReady ? answer("table", fields) : { error: line.error };
+  const restart = link({ moves: null, at: null, ...NOT_WATCHING });
+  if (error) return problem(error, h("a.button", { href: restart }, "Start the game again"));
+  if (fresh) last = { game, deck, table: fresh };
+  const table = last?.game === game && last.deck === deck ? last.table : null;
+  const { drawing, actions, hint, tip } = table ? drawn(table) : {};
+  const common = actionsAt(table, line);
+  offer({ ...common, ...actions?.(common.play) });
+  if (!fresh) holdActions();
+  const isRefused = fresh && refused?.table === fresh;
+  const review = game.has_solver && reviewOf(game, deck, line);
   return [
     h(
       "section.stage",
       {},
-      h("div.felt", {}, status(game, last.table), drawing),
+      h(
+        "div.felt.table",
+        {},
+        status(game, table),
+        drawing ?? h("div"),
+        h("p.tip", { role: "status", flags: { refused: isRefused } }, isRefused ? refusal(fields, line) : tip),
+      ),
       controls(line),
-      h("p.aside.keys", {}, `Keys: ← and → step, ${hint}, U undoes.`),
+      h("p.aside.keys", {}, "Keys: ", hint && `${hint}, `, "← and → step, U undoes, R redoes."),
     ),
     h(
       "aside",
       {},
-      playerPanel(game, line),
-      moveChoices(game, fields, last.table.view.moves, line.moves[line.at], play),
-      reviewPanel(game, fields, line),
+      playerPanel(catalogue, game, line, review.mistakes ?? []),
+      moveChoices(game, fields, table, line),
+      review && reviewPanel(catalogue, game, line, review),
+      otherGames(catalogue),
     ),
   ];
 }

@@ -1,38 +1,64 @@
-// The game that is being stepped through: a policy's, or the visitor's own.
+// The game on the table: the visitor's own, or a policy's that is being watched. Watching never changes the former.
 
-import { amend, go, state } from "./address.js";
+import { NOT_WATCHING, amend, go, state } from "./address.js";
 import { answer } from "./server.js";
+import { isStartOf, movesOf } from "./shelf.js";
 
 export const OWN = "own";
+const SOLVER = "best";
+
+let furthest = { key: null, count: 0 }; // How much of a policy's game has been seen.
+
+function countIn(moves, written, usual) {
+  return Math.min(/^\d+$/.test(written) ? Number(written) : usual, moves.length);
+}
+
+function ownLine(game) {
+  const { moves: written, at } = state();
+  const moves = written ? movesOf(written) : game.opening;
+  return { player: OWN, moves, seen: moves, at: countIn(moves, at, moves.length), isReady: true };
+}
+
+function watchedLine(game, deck, player) {
+  const { from = "", step, search } = state();
+  const { value, error } = answer("line", { game: game.name, deck, policy: player, moves: from, search });
+  const moves = value?.moves ?? [];
+  const takesOverAt = movesOf(from).length;
+  const at = countIn(moves, step, takesOverAt || game.opening.length);
+  // The moves to come would give the stock away.
+  const key = [game.name, deck, moves].join();
+  furthest = { key, count: Math.max(at, key === furthest.key ? furthest.count : 0) };
+  const seen = moves.slice(0, furthest.count);
+  return { player, moves, seen, at, takesOverAt, error, isReady: Boolean(value), isUnproven: value?.proven === false };
+}
 
 export function currentLine(game, deck) {
-  const { play: wanted, moves: written, at: step } = state();
-  const player = [...game.policies, OWN].includes(wanted) ? wanted : game.policies[0];
-  const { value, error } =
-    player === OWN
-      ? { value: { moves: written ? written.split(",") : [] } }
-      : answer("line", { game: game.name, deck, policy: player });
-  const moves = value?.moves ?? [];
-  const within = (count) => Math.max(0, Math.min(count, moves.length));
-  // A policy's game opens on its first deal, as an empty table shows nothing.
-  const opening = player === OWN ? moves.length : Number(game.hides_cards);
-  const at = within(/^\d+$/.test(step) ? Number(step) : opening);
-  const played = moves.slice(0, at);
-  const own = (ownMoves, count) => ({ play: OWN, moves: ownMoves.join(",") || null, at: count });
-  // Leaving a policy's game is a step that the browser can go back from.
-  const change = player === OWN ? amend : go;
+  const { play: wanted } = state();
+  const isOwn = !game.policies.includes(wanted);
+  const own = ownLine(game);
+  const line = isOwn ? own : watchedLine(game, deck, wanted);
+  const played = line.moves.slice(0, line.at);
+
+  function stepTo(count) {
+    amend({ [isOwn ? "at" : "step"]: Math.max(0, Math.min(count, line.moves.length)) });
+  }
+
+  // A move that the visitor's game already has is a redo. Any other starts a new line, and the shelf keeps the old.
+  function play(move) {
+    const moves = [...played, move].join();
+    const isRedo = isStartOf({ moves }, { moves: own.moves.join() });
+    const changes = { ...NOT_WATCHING, moves: isRedo ? own.moves.join() : moves, at: line.at + 1 };
+    const onlyGrows = isOwn && (isRedo || line.at === own.moves.length);
+    (onlyGrows ? amend : go)(changes);
+  }
+
   return {
-    player,
-    moves,
-    at,
+    ...line,
+    isOwn,
     played,
-    error,
-    isReady: value !== undefined,
-    isUnproven: value?.proven === false,
-    stepTo: (count) => value && amend({ at: within(count) }),
-    play: (move) => (move === moves[at] ? amend({ at: at + 1 }) : change(own([...played, move], at + 1))),
-    undo: () => at > 0 && change(own(played.slice(0, -1), at - 1)),
-    continueWith: (onward) => go(own([...played, ...onward], at + 1)),
-    follow: (name) => name !== player && go(name === OWN ? own(played, at) : { play: name, moves: null, at: null }),
+    stepTo,
+    play,
+    follow: (name) => go({ ...NOT_WATCHING, play: name === OWN ? null : name }),
+    watchBestFromHere: () => go({ play: SOLVER, from: played.join() || null, step: null }),
   };
 }

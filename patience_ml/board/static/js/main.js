@@ -1,23 +1,24 @@
 // The page: its heading, and whichever view the address names.
 
-import { FRESH_GAME, amend, go, link, state, withDeck } from "./address.js";
-import { hasSuit, isCard } from "./cards.js";
+import { holdActions, offer } from "./actions.js";
+import { amend, go, link, state, upgrade, withGame } from "./address.js";
 import { clustersView } from "./clusters_view.js";
+import { dealName, obstacle } from "./deck_source.js";
 import { deckView } from "./deck_view.js";
 import { h, update } from "./dom.js";
+import { keepingFocus } from "./focus.js";
 import { gameView } from "./game_view.js";
-import { listenForKeys } from "./keys.js";
-import { answer, isWaiting } from "./server.js";
+import { answer, checkStamp, isWaiting } from "./server.js";
+import { shelve } from "./shelf.js";
 import { capitalised, problem, select, waiting } from "./widgets.js";
 
 const VIEWS = { deck: deckView, game: gameView, clusters: clustersView };
 const FIRST_GAME = "aces-up";
 
+let shownView = null;
+
 function heading(games, game, view) {
-  const changeGame = (name) => {
-    const lacksSuits = games.find((other) => other.name === name).suited && !hasSuit(state().deck?.split(" ")[0]);
-    go({ game: name, play: null, on: null, ...(lacksSuits ? withDeck(null) : FRESH_GAME) });
-  };
+  const titles = Object.fromEntries(games.map(({ name, title }) => [name, title]));
   const tab = (name) =>
     h("a", { href: link({ view: name }), "aria-current": name === view ? "page" : undefined }, capitalised(name));
   return h(
@@ -25,43 +26,48 @@ function heading(games, game, view) {
     {},
     h("h1", {}, "patience-ml"),
     h("nav", { "aria-label": "Views" }, Object.keys(VIEWS).map(tab)),
-    select("Game", Object.fromEntries(games.map(({ name, title }) => [name, title])), game.name, changeGame),
+    h("p.deal-name", {}, dealName(state())),
+    select("Game", titles, game?.name ?? "", (name) => go({ ...withGame(name), cluster: null })),
   );
 }
 
-// An address with no deck gets a shuffle, and one in another notation is put into ours.
-function findDeck(game, text) {
-  const { value, error } = text
-    ? answer("read", { game: game.name, text })
-    : answer("shuffle", { visit: history.length });
-  if (value) queueMicrotask(() => amend({ game: game.name, deck: value.deck }));
-  return error ? problem(error, h("a.button", { href: link(withDeck(null)) }, "Shuffle a new deck")) : waiting();
+function unknownGame(name) {
+  return h("p.panel.question", { role: "alert" }, `There is no game called “${name}”. Choose one from the menu.`);
 }
 
-function page() {
+function page(view) {
   const { value: catalogue, error } = answer("catalogue");
   if (!catalogue) return [h("main", { "aria-busy": !error }, error ? problem(error) : waiting())];
-  const { view: wanted, game: name, deck = "" } = state();
-  const named = (sought) => catalogue.games.find((game) => game.name === sought);
-  const game = named(name) ?? named(FIRST_GAME);
-  const view = Object.hasOwn(VIEWS, wanted) ? wanted : "deck";
-  const cards = deck.split(" ");
-  const isPlain = cards.length === catalogue.pack.length && cards.every(isCard);
-  const content = isPlain ? VIEWS[view]({ catalogue, game, cards }) : findDeck(game, deck);
-  const isBusy = isWaiting() || !isPlain;
-  document.title = `${capitalised(view)} · ${game.title} · patience-ml`;
+  const { game: name = FIRST_GAME, deck } = state();
+  if (!state().game) queueMicrotask(() => amend({ game: name || FIRST_GAME }));
+  const game = catalogue.games.find((listed) => listed.name === name);
+  if (game) upgrade(game);
+  const instead = game ? obstacle(catalogue, game) : unknownGame(name);
+  const isPassing = instead?.matches(".waiting");
+  if (!isPassing) offer({});
+  if (!instead) shelve({ ...state(), game: name });
+  const content = instead ?? VIEWS[view]({ catalogue, game, cards: deck.split(" ") });
+  const isBusy = Boolean(isPassing) || isWaiting();
+  document.title = [capitalised(view), game?.title, "patience-ml"].filter(Boolean).join(" · ");
   return [
     heading(catalogue.games, game, view),
-    h("main", { id: view, "aria-busy": isBusy }, content),
+    h("main", { id: view, tabindex: -1, "aria-busy": isBusy }, content),
     h("p.slow", { flags: { shown: isBusy } }, "Still working. The first run also compiles the solvers."),
   ];
 }
 
 function draw() {
-  listenForKeys({});
-  update(document.getElementById("page"), page());
+  const view = Object.hasOwn(VIEWS, state().view) ? state().view : "deck";
+  const isNewView = view !== shownView;
+  shownView = view;
+  if (isNewView) checkStamp();
+  holdActions();
+  keepingFocus(() => update(document.getElementById("page"), page(view)));
+  if (isNewView) scrollTo(0, 0);
   dispatchEvent(new Event("drawn"));
 }
 
+history.scrollRestoration = "manual";
 for (const event of ["redraw", "hashchange", "resize"]) addEventListener(event, draw);
+addEventListener("focus", checkStamp);
 draw();

@@ -1,9 +1,10 @@
 // The legal moves, each with its worth to a player and to the solver.
 
+import { act } from "./actions.js";
 import { h } from "./dom.js";
 import { inFull } from "./move_words.js";
 import { answer } from "./server.js";
-import { chance, problem, waiting } from "./widgets.js";
+import { chance, inWords, problem, waiting } from "./widgets.js";
 
 function forecastCell(forecast) {
   if (!forecast) return h("span.forecast", {}, waiting());
@@ -21,26 +22,33 @@ function bestCell(game, best, all) {
   return h("span.best", { title }, h("b", { flags: { keeps, loses } }, ends.join("–")));
 }
 
-export function moveChoices(game, fields, moves, next, play) {
-  const forecasts = game.hides_cards ? answer("forecasts", fields) : {};
-  const bests = answer("bests", fields);
+export function moveChoices(game, fields, table, line) {
+  const moves = table && !table.over ? table.view.moves : [];
+  const worth = (question, isKnown) => (isKnown && line.isReady && moves.length ? answer(question, fields) : {});
+  const forecasts = worth("forecasts", game.hides_cards);
+  const bests = worth("bests", game.has_solver);
   const error = forecasts.error ?? bests.error;
-  const isPoor = (move) => forecasts.value?.[move]?.poor;
   const choice = (move) =>
     h(
       "button.choice",
-      { "data-move": move, flags: { next: move === next }, onclick: () => play(move) },
-      h("span", {}, h("span.words", {}, inFull(move)), " ", isPoor(move) && h("span.tag.poor", {}, "poor")),
+      { "data-move": move, onclick: () => act("play", move) },
+      h(
+        "span",
+        {},
+        h("span.words", {}, inFull(move)),
+        forecasts.value?.[move]?.poor && [" ", h("span.tag.poor", {}, "poor")],
+        !line.isOwn && move === line.moves[line.at] && h("small.next", {}, `what ${inWords(line.player)} plays`),
+      ),
       game.hides_cards && forecastCell(forecasts.value?.[move]),
-      bestCell(game, bests.value?.[move], bests.value),
+      game.has_solver && bestCell(game, bests.value?.[move], bests.value),
     );
   const headings = h(
     "div.choice.headings",
     {},
-    h("h2", {}, moves.length ? "Moves" : "No move is left"),
+    h("h2", {}, table?.over ? "No move is left that helps" : "Moves"),
     moves.length > 0 && [
       game.hides_cards && h("span.forecast", {}, "Forecast", h("small", {}, "stock unseen")),
-      h("span.best", {}, `Best ${game.outcome}`, game.hides_cards && h("small", {}, "stock known")),
+      game.has_solver && h("span.best", {}, `Best ${game.outcome}`, game.hides_cards && h("small", {}, "stock known")),
     ],
   );
   return h("section.panel.choices", {}, headings, moves.map(choice), error && problem(error));

@@ -1,7 +1,9 @@
-// All the moves of the game, each a way to the position after it.
+// The moves of the game that have been seen, each a way to the position after it.
 
+import { act } from "./actions.js";
 import { h } from "./dom.js";
 import { inBrief } from "./move_words.js";
+import { KINDS } from "./review.js";
 
 let scrolledTo = null;
 
@@ -15,19 +17,22 @@ addEventListener("drawn", () => {
   scrolledTo = current;
 });
 
-export function moveHistory(line) {
+export function moveHistory(line, mistakes) {
   let deals = 0;
-  const entry = (move, index) =>
-    h(
+  const entry = (move, index) => {
+    const kind = mistakes.find(({ number }) => number === index + 1)?.kind;
+    return h(
       "button",
       {
         tabindex: -1, // The arrow keys reach every move.
-        flags: { deal: move === "deal", ahead: index >= line.at },
-        "aria-label": `After move ${index + 1}, ${move}`,
+        flags: { deal: move === "deal", ahead: index >= line.at, [kind]: kind },
+        title: KINDS[kind],
+        "aria-label": `After move ${index + 1}, ${move}${kind ? `, ${KINDS[kind]}` : ""}`,
         "aria-current": index + 1 === line.at ? "step" : undefined,
-        onclick: () => line.stepTo(index + 1),
+        onclick: () => act("stepTo", index + 1),
       },
       move === "deal" ? `Deal ${++deals}` : inBrief(move),
     );
-  return h("div.history", { role: "group", "aria-label": "The moves" }, line.moves.map(entry));
+  };
+  return h("div.history", { role: "group", "aria-label": "The moves" }, line.seen.map(entry));
 }

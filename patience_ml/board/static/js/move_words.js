@@ -5,7 +5,7 @@ import { hasSuit, inline } from "./cards.js";
 const WORDS = { F: "Forward", B: "Back", deal: "Deal", stop: "Stop" };
 
 // "move AS 3" has a card and a pile, and "discard 7H" only a card.
-export function partsOf(move) {
+function partsOf(move) {
   const [verb, card, pile] = move.split(" ");
   return { verb, card, pile: pile && Number(pile) };
 }

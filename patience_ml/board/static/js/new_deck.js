@@ -1,41 +1,42 @@
 // The ways to get a deck: shuffle, paste, a deal's number, or a real pack.
 
-import { go, withDeck } from "./address.js";
+import { amend, go, state, withDeck } from "./address.js";
+import { APPS } from "./deck_source.js";
 import { h, redraw } from "./dom.js";
 import { packPicker } from "./pack_picker.js";
+import { saveChooser } from "./save_chooser.js";
 import { ask } from "./server.js";
-import { capitalised, explained, select } from "./widgets.js";
+import { explained, select } from "./widgets.js";
 
 const TOOLS = { read: "Paste", deal: "Deal number", pack: "Real pack" };
-const APPS = { pysol: "PySolFC", kpatience: "KPatience" };
 
 // What has been typed stays, whatever else happens on the page.
 const typed = { text: "", from_end: false, encoding: "", number: "", app: "pysol" };
-let open = null;
 let error = null;
 let noted = { deck: null, notes: [] };
 
-export const isEnteringPack = () => open === "pack";
+const openTool = () => (Object.hasOwn(TOOLS, state().tool) ? state().tool : null);
+export const isEnteringPack = () => openTool() === "pack";
 
 function show(tool) {
-  open = tool;
   error = null;
-  redraw();
+  amend({ tool });
   document.querySelector(".tool :is(textarea, input, .card)")?.focus();
 }
 
-function use({ deck, notes }) {
+function use({ deck, notes }, changes) {
   const button = document.querySelector(".tools [aria-expanded=true]");
-  open = null;
   error = null;
   noted = { deck, notes };
-  go(withDeck(deck));
+  go({ ...withDeck(deck), tool: null, ...changes });
   button?.focus();
 }
 
-async function send(question, fields) {
-  const result = await ask(question, fields);
-  if (result.value) return use(result.value);
+async function send(question, fields, origin) {
+  const sent = ask(question, fields);
+  redraw();
+  const result = await sent;
+  if (result.value) return use(result.value, origin);
   error = result.error;
   redraw();
 }
@@ -56,10 +57,10 @@ function errorLine() {
   return h("p.error", { id: "error", role: "alert" }, error && explained(error));
 }
 
-function form(question, fields, ...children) {
+function form(question, fields, origin, ...children) {
   const onsubmit = (event) => {
     event.preventDefault();
-    send(question, fields());
+    send(question, fields(), origin());
   };
   return h("form.panel.tool", { id: question, onsubmit }, children);
 }
@@ -70,6 +71,7 @@ function pasteForm(catalogue, game) {
   return form(
     "read",
     () => ({ ...typed, game: game.name }),
+    () => ({}),
     h("label", { for: "text" }, "The cards in any usual notation, the first dealt first"),
     h("textarea", { ...field("text"), rows: 4, placeholder: "JD 2D 9H JC 5D …" }),
     errorLine(),
@@ -77,7 +79,7 @@ function pasteForm(catalogue, game) {
       "div.row",
       {},
       h("button.main", {}, "Use this deck"),
-      select("Encoding", encodings, typed.encoding, (name) => (typed.encoding = name)),
+      h("label", {}, "Encoding ", select("Encoding", encodings, typed.encoding, (name) => (typed.encoding = name))),
       h("label", {}, h("input", { type: "checkbox", checked: typed.from_end, onchange }), " Dealt from the end"),
     ),
   );
@@ -87,6 +89,7 @@ function dealForm() {
   return form(
     "deal",
     () => ({ number: typed.number, app: typed.app }),
+    () => ({ deal: typed.number.trim().replace(/^#/, ""), app: typed.app }),
     h("label", { for: "number" }, "The deal's number in an app"),
     h(
       "div.row",
@@ -101,18 +104,26 @@ function dealForm() {
 }
 
 export function newDeckTools(catalogue, game, cards) {
+  const open = openTool();
   const opener = ([tool, label]) =>
     h("button", { "aria-expanded": open === tool, onclick: () => show(open === tool ? null : tool) }, label);
   const panels = {
     read: () => pasteForm(catalogue, game),
     deal: dealForm,
-    pack: () => packPicker(catalogue.pack, (deck) => use({ deck, notes: [] })),
+    pack: () => packPicker(catalogue.pack, (deck) => use({ deck, notes: [] }, { pack: null })),
   };
   return h(
     "div.new-deck",
     {},
-    h("div.tools", {}, h("button", { onclick: () => send("shuffle") }, "Shuffle"), Object.entries(TOOLS).map(opener)),
-    open ? panels[open]() : error && errorLine(),
-    noted.deck === cards.join(" ") && noted.notes.map((note) => h("p.note", { role: "status" }, capitalised(note))),
+    h(
+      "div.tools",
+      {},
+      h("button", { onclick: () => send("shuffle") }, "Shuffle"),
+      Object.entries(TOOLS).map(opener),
+      saveChooser(catalogue, (reason) => (error = reason)),
+    ),
+    open && panels[open](),
+    error && (!open || isEnteringPack()) && errorLine(),
+    noted.deck === cards.join(" ") && noted.notes.map((note) => h("p.note", { role: "status" }, explained(note))),
   );
 }

@@ -1,63 +1,80 @@
 // The table of a Patience game: the stock, and four piles.
 
-import { cardButton } from "./cards.js";
+import { act } from "./actions.js";
+import { cardButton, inline } from "./cards.js";
 import { h, redraw } from "./dom.js";
-import { partsOf } from "./move_words.js";
 
-let lifted = null; // A card that is waiting to be told which gap: { table, card }.
+const RULE = "Discard a top card when another top card of its suit is higher. Aces are high.";
 
-export function piles(table, play) {
+let chosen = null; // A card that waits for its gap, or a gap that waits for its card: { table, pile }.
+
+export function piles(table) {
   const { piles: cards, unseen, moves } = table.view;
-  const movesOf = (card) => moves.filter((move) => card && partsOf(move).card === card);
-  const inHand = lifted?.table === table ? lifted.card : null;
-  const moveTo = (pile) => movesOf(inHand).find((move) => partsOf(move).pile === pile + 1);
-  const lift = (card) => {
-    lifted = card && { table, card };
-    redraw();
-  };
+  const waiting = chosen?.table === table ? chosen.pile : null;
+  const top = (pile) => cards[pile]?.at(-1);
+  const legal = (move) => moves.includes(move) && move;
+  const discard = (pile) => legal(`discard ${top(pile)}`);
+  const shift = (from, to) => legal(`move ${top(from)} ${to + 1}`);
+  const shiftsOf = (pile) => cards.map((_, other) => shift(pile, other) || shift(other, pile)).filter(Boolean);
+  const isPlayable = (pile) => discard(pile) || shiftsOf(pile).length > 0;
 
-  function touch(pile) {
-    if (moveTo(pile)) return play(moveTo(pile));
-    const card = cards[pile].at(-1);
-    const choices = movesOf(card);
-    const discard = choices.find((move) => partsOf(move).verb === "discard");
-    if (discard || choices.length === 1) return play(discard ?? choices[0]);
-    lift(choices.length && card !== inHand ? card : null);
+  function choose(pile) {
+    chosen = { table, pile };
+    redraw();
+  }
+
+  function touch(pile, play) {
+    const paired = waiting !== null && (shift(waiting, pile) || shift(pile, waiting));
+    const shifts = shiftsOf(pile);
+    const move = paired || discard(pile) || (top(pile) && shifts.length === 1 && shifts[0]);
+    chosen = null;
+    if (move) return play(move);
+    if (top(pile) && !shifts.length) return play(`discard ${top(pile)}`); // To be told why not.
+    choose(shifts.length && pile !== waiting ? pile : null);
+  }
+
+  function tip() {
+    if (top(waiting)) return ["Choose a gap for ", inline(top(waiting)), "."];
+    if (waiting !== null) return "Choose a card for this gap.";
+    if (table.over) return null;
+    if (!unseen.length && table.outcome === 0) return "To win, give each Ace a pile of its own.";
+    const either = cards.findIndex((_, pile) => discard(pile) && shiftsOf(pile).length);
+    return either < 0 ? RULE : ["Choose ", inline(top(either)), " to discard it. To move it, choose the gap first."];
   }
 
   function pileOf(pile, index) {
-    const card = (name) => {
-      const isPlayable = movesOf(name).length > 0;
-      const flags = { playable: isPlayable, lifted: name === inHand };
-      return cardButton(name, { flags, disabled: !isPlayable, onclick: () => touch(index) });
+    const properties = {
+      flags: { playable: isPlayable(index), lifted: index === waiting },
+      "aria-pressed": index === waiting || undefined,
+      onclick: () => act("touch", index, top(index)),
     };
-    const gap = h("button.gap", {
-      "aria-label": `Empty pile ${index + 1}`,
-      disabled: !moveTo(index),
-      onclick: () => touch(index),
-    });
+    const card = (name) => cardButton(name, name === top(index) ? properties : { disabled: true });
     return h(
       "div.pile",
       { role: "group", "aria-label": `Pile ${index + 1}`, style: `--cards: ${pile.length}` },
       h("span.count", { "aria-hidden": true }, index + 1),
-      pile.length ? pile.map(card) : gap,
+      pile.length ? pile.map(card) : h("button.gap", { ...properties, "aria-label": `Empty pile ${index + 1}` }),
     );
   }
 
   const stock = h(
     "button.stock",
     {
-      flags: { empty: !unseen.length },
+      flags: { empty: !unseen.length, playable: legal("deal") },
       "aria-label": `Deal from the stock of ${unseen.length}`,
-      "aria-disabled": !moves.includes("deal"),
-      onclick: () => play("deal"),
+      onclick: () => act("d"),
     },
     h("span", {}, unseen.length),
   );
-  const pileKeys = Object.fromEntries(cards.map((_, pile) => [pile + 1, () => touch(pile)]));
   return {
     drawing: h("div.piles", {}, h("div.pile", {}, h("span.count", {}, "Stock"), stock), cards.map(pileOf)),
-    keys: { ...pileKeys, d: () => play("deal"), Escape: () => lift(null) },
-    hint: "1 to 4 play a pile, D deals",
+    actions: (play) => ({
+      ...Object.fromEntries(cards.map((_, pile) => [pile + 1, () => touch(pile, play)])),
+      touch: (pile, card) => card === top(pile) && touch(pile, play), // A click that waited may have lost its card.
+      d: () => play("deal"),
+      Escape: () => choose(null),
+    }),
+    hint: "1 to 4 choose a pile, D deals",
+    tip: tip(),
   };
 }

@@ -1,10 +1,9 @@
 // The models' predictions beside the truth, and the deal's grade.
 
-import { link } from "./address.js";
+import { link, state } from "./address.js";
 import { h } from "./dom.js";
+import { searchLonger } from "./search_longer.js";
 import { capitalised, chance, inWords, problem, waiting } from "./widgets.js";
-
-const KINDS = ["network", "features"];
 
 function shown(value) {
   if (value === null) return "undecided";
@@ -22,13 +21,14 @@ function predictedCell(target, kind, now, before) {
   const estimateIn = (known) => known?.predictions.value?.models[kind]?.[target.name];
   if (!now.predictions.value) return h("td", {}, !now.predictions.error && waiting());
   const estimate = estimateIn(now);
-  if (!estimate) return h("td", {}, h("small", {}, "no model"));
+  if (!estimate) return h("td", {}, h("small", {}, "not predicted"));
   const format = target.is_chance ? chance : (value) => value.toFixed(1);
+  const hasRange = !target.is_chance && estimate.low < estimate.high;
   return h(
     "td",
     {},
     h("b", {}, format(estimate.predicted)),
-    !target.is_chance && h("small", {}, `${estimate.low.toFixed(1)} to ${estimate.high.toFixed(1)}`),
+    hasRange && h("small", {}, `${estimate.low.toFixed(1)} to ${estimate.high.toFixed(1)}`),
     was(estimate.predicted, estimateIn(before)?.predicted, format),
   );
 }
@@ -44,29 +44,39 @@ function trueCell(target, now, before) {
   );
 }
 
-function targetRows(target, now, before) {
-  const name = capitalised(inWords(target.name));
+function targetRows(kinds, target, now, before) {
+  const title = capitalised(inWords(target.name));
   return h(
     "tbody",
     { "data-target": target.name },
-    h("tr", {}, h("th", { colspan: 3, scope: "rowgroup" }, name, " ", h("small", {}, target.meaning))),
-    h("tr", {}, KINDS.map((kind) => predictedCell(target, kind, now, before)), trueCell(target, now, before)),
+    h("tr", {}, h("th", { colspan: kinds.length + 1, scope: "rowgroup" }, title, " ", h("small", {}, target.meaning))),
+    h("tr", {}, kinds.map(({ name }) => predictedCell(target, name, now, before)), trueCell(target, now, before)),
   );
 }
 
-function gradePanel({ rating, win_rate }) {
+function gradePanel({ level, rating, win_rate: winRate }) {
+  const casual = `A casual player ${winRate ? `wins ${chance(winRate)} of tries` : "almost never wins it"}.`;
   return h(
     "section.panel.grade",
     {},
-    h("h2", {}, `Rating ${rating.toFixed(1)}`),
+    h("h2", {}, `Level ${level} of 5`),
     h("div.meter", { style: `--at: ${rating}%` }),
-    h("p.aside", {}, `Harder than ${rating.toFixed(1)}% of winnable deals. A casual player wins ${chance(win_rate)}.`),
+    h("p.aside", {}, `Harder than ${rating.toFixed(1)}% of winnable deals. ${casual}`),
   );
 }
 
-export function results(game, now, before) {
+export function results(catalogue, game, now, before) {
+  const watched = game.policies.find((name) => name === state().play);
+  const words = watched ? `Watch the ${inWords(watched)} policy play it` : "Play this deck";
+  const play = h("a.button.main", { href: link({ view: "game" }) }, words);
+  if (!game.targets.length) return h("section.panel", {}, h("p", {}, `${game.title} has no models.`), play);
+  const isUndecided = Object.values(now.truth.value?.values ?? {}).includes(null);
   const error = now.predictions.error ?? now.truth.error;
-  const headings = [...KINDS, "truth"].map((name) => h("th", { scope: "col" }, capitalised(name)));
+  const models = now.predictions.value?.models;
+  const kinds = game.kinds.filter(({ name }) => !models || name in models); // A kind may have no model yet.
+  const headings = [...kinds.map(({ title }) => title), "truth"].map((title) =>
+    h("th", { scope: "col" }, capitalised(title)),
+  );
   return [
     h(
       "section.panel",
@@ -78,17 +88,14 @@ export function results(game, now, before) {
         "table.results",
         {},
         h("thead", {}, h("tr", {}, headings)),
-        game.targets.map((target) => targetRows(target, now, before)),
+        game.targets.map((target) => targetRows(kinds, target, now, before)),
       ),
+      isUndecided && searchLonger(catalogue, "The search ran out before it could tell."),
       now.predictions.value?.unusual &&
-        h("p.note", {}, "This deck is unlike the shuffles that the models learned from, so trust neither."),
-      h(
-        "p.aside",
-        {},
-        "Neither model plays the game. The network is told the cards, and the other model a few features of " +
-          "their order. Ranges are 80% intervals.",
-      ),
-      h("a.button.main", { href: link({ view: "game" }) }, "Play this deck"),
+        h("p.note", {}, "This deck is unlike the shuffles that the models learned from, so trust none of them."),
+      play,
+      h("p.aside", {}, "Ranges are 80% intervals."),
+      kinds.map(({ title, told }) => h("p.aside.kind", {}, "The ", h("b", {}, title), ` ${told}`)),
     ),
     now.truth.value?.grade && gradePanel(now.truth.value.grade),
   ];

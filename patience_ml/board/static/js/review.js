@@ -1,59 +1,106 @@
-// The review of the moves so far: where the best result went, and whether by bad play or bad luck.
+// The review of a whole game: its mistakes, and how much went to poor play and how much to bad luck.
 
+import { act } from "./actions.js";
+import { state } from "./address.js";
 import { h } from "./dom.js";
 import { inFull } from "./move_words.js";
+import { saveChooser } from "./save_chooser.js";
+import { searchLonger } from "./search_longer.js";
 import { answer } from "./server.js";
-import { chance, problem, waiting } from "./widgets.js";
+import { chance, counted, problem, waiting } from "./widgets.js";
 
-const quoted = (move) => h("b", {}, inFull(move));
+export const KINDS = { poor: "poor play", unlucky: "bad luck" };
 
-function verdict(review) {
-  const forecast = (move) =>
-    `${review[`${move}_score_predicted`].toFixed(1)} with ${chance(review[`${move}_win_chance`])} to win`;
-  if (review.mistake_score_predicted === null) return "Every card was in sight.";
-  if (review.mistake_kind === "unlucky") {
-    return "By the cards in sight, no move was clearly better. Only the stock's order told against it.";
-  }
+let saveFailure = null; // { error, address }
+let last = null; // While a game grows, its review stays up until the next one comes: { game, deck, moves, review }.
+
+// It is of every move that has been seen, so stepping through the game leaves it as it is.
+export function reviewOf(game, deck, line) {
+  if (!line.isReady) return {};
+  const fields = { game: game.name, deck, moves: line.seen.join(), search: state().search };
+  const { value, error } = answer("review", fields);
+  if (value) last = { game, deck, moves: line.seen, review: value };
+  const holds = last?.game === game && last.deck === deck && last.moves.every((move, at) => move === line.seen[at]);
+  return { ...(holds && last.review), error, isKnown: holds, isFresh: Boolean(value) };
+}
+
+function summary(game, review) {
+  const { mistakes, mistakes_proven: isProven } = review;
+  const best = `The best ${game.outcome} after the last move is ${review.best_from_here}`;
+  if (!mistakes.length && !isProven) return "No mistake has been found.";
+  if (!mistakes.length) return `No move was poor, and nothing is lost. ${best}, as at the start.`;
+  const lostTo = (sought) => {
+    const cards = mistakes.reduce((sum, { kind, cost }) => sum + (kind === sought ? (cost ?? 0) : 0), 0);
+    return [isProven ? "" : "at least ", h("b", {}, counted(cards, "card"))];
+  };
   return [
-    "By the cards in sight, ",
-    quoted(review.sound_move),
-    ` was better: a forecast of ${forecast("sound")}, against ${forecast("mistake")}.`,
+    ["Poor play cost ", lostTo("poor"), game.hides_cards && [", and bad luck ", lostTo("unlucky")], ". "],
+    review.proven_from_here && `${best}.`,
   ];
 }
 
-function findings(game, review) {
-  if (!review.mistake_proven) return h("p", {}, "Undecided: the search ran out before it could place a mistake.");
-  if (!review.mistake) {
-    return h("p", {}, `Nothing is lost so far: the best ${game.outcome} is ${review.best_from_here}, as at the start.`);
-  }
-  return [
-    h(
-      "p",
-      {},
-      `At move ${review.mistake_number}, `,
-      quoted(review.mistake),
-      ` left a best ${game.outcome} of ${review.best_after_mistake}. `,
-      quoted(review.better_move),
-      " would have kept the best result.",
-    ),
-    h("p", {}, verdict(review)),
-  ];
-}
-
-function actions(review, line) {
+function entry(line, { number, move, kind, cost }) {
+  const isOnTable = line.at === number - 1;
+  const onclick = () => {
+    act("stepTo", number - 1);
+    document.querySelector(".table").scrollIntoView({ block: "nearest" });
+  };
   return h(
-    "div.row",
-    {},
-    review.mistake && h("button", { onclick: () => line.stepTo(review.mistake_number - 1) }, "Go to that move"),
-    review.continuation.length > 0 &&
-      h("button", { onclick: () => line.continueWith(review.continuation) }, "Best play from here"),
+    "button.choice.mistake",
+    { title: "Go to that move", "aria-current": isOnTable || undefined, onclick },
+    h("span.words", {}, `${number}. `, inFull(move)),
+    h(`span.tag.${kind}`, {}, KINDS[kind]),
+    h("span.cost", {}, cost === null ? "undecided" : cost ? `cost ${cost}` : "no cost"),
   );
 }
 
-export function reviewPanel(game, fields, line) {
-  const { value: review, error } = answer("review", fields);
-  const kind = review?.mistake_kind;
-  const tag = kind && h(`span.tag.${kind}`, {}, kind === "poor" ? "bad play" : "bad luck");
-  const content = review ? [findings(game, review), actions(review, line)] : waiting();
-  return h("section.panel.review", {}, h("h2", {}, "Review", tag), error ? problem(error) : content);
+function firstLoss(review) {
+  const quoted = (move) => h("b", {}, inFull(move));
+  const winsMore = review.sound_win_chance > review.mistake_win_chance; // If not, the gap in wins is only noise.
+  const wins = (move) => (winsMore ? ` with ${chance(review[`${move}_win_chance`])} to win` : "");
+  const forecast = (move) => review[`${move}_score_predicted`].toFixed(1) + wins(move);
+  const better = () => [
+    quoted(review.sound_move),
+    ` was better: a forecast of ${forecast("sound")}, against ${forecast("mistake")}.`,
+  ];
+  return h(
+    "p",
+    {},
+    `Move ${review.mistake_number} first lost the best result. `,
+    [quoted(review.better_move), " would have kept it."],
+    review.mistake_score_predicted !== null && [
+      " By the cards in sight, ",
+      review.mistake_kind === "poor" ? better() : "no move was clearly better there.",
+    ],
+  );
+}
+
+function findings(catalogue, game, line, review) {
+  const isUndecided = review.isFresh && !(review.mistakes_proven && review.mistake_proven);
+  return [
+    h("p.summary", {}, summary(game, review)),
+    isUndecided && searchLonger(catalogue, "Undecided: the search ran out before it could weigh every move."),
+    review.mistakes.length > 0 && [
+      h("div.mistakes", {}, review.mistakes.map((mistake) => entry(line, mistake))),
+      h("p.aside", {}, "A cost is the cards that a move took from the best result. Choose a move to go to it."),
+    ],
+    review.mistake && firstLoss(review),
+  ];
+}
+
+export function reviewPanel(catalogue, game, line, review) {
+  const content = review.isKnown && findings(catalogue, game, line, review);
+  return h(
+    "section.panel.review",
+    {},
+    h("h2", {}, "Review ", !review.isFresh && !review.error && waiting()),
+    h("div.findings", {}, review.error ? problem(review.error) : content),
+    h(
+      "div.row",
+      {},
+      h("button", { onclick: line.watchBestFromHere }, "Best play from here"),
+      saveChooser(catalogue, (error) => (saveFailure = error && { error, address: location.hash })),
+    ),
+    saveFailure?.address === location.hash && h("p.error", { role: "alert" }, saveFailure.error),
+  );
 }

@@ -5,31 +5,36 @@ import { redraw } from "./dom.js";
 const MOST_KEPT = 2000;
 const answers = new Map();
 const underWay = new Set();
+let pending = 0;
+let stamp = null;
 
-// Resolves to { value } or { error }.
-export async function ask(question, fields = {}) {
-  let response;
+// Resolves to { value } or { error }. The caller then redraws the page.
+export async function post(question, body, type) {
+  pending++;
   try {
-    response = await fetch(`api/${question}`, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify(fields),
-    });
+    const response = await fetch(`api/${question}`, { method: "POST", headers: { "Content-Type": type }, body });
+    const reply = await response.json().catch(() => ({ error: response.statusText }));
+    return response.ok ? { value: reply } : { error: reply.error };
   } catch {
     return { error: "the board cannot reach its server: is `patience-ml board` still running?" };
+  } finally {
+    pending--;
   }
-  const body = await response.json().catch(() => ({ error: response.statusText }));
-  return response.ok ? { value: body } : { error: body.error };
+}
+
+export function ask(question, fields = {}) {
+  return post(question, JSON.stringify(fields), "application/json");
 }
 
 // Returns what is known now, which may be {}, and redraws the page when there is more.
 // Each question is asked once at a time, so holding a key down does not pile up searches.
 export function answer(question, fields = {}) {
   const key = JSON.stringify([question, fields]);
-  if (!answers.has(key) && !underWay.has(question)) {
-    underWay.add(question);
+  const lane = `${question} ${fields.search}`; // A short search does not wait for a long one.
+  if (!answers.has(key) && !underWay.has(lane)) {
+    underWay.add(lane);
     ask(question, fields).then((result) => {
-      underWay.delete(question);
+      underWay.delete(lane);
       if (answers.size >= MOST_KEPT) answers.delete(answers.keys().next().value);
       answers.set(key, result);
       redraw();
@@ -39,7 +44,15 @@ export function answer(question, fields = {}) {
 }
 
 export function isWaiting() {
-  return underWay.size > 0;
+  return pending > 0;
+}
+
+// `train` or `dataset` may have run since the answers came.
+export async function checkStamp() {
+  const { value = stamp } = await ask("stamp");
+  if (stamp !== null && value !== stamp) answers.clear();
+  stamp = value;
+  redraw();
 }
 
 export function forgetErrors() {

@@ -1,18 +1,28 @@
 // Each cluster's mean score, deal by deal.
 
 import { axes, labelled } from "./axes.js";
+import { colour, named } from "./cluster_words.js";
 import { h } from "./dom.js";
 
 const HEIGHT = 220;
+const LABEL_SIZE = 14;
 
 export function walksChart(clusters, onlyCluster) {
-  const frame = axes([1, clusters[0].walk.length], clusters.flatMap(({ walk }) => walk), HEIGHT);
-  const line = ({ cluster, walk }) =>
-    h(`polyline.colour-${cluster % 8}`, {
-      flags: { faint: onlyCluster !== null && cluster !== onlyCluster },
-      points: walk.map((score, index) => `${frame.x(index + 1)},${frame.y(score)}`).join(" "),
+  const deals = clusters[0].walk.length;
+  const frame = axes([1, deals], clusters.flatMap(({ walk }) => walk), HEIGHT, LABEL_SIZE);
+  const line = (cluster) =>
+    h(`polyline.${colour(cluster)}`, {
+      flags: { faint: onlyCluster !== null && cluster.cluster !== onlyCluster },
+      points: cluster.walk.map((score, index) => `${frame.x(index + 1)},${frame.y(score)}`).join(" "),
     });
-  const label = "Each cluster's mean score after each deal";
-  const properties = { viewBox: frame.viewBox, role: "img", "aria-label": label };
-  return labelled(h("svg.walks", properties, frame.grid, clusters.map(line)), "deal", "mean score");
+  const fromTheTop = clusters.toSorted((one, other) => other.walk.at(-1) - one.walk.at(-1));
+  let y = 0;
+  const number = ({ cluster, walk }) => {
+    y = Math.max(y + LABEL_SIZE, frame.y(walk.at(-1)) + 4); // Lines that end together get labels one under another.
+    return h("text.end", { x: frame.x(deals) + 8, y }, cluster);
+  };
+  const entry = (cluster) => h(`li.${colour(cluster)}`, {}, named(cluster));
+  const properties = { viewBox: frame.viewBox, role: "img", "aria-label": "Each cluster's mean score after each deal" };
+  const drawing = h("svg.walks", properties, frame.grid, clusters.map(line), fromTheTop.map(number));
+  return [labelled(drawing, "deal", "mean score"), h("ul.lines", {}, fromTheTop.map(entry))];
 }

@@ -7,9 +7,18 @@ export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1
 export const inWords = (name) => name.replaceAll(/[_-]/g, " ");
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
 export const chance = (share) => percent(share, share > 0 && share < 0.1 ? 1 : 0);
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-// The reader names its source on each line, and here there is only one.
-export const explained = (error) => error.replaceAll(/^input[,:] /gm, "").split("\n").map(capitalised).join("\n");
+// The reader speaks of its source, of which there is only one here, and of the command's options.
+export function explained(message) {
+  const lines = message
+    .replaceAll(/^input[,:] /gm, "")
+    .replaceAll("pass --from-end", "tick --from-end")
+    .replaceAll("--from-end", "“Dealt from the end”")
+    .replaceAll(/--encoding (?=\w)/g, "--encoding set to ")
+    .replaceAll("--encoding", "the menu “Encoding”");
+  return lines.split("\n").map(capitalised).join("\n");
+}
 
 export function waiting() {
   return h("span.waiting", { role: "img", "aria-label": "working" });

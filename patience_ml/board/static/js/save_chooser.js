@@ -1,0 +1,37 @@
+// Opening a game that KPatience or PySolFC saved, at its review.
+
+import { go, withDeck } from "./address.js";
+import { h, redraw } from "./dom.js";
+import { post } from "./server.js";
+
+async function open(input, mostBytes, failed) {
+  const [file] = input.files;
+  if (!file) return;
+  // One byte too many is enough for the server to refuse it.
+  const content = file.slice(0, mostBytes + 1);
+  const sent = post(`save?${new URLSearchParams({ name: file.name })}`, content, "application/octet-stream");
+  redraw();
+  const { value, error } = await sent;
+  input.value = ""; // Or the same file, saved again, would not count as a change.
+  failed(error ?? null);
+  if (error) return redraw();
+  go({ view: "game", tool: null, ...withDeck(value.deck, value.game), moves: value.moves.join() || null, at: null });
+  showReview();
+}
+
+// The table above it has no height until it has come.
+function showReview() {
+  if (document.querySelector("main[aria-busy=true] .status .waiting")) {
+    return addEventListener("drawn", showReview, { once: true });
+  }
+  document.querySelector(".review h2")?.scrollIntoView({ block: "center" });
+}
+
+// `failed` is given the error, or null.
+export function saveChooser(catalogue, failed) {
+  const onchange = (event) => open(event.target, catalogue.most_save_bytes, failed);
+  return [
+    h("button", { onclick: (event) => event.currentTarget.nextSibling.click() }, "Open a save"),
+    h("input", { type: "file", accept: ".kpat,.pso", hidden: true, onchange }),
+  ];
+}

@@ -1,0 +1,127 @@
+"""On the board, the deck stays the deck."""
+
+import pytest
+
+import patience_ml as pm
+from patience_ml._errors import ModelError
+from patience_ml.board import app
+from tests.board.visitor import DEAL_2, button, link
+from tests.conftest import DEAL_1
+
+pytestmark = pytest.mark.browser
+pytest_plugins = ["tests.board.visitor"]
+
+
+def paste(visitor, text):
+    if not visitor.count("textarea"):
+        visitor.use(button("Paste"))
+    visitor.page.locator("textarea").fill(text)
+    visitor.use(button("Use this deck"))
+
+
+def test_suits_are_kept_and_bare_ranks_are_dropped_only_when_asked(visit):
+    visitor = visit()
+    visitor.open(game="no-deal", deck=DEAL_1)
+    paste(visitor, DEAL_2.lower())
+    visitor.choose_game("aces-up")
+    assert visitor.cards(".grid") == DEAL_2.split()
+
+    ranks = pm.read_decks(DEAL_2, game="no-deal")["deck"][0]
+    visitor.choose_game("no-deal")
+    paste(visitor, ranks)
+    visitor.choose_game("aces-up")
+    visitor.use(link("Keep it in No-Deal"))
+    assert visitor.cards(".grid") == ranks.split()
+    visitor.choose_game("aces-up")
+    visitor.use(link("Shuffle a new deck"))
+    assert sorted(visitor.cards(".grid")) == sorted(DEAL_2.split())
+
+
+def test_marks_follow_the_cards_that_were_swapped(visit):
+    def chances(deck):
+        return dict(zip(deck.split(), pm.predict(deck, "aces-up", explain=True)["cards"][0], strict=True))
+
+    visitor = visit()
+    visitor.open(deck=DEAL_2)
+    visitor.use("[data-card=AS]")
+    visitor.use("[data-card='5S']")
+    before = chances(DEAL_2)
+    after = chances(visitor.state["deck"])
+    assert min(before["AS"], after["AS"]) > 0.9 > 0.1 > max(before["5S"], after["5S"])
+    marked = [card for card in after if abs(after[card] - before[card]) >= 0.2]
+    cards = visitor.page.locator(".card:has-text('▲'), .card:has-text('▼')")
+    assert cards.evaluate_all("all => all.map(card => card.dataset.card)") == marked
+
+
+def test_no_card_shows_another_decks_chance(visit, withheld, monkeypatch):
+    def fail(ask):
+        raise ModelError("the model is damaged")
+
+    visitor = visit()
+    visitor.open(deck=DEAL_2)
+    assert visitor.count(".chance:has-text('%')") == 52
+    with withheld("predictions"):
+        visitor.page.locator(button("Shuffle")).click()
+        visitor.page.wait_for_selector("[data-target=score] .waiting >> nth=0", state="attached")
+        assert visitor.count(".chance:has-text('%')") == 0
+    visitor.settle()
+    monkeypatch.setitem(app.ANSWERS, "predictions", fail)
+    visitor.use(button("Shuffle"))
+    visitor.sees(".problem", "The model is damaged")
+    assert visitor.count(".chance:has-text('%')") == 0
+
+
+def test_a_real_pack_can_be_mended(visit):
+    def choose(*cards):
+        for card in cards:
+            visitor.use(f"#pack [data-card='{card}']")
+
+    cards = DEAL_2.split()
+    visitor = visit("keyboard")
+    visitor.open(deck=DEAL_1)
+    visitor.use(button("Real pack"))
+    choose("AC", "2H")
+    visitor.use(button("Start again"))
+    choose(cards[0], "AS", "7H", *cards[2:4])
+    visitor.page.reload()
+    visitor.sees("#pack", "Which is card 6?")
+    choose("AS")
+    visitor.sees("#pack", "Which is card 2?")
+    choose(cards[1], "7H")
+    visitor.use(button("Close up place 3"))
+    assert visitor.state["pack"] == ",".join(cards[:4])
+
+    visitor.open(deck=DEAL_1, tool="pack", pack=",".join(cards[:-1]))
+    choose(cards[-1])
+    visitor.use(button("Take back"), "Backspace")
+    visitor.sees("#pack", "Which is card 52?")
+    choose(cards[-1])
+    visitor.use(button("Use this deck"))
+    assert visitor.cards(".grid") == cards
+    assert "pack" not in visitor.state
+
+
+def test_a_deal_keeps_its_number_and_app(visit):
+    visitor = visit()
+    visitor.open(deck=DEAL_1)
+    visitor.use(button("Deal number"))
+    visitor.page.keyboard.type("40000")
+    visitor.page.get_by_label("App", exact=True).select_option("kpatience")
+    visitor.use(button("Use this deal"))
+    visitor.page.reload()
+    visitor.sees("header", "KPatience deal 40000")
+    assert visitor.cards(".grid") == pm.read_decks(deal="ms40000")["deck"][0].split()
+    visitor.page.goto(visitor.page.url.replace("40000", "2"))
+    visitor.sees("header", "KPatience deal 2")
+    assert visitor.cards(".grid") == DEAL_2.split()
+    visitor.use(button("Shuffle"))
+    assert "deal" not in visitor.state
+
+
+def test_messages_name_the_pages_controls(visit):
+    visitor = visit()
+    visitor.open(deck=DEAL_1)
+    paste(visitor, " ".join(map(str, range(52))))
+    visitor.sees("#error", "the menu “Encoding”")
+    paste(visitor, f"# bottom card first\n{DEAL_2}")
+    visitor.sees(".new-deck .note", "tick “Dealt from the end”")

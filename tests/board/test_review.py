@@ -1,0 +1,101 @@
+"""The board's review of a whole game, and of a saved one."""
+
+import json
+
+import pytest
+
+import patience_ml as pm
+from patience_ml.board import searching
+from patience_ml.saves.reading import MOST_BYTES
+from tests.board.visitor import DEAL_2, button
+from tests.conftest import HERE
+
+pytestmark = pytest.mark.browser
+pytest_plugins = ["tests.board.visitor"]
+
+SAVES = HERE / "samples" / "saves"
+
+
+def shows_the_review_of_solve(visitor):
+    state = visitor.state
+    mistakes = pm.solve(state["deck"], state["game"], moves=state["moves"])["mistakes"][0]
+    words = {"poor": "poor play", "unlucky": "bad luck"}
+    rows = visitor.page.locator(".mistake").all_text_contents()
+    for row, mistake in zip(rows, mistakes, strict=True):
+        assert row.startswith(f"{mistake['number']}. ")
+        assert row.endswith(words[mistake["kind"]] + (f"cost {mistake['cost']}" if mistake["cost"] else "no cost"))
+        visitor.sees(f".history button:nth-child({mistake['number']}).{mistake['kind']}", "")
+    assert visitor.count(".history :is(.poor, .unlucky)") == len(mistakes)
+    lost = {kind: sum(mistake["cost"] for mistake in mistakes if mistake["kind"] == kind) for kind in words}
+    summary = visitor.page.locator(".summary b").all_inner_texts()
+    assert [int(text.split()[0]) for text in summary] == list(lost.values())
+    return mistakes
+
+
+def test_every_mistake_is_listed_and_stays_listed(visit):
+    visitor = visit("touch")
+    visitor.open(view="game", game="aces-up-app", deal=5)
+    visitor.press("d " * 12)
+    visitor.sees(".status", "Score 48")
+    mistakes = shows_the_review_of_solve(visitor)
+    assert sum(mistake["kind"] == "poor" for mistake in mistakes) >= 6
+    visitor.use(".mistake >> nth=0")
+    visitor.sees(".step", f"{mistakes[0]['number'] - 1} / 13")
+    assert visitor.has_in_sight(".piles")
+    visitor.sees("[data-move=deal] .tag", "poor")
+    assert shows_the_review_of_solve(visitor) == mistakes
+
+
+def test_bad_luck_is_told_from_poor_play(visit):
+    games = pm.play(seed=8, count=3, game="aces-up", policy="careful")
+    visitor = visit()
+    kinds = set()
+    for played in games.itertuples():
+        visitor.open(view="game", game="aces-up", deck=played.deck, moves=",".join(played.moves))
+        if visitor.count(".mistake"):
+            kinds |= {mistake["kind"] for mistake in shows_the_review_of_solve(visitor)}
+    assert "unlucky" in kinds
+
+
+def test_an_undecided_review_offers_a_longer_search(visit, monkeypatch):
+    monkeypatch.setitem(searching.EFFORTS, "short", 1e-7)
+    [played] = pm.play(seed=79, game="aces-up").itertuples()
+    visitor = visit()
+    visitor.open(view="game", game="aces-up", deck=played.deck, moves=",".join(played.moves))
+    visitor.sees(".review .undecided", "Undecided")
+    visitor.use(button("Search longer"))
+    assert visitor.count(".undecided") == 0
+    assert shows_the_review_of_solve(visitor)
+
+
+def choose_file(visitor, file):
+    with visitor.page.expect_file_chooser() as chooser:
+        visitor.use(button("Open a save"))
+    chooser.value.set_files(file)
+
+
+@pytest.mark.parametrize(
+    ("name", "by", "view"), [("pysol-2.pso", "touch", "deck"), ("undone.kpat", "keyboard", "game")]
+)
+def test_a_save_opens_at_its_review(visit, name, by, view):
+    expected = json.loads((SAVES / "expected.json").read_text())[name]
+    visitor = visit(by)
+    visitor.open(view=view, game="no-deal", deal=1)
+    choose_file(visitor, SAVES / name)
+    visitor.sees(".piles", "Stock")
+    state = visitor.state
+    assert (state["game"], state["deck"]) == ("aces-up-app", expected["deck"])
+    assert state["moves"].split(",") == expected["moves"].split(", ")
+    assert visitor.has_in_sight(".review h2")
+    assert visitor.count(".summary") == 1
+
+
+@pytest.mark.parametrize("view", ["deck", "game"])
+def test_a_bad_save_is_explained_and_changes_nothing(visit, view):
+    visitor = visit()
+    visitor.open(view=view, game="aces-up", deck=DEAL_2, moves="deal,discard 3C")
+    state = visitor.state
+    for content, cause in ((b"<i>", "is damaged"), (b" " * 3 * MOST_BYTES, "is too large")):
+        choose_file(visitor, {"name": "<b>.kpat", "mimeType": "text/plain", "buffer": content})
+        visitor.sees(".error", f"<b>.kpat {cause}")
+    assert visitor.state == state

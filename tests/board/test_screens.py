@@ -1,0 +1,105 @@
+"""The board on phones and by keyboard: scrolling, focus, and text that can be read."""
+
+import pytest
+
+from tests.board.visitor import DEAL_2, button, link
+
+pytestmark = pytest.mark.browser
+pytest_plugins = ["tests.board.visitor"]
+
+# The felt's gradient is taken at its lightest, and a card's shade as it is drawn.
+HARD_TO_READ = """() => {
+  const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const luminance = (...layers) => {
+    for (const layer of layers) {
+      pen.fillStyle = layer;
+      pen.fillRect(0, 0, 1, 1);
+    }
+    const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map((byte) => ((byte / 255 + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b;
+  };
+  const behind = (element) => {
+    if (!element) return [];
+    const spot = element.matches(".spot") ? [getComputedStyle(element.firstChild).fill] : [];
+    const gradient = element.matches(".felt") ? ["#fff1"] : element.matches(".stock:not(.empty)") ? ["#a2404a"] : [];
+    return [...behind(element.parentElement), getComputedStyle(element).backgroundColor, ...gradient, ...spot];
+  };
+  const opacity = (element) => (element ? getComputedStyle(element).opacity * opacity(element.parentElement) : 1);
+  const hasText = (element) => [...element.childNodes].some((node) => node.data?.trim());
+  return [...document.querySelectorAll("#page *")].filter(hasText).flatMap((element) => {
+    const style = getComputedStyle(element);
+    const isDrawn = element instanceof SVGElement;
+    const size = parseFloat(style.fontSize) * (isDrawn ? element.getScreenCTM().a : 1);
+    const ground = luminance(...behind(element)) + 0.05;
+    const ink = luminance(...behind(element), isDrawn ? style.fill : style.color) + 0.05;
+    const contrast = Math.max(ink / ground, ground / ink);
+    return size < 11.99 || contrast < 4.5 || opacity(element) < 1 ? [[element.textContent, size, contrast]] : [];
+  });
+}"""
+
+PAGES = [
+    {"view": "deck", "deal": 2, "swap": "1-5", "deck": DEAL_2},
+    {"view": "deck", "deal": 2, "tool": "pack", "pack": "AS,,KD"},
+    {"view": "game", "deal": 5, "game": "aces-up-app", "moves": "deal,deal,deal,deal", "at": 2},
+    {"view": "game", "deal": 2, "game": "no-deal", "play": "random", "step": 6},
+    {"view": "clusters", "deal": 2, "on": "walk", "cluster": 1},
+]
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(320, "light"), (390, "dark"), (1000, "light")])
+def test_text_is_large_and_clear(visit, width, scheme):
+    visitor = visit("touch", width, color_scheme=scheme, reduced_motion="reduce")
+    for state in PAGES:
+        visitor.open(**state)
+        assert visitor.count(".problem") == 0
+        visitor.page.wait_for_function("() => !document.querySelector('main').getAnimations({ subtree: true }).length")
+        assert visitor.page.evaluate(HARD_TO_READ) == []
+
+
+def test_a_finger_can_hit_the_history(visit):
+    visitor = visit("touch")
+    visitor.open(view="game", game="no-deal", deck=DEAL_2, play="best", step=10)
+    boxes = [entry.bounding_box() for entry in visitor.page.locator(".history button, .controls button").all()]
+    assert len(boxes) == 14
+    assert min(min(box["width"], box["height"]) for box in boxes) >= 44
+
+
+def test_a_view_opens_at_its_top_and_a_chosen_cluster_is_in_sight(visit):
+    visitor = visit("touch")
+    page = visitor.page
+    visitor.open(deck=DEAL_2)
+    page.locator(link("Play this deck")).scroll_into_view_if_needed()
+    assert page.evaluate("scrollY") > 300
+    visitor.use(link("Play this deck"))
+    assert page.evaluate("scrollY") == 0
+    visitor.use(link("Clusters"))
+    visitor.use(button("Cluster 1"))
+    assert page.evaluate("scrollY") == 0
+    assert visitor.has_in_sight(".cloud")
+    visitor.use(".cluster .name >> nth=-1")
+    assert visitor.has_in_sight(".cloud")
+    visitor.use(".cluster a >> nth=-1")
+    assert page.evaluate("scrollY") == 0
+
+
+def test_focus_survives(visit):
+    def has_focus(target):
+        visitor.settle()
+        return visitor.page.evaluate("target => document.activeElement.matches(target)", target)
+
+    visitor = visit("keyboard")
+    visitor.open(deck=DEAL_2)
+    for step in ("[data-card=QD]", "[data-card=AS]", button("Swap back")):
+        visitor.use(step)
+    assert has_focus(".grid .card")
+    visitor.use(link("Play this deck"))
+    assert has_focus("main")
+    visitor.use("[data-card='3C']")
+    assert has_focus(".piles button")
+    visitor.page.go_back()
+    assert has_focus("main")
+    visitor.page.locator("header select").focus()
+    for game in ("aces-up-app", "no-deal"):
+        visitor.press("ArrowDown")
+        assert has_focus("header select")
+        assert visitor.state["game"] == game
