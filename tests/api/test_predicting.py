@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,15 @@ import patience_ml as pm
 from patience_ml._kernels import marks
 from patience_ml.games import players, position
 from patience_ml.learning.evaluation import metrics
-from tests.conftest import DEAL_1, reference, rows, run
+from tests.conftest import DEAL_1, HERE, reference, rows, run
 
 GAMES = ["patience", "aces-up", "aces-up-app", "no-deal"]
 SHIPPED = Path(pm.__file__).parent / "_models"
+
+
+@cache
+def labelled(game):
+    return pm.label(game, 1500 if game == "no-deal" else 4000, seed=77)
 
 
 @pytest.mark.parametrize(
@@ -33,11 +39,12 @@ SHIPPED = Path(pm.__file__).parent / "_models"
     ],
 )
 def test_the_shipped_models_on_fresh_decks(game, model, count, least):
-    table = pm.predict(seed=77, count=count, game=game, model=model)
+    known = labelled(game).head(count)
+    table = pm.predict(known["deck"], game, model=model, truth=False)
     assert set(zip(table["models"], table["model"], strict=True)) == {("shipped", model)}
     assert table["unusual"].mean() < 0.006
     for name, figure in least.items():
-        true, predicted = table[name].to_numpy(float), table[f"{name}_predicted"].to_numpy()
+        true, predicted = known[name].to_numpy(float), table[f"{name}_predicted"].to_numpy()
         if name == "winnable":
             assert metrics.auc(true, predicted) > figure
             assert predicted.mean() == pytest.approx(true.mean(), abs=0.02)
@@ -153,7 +160,7 @@ def test_constructed_decks_get_a_warning(model, caplog):
     assert "4 decks (the first is number 1) are unusual" in caplog.text
 
 
-def test_a_models_own_training_decks_get_a_note(trained, caplog):
+def test_a_models_own_training_decks_get_a_note(caplog):
     def is_noted(*decks, **options):
         caplog.clear()
         pm.predict(*decks, game="aces-up", truth=False, **options)
@@ -162,18 +169,19 @@ def test_a_models_own_training_decks_get_a_note(trained, caplog):
     assert is_noted(seed=5000)
     assert is_noted(io.StringIO(f"{DEAL_1}\n{pm.read_decks(seed=3000, count=20_000)['deck'].iloc[-1]}"))
     assert not is_noted(seed=0, count=10)
-    own = {"models_dir": trained["models_dir"]}
+    stored = HERE / "stored"
     for split in ("train", "calibration", "test"):
-        decks = pm.load_dataset("aces-up", split=split, data_dir=trained["data_dir"]).tail(20)
-        assert is_noted(decks, **own) == (split != "test")
+        decks = pm.load_dataset("aces-up", split=split, data_dir=stored / "format-1" / "data").tail(8)
+        assert is_noted(decks, models_dir=stored / "format-2" / "models") == (split != "test")
 
 
-def test_which_model_answers(trained):
+def test_which_model_answers():
     def answering(**options):
         return tuple(pm.predict(seed=1, game="aces-up", **options).loc[0, ["models", "model"]])
 
     assert answering() == ("shipped", "network")
-    shutil.copytree(trained["models_dir"], "models")
+    for folder in ("aces-up", "aces-up.rules"):
+        shutil.copytree(SHIPPED / folder, f"models/{folder}")
     features, network = str(Path("models/aces-up")), str(Path("models/aces-up.network"))
     assert answering() == (str(Path("models/aces-up.rules")), "rules")
     shutil.rmtree("models/aces-up.rules")

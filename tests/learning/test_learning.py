@@ -300,3 +300,11 @@ def test_a_pipeline_of_format_1_still_predicts():
     assert pm.load_pipeline(models_dir=models).predict(list(expected)) == pytest.approx(
         list(expected.values()), abs=1e-4
     )
+
+
+def test_a_stored_rules_model_still_predicts():
+    models = HERE / "stored" / "format-2-rules"
+    expected = [json.loads(line) for line in (models / "aces-up.jsonl").read_text().splitlines()]
+    predicted = pm.predict([row["deck"] for row in expected], "aces-up", explain=True, models_dir=models)
+    for old, new in zip(expected, predicted.to_dict("records"), strict=True):
+        as_released(old, new)
