@@ -1,3 +1,4 @@
+import random
 from itertools import pairwise, product
 
 import numpy as np
@@ -5,9 +6,10 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.patience.cards import CODES
-from patience_ml.games.patience.engine import lanes
-from patience_ml.games.patience.moves import count_shifts
+from patience_ml.games.patience.cards import CARD_OF, CODES
+from patience_ml.games.patience.engine import lanes, packed, turn
+from patience_ml.games.patience.moves import DEAL, Shift, count_shifts, moves_of
+from patience_ml.games.patience.players import graders
 from patience_ml.games.patience.players.policies import play_standard
 from patience_ml.games.patience.solver import best, search, spares
 from patience_ml.games.players import Run
@@ -61,6 +63,55 @@ def test_lanes_match_their_twin(name, ranks, suits):
         tables = naive.standard_tables(text.split(), game.solver.rules.any_card_moves)
         assert piles.tolist() == [list(map(len, table)) for table in tables]
         assert walk.tolist() == naive.walk(text.split(), game.solver.rules.any_card_moves)
+
+
+@pytest.mark.parametrize("switches", SWITCHES)
+def test_lists_and_packed_words_allow_the_same_moves(switches):
+    game = game_named("patience", ranks=4, **options(switches))
+    rules = game.solver.rules
+    generator = random.Random(1)
+    tables = turn.new_tables(1 << 14)
+    seen = 0
+    for deck in game.pack.shuffles(2, 0, 12):
+        position = game.solver.first_deal(deck)
+        while position.stock:
+            position.push(position.due_move() or generator.choice(position.legal_moves()))
+            if position.due_move() or not position.gaps():
+                continue
+            shifts = [move for move in position.legal_moves() if isinstance(move, Shift)]
+            seen += len(shifts)
+            grid, dealt, start = position.layout()
+            table = packed.deal_on(grid, dealt, (dealt & packed.up_to(start), 0, 0), start)
+            legal, _, _ = graders._movers(grid, table, rules)
+            flagged = {pile[-1] for index, pile in enumerate(position.piles) if legal >> 16 * index + 8 & 1}
+            assert flagged == {shift.card for shift in shifts}
+            with np.errstate(over="ignore"):  # Words wrap round.
+                end, _ = turn.list_turn(grid, tables, rules, False, 0, table)
+            first_moves = moves_of(tables[:end][tables[:end, turn.PARENT] == 0, turn.ACTION])
+            assert tables_after(position, first_moves) == tables_after(position, position.legal_moves())
+    assert seen
+
+
+def tables_after(position, moves):
+    """Return the other tables of the turn that these moves lead to, once compulsory discards are made."""
+    ends = [position.copy().play([move]) for move in moves if move != DEAL]
+    for end in ends:
+        if position.rules.compulsory_discards:
+            end.discard_all()
+    return {end.piles_text() for end in ends} - {position.piles_text()}
+
+
+@pytest.mark.parametrize("name", ["patience", "aces-up"])
+def test_lists_packed_words_and_lanes_play_the_same_standard_game(name):
+    game = game_named(name)
+    standard = game.player(None)
+    decks = game.pack.shuffles(19, 0, 300)
+    in_lanes = standard.heights(decks, 4).tolist()
+    in_lists = standard.tables(decks)
+    assert in_lanes == [[list(map(len, table)) for table in tables] for tables in in_lists]
+    for deck, in_words, tables in zip(decks, standard.games(decks, Run()), in_lists, strict=True):
+        end = game.start(deck).play(in_words.moves)
+        assert [[CARD_OF[code] for code in pile] for pile in end.piles] == tables[-1]
 
 
 @pytest.mark.parametrize("switches", SWITCHES)

@@ -9,11 +9,9 @@ import numpy as np
 import pytest
 
 import patience_ml as pm
-from patience_ml._kernels.marks import kernel
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.forecast import Forecast, is_poor
-from patience_ml.games.patience.cards import CODES
-from patience_ml.games.patience.players import careful, policies
+from patience_ml.games.patience.players import policies
 from patience_ml.games.patience.players.advice import _plan, read_position
 from patience_ml.games.patience.rules import Rules
 from patience_ml.games.patience.solver import best
@@ -46,16 +44,6 @@ def test_careful_never_sees_the_order_of_the_stock():
 def test_careful_beats_standard_and_best_beats_careful():
     table = pm.simulate("aces-up", 100, policy=["careful", "standard", "best"], seed=2)
     assert table["difference_low"][1] > 0 > table["difference_high"][2]
-
-
-def test_rollouts_match_their_twin():
-    game = game_named("aces-up")
-    decks = game.pack.shuffles(3, 0, 256)
-    stocks, left = np.ascontiguousarray(CODES[decks].T), np.empty(256, np.uint8)
-    kernel(careful._roll_out.function)(
-        np.zeros(64, np.int64), np.zeros(8, np.int64), stocks, True, careful.lanes.new_table(), left
-    )
-    assert (left.astype(int) - 4).tolist() == [naive.keen_score(text.split()) for text in game.pack.texts(decks)]
 
 
 def late_position():

@@ -189,10 +189,6 @@ def keen_piles(piles, stock, any_card):
     return piles
 
 
-def keen_score(deck):
-    return score(keen_piles(EMPTY, deck, any_card=True), deck)
-
-
 def contest(tables, unseen, shuffled):
     """Return the tables from the best to the worst, each with the cards that its rollouts left."""
     ranking, results = list(tables), {table: [] for table in tables}

@@ -9,7 +9,7 @@ from scipy.stats import spearmanr
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.patience.cards import CODES
-from patience_ml.games.patience.players.persistent import total_score
+from patience_ml.games.patience.players.graders import total_score
 from patience_ml.games.patience.rules import ACES_UP, ACES_UP_APP, PATIENCE
 from patience_ml.studies import grading, percentiles
 from patience_ml.studies.ramp import Quota

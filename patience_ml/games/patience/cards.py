@@ -1,5 +1,7 @@
 """Cards as the Patience kernels hold them: 32 * (suit + 1) + rank, Aces high, and 0 for no card."""
 
+from typing import Any
+
 import numpy as np
 
 from patience_ml._kernels.marks import step
@@ -28,3 +30,9 @@ def beats(high: int, low: int) -> bool:
 def rank_of(code: int) -> int:
     """Return 2 to 14."""
     return code & 15
+
+
+@step
+def may_move(card: Any, any_card_moves: bool) -> Any:
+    """Tell whether a card's rank lets it move to a gap. It has no branch, so it serves lanes and arrays too."""
+    return any_card_moves | (card & 15 == ACE)

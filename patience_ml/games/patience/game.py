@@ -11,8 +11,7 @@ from patience_ml.games.patience.labels import subject_of
 from patience_ml.games.patience.moves import read_moves
 from patience_ml.games.patience.players.advice import advise
 from patience_ml.games.patience.players.forecasting import forecasts
-from patience_ml.games.patience.players.graders import casual_wins
-from patience_ml.games.patience.players.persistent import total_score
+from patience_ml.games.patience.players.graders import casual_wins, total_score
 from patience_ml.games.patience.players.policies import CarefulPlayer, StandardPlayer
 from patience_ml.games.patience.position import PatiencePosition
 from patience_ml.games.patience.rules import ACES_UP, ACES_UP_APP, PATIENCE, Rules

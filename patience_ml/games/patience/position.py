@@ -7,7 +7,7 @@ from typing import NamedTuple, Self, TypedDict
 import numpy as np
 
 from patience_ml._types import Array, Deck
-from patience_ml.games.patience.cards import ACE, CODES, NAME_OF, PILES
+from patience_ml.games.patience.cards import CODES, NAME_OF, PILES, may_move
 from patience_ml.games.patience.engine.packed import GRID_SIZE
 from patience_ml.games.patience.moves import DEAL, Deal, Discard, PatienceMove, Shift
 from patience_ml.games.patience.rules import ACES_UP_APP, Rules
@@ -97,7 +97,7 @@ class PatiencePosition(Position[PatienceMove]):
         """Return the top cards that the rules let move, with or without those that lie alone."""
         least = 1 if lone and self.rules.lone_moves else 2
         tops = [pile[-1] for pile in self.piles if len(pile) >= least]
-        return [card for card in tops if self.rules.any_card_moves or card & 15 == ACE]
+        return [card for card in tops if may_move(card, self.rules.any_card_moves)]
 
     def due_move(self) -> Discard | None:
         due = self.discardable() if self.rules.compulsory_discards else []
@@ -118,7 +118,7 @@ class PatiencePosition(Position[PatienceMove]):
             return "no higher card of its suit is on top"
         if self.piles[move.gap]:
             return f"pile {move.gap + 1} is not empty"
-        return "it lies alone" if self.rules.any_card_moves or move.card & 15 == ACE else "only an Ace may move"
+        return "it lies alone" if may_move(move.card, self.rules.any_card_moves) else "only an Ace may move"
 
     def push(self, move: PatienceMove) -> None:
         self.moves.append(move)

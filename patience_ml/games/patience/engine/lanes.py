@@ -5,13 +5,13 @@ The table is one flat array, which lets LLVM see that its rows never overlap. Ea
 rows: its cards from the top down, zeros below them, and two rows that plan its next step.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from patience_ml._kernels.marks import inner_kernel, kernel, lazy_kernel, step
+from patience_ml._kernels.marks import inner_kernel, kernel, step
 from patience_ml._types import Array, Decks
-from patience_ml.games.patience.cards import ACE, PILES
+from patience_ml.games.patience.cards import PILES, may_move
 
 LANES = 256
 _PILE = 16 * LANES
@@ -19,7 +19,10 @@ _TAKES, _LANDS = 14 * LANES, 15 * LANES
 _NONE = np.uint8(0)
 # What a keen player adds to a card's rank if the card beneath beats it, can be discarded, then
 # leaves its pile empty, or beats another top card. Hill climbing on the win rate set the weights.
-PEELS, GOES, EMPTIES, STRIKES = np.uint8(128), np.uint8(32), np.uint8(48), np.uint8(24)
+_PEELS, _GOES, _EMPTIES, _STRIKES = np.uint8(128), np.uint8(32), np.uint8(48), np.uint8(24)
+
+Lane = Any
+"""A byte or a truth value: of one lane in a kernel, or an array of them in NumPy."""
 
 
 class Style(NamedTuple):
@@ -29,7 +32,7 @@ class Style(NamedTuple):
     keen: bool
 
 
-@lazy_kernel
+@kernel
 def new_table() -> Array:
     """Return four empty piles in every lane."""
     return np.zeros(PILES * _PILE, np.uint8)
@@ -42,32 +45,30 @@ def row_at(pile: int, depth: int) -> int:
 
 
 @step
-def _beats(high: np.uint8, low: np.uint8) -> bool:
+def beats(high: Lane, low: Lane) -> Lane:
     # Suits lie 32 apart, so a difference of 1 to 12 means the same suit and a higher rank.
-    return bool(np.uint8(high - low - np.uint8(1)) < np.uint8(12))
+    return np.uint8(high - low - np.uint8(1)) < np.uint8(12)
 
 
 @step
-def _beaten(card: np.uint8, a: np.uint8, b: np.uint8, c: np.uint8) -> bool:
-    return _beats(a, card) | _beats(b, card) | _beats(c, card)
+def _beaten(card: Lane, a: Lane, b: Lane, c: Lane) -> Lane:
+    return beats(a, card) | beats(b, card) | beats(c, card)
 
 
 @step
-def _only_if(condition: bool, card: np.uint8) -> np.uint8:
+def _only_if(condition: Lane, card: Lane) -> Lane:
     return np.uint8(card * np.uint8(condition))
 
 
 @step
-def _claim(table: Array, at: int, others: tuple[np.uint8, np.uint8, np.uint8], style: Style) -> np.uint8:
-    """Return how much the policy wants to move a top card, or zero if it may not."""
-    card, below, last = table[at], table[at + LANES], table[at + 2 * LANES] == _NONE
-    rank = np.uint8(card & np.uint8(15))
-    goes = _beaten(below, *others) | _beats(card, below)
-    strikes = _beats(below, others[0]) | _beats(below, others[1]) | _beats(below, others[2])
-    bonus = _only_if(_beats(below, card), PEELS) + _only_if(goes, GOES)
-    bonus += _only_if(goes & last, EMPTIES) + _only_if(strikes, STRIKES)
-    may_move = (below != _NONE) & (style.any_card_moves | (rank == np.uint8(ACE)))
-    return _only_if(may_move, np.uint8(rank + _only_if(style.keen, np.uint8(bonus))))
+def claim(card: Lane, below: Lane, third: Lane, others: Lane, style: Style) -> Lane:
+    """Return how much the policy wants to move a top card, or zero if it will not. `others` are the other tops."""
+    goes = _beaten(below, *others) | beats(card, below)
+    strikes = beats(below, others[0]) | beats(below, others[1]) | beats(below, others[2])
+    bonus = _only_if(beats(below, card), _PEELS) + _only_if(goes, _GOES)
+    bonus += _only_if(goes & (third == _NONE), _EMPTIES) + _only_if(strikes, _STRIKES)
+    wish = np.uint8((card & np.uint8(15)) + _only_if(style.keen, np.uint8(bonus)))
+    return _only_if((below != _NONE) & may_move(card, style.any_card_moves), wish)
 
 
 @inner_kernel
@@ -79,10 +80,10 @@ def _plan(table: Array, style: Style) -> bool:
         a, b, c, d = table[at_a], table[at_b], table[at_c], table[at_d]
         out_a, out_b = _beaten(a, b, c, d), _beaten(b, a, c, d)
         out_c, out_d = _beaten(c, a, b, d), _beaten(d, a, b, c)
-        claim_a = _claim(table, at_a, (b, c, d), style)
-        claim_b = _claim(table, at_b, (a, c, d), style)
-        claim_c = _claim(table, at_c, (a, b, d), style)
-        claim_d = _claim(table, at_d, (a, b, c), style)
+        claim_a = claim(a, table[at_a + LANES], table[at_a + 2 * LANES], (b, c, d), style)
+        claim_b = claim(b, table[at_b + LANES], table[at_b + 2 * LANES], (a, c, d), style)
+        claim_c = claim(c, table[at_c + LANES], table[at_c + 2 * LANES], (a, b, d), style)
+        claim_d = claim(d, table[at_d + LANES], table[at_d + 2 * LANES], (a, b, c), style)
         highest = max(max(claim_a, claim_b), max(claim_c, claim_d))
         gap_a, gap_b, gap_c, gap_d = a == _NONE, b == _NONE, c == _NONE, d == _NONE
         discards = out_a | out_b | out_c | out_d

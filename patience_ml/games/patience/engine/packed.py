@@ -20,6 +20,9 @@ GRID_SIZE = 16 * PILES
 FLAGS = EACH << 8
 """One spare bit above each pile's top card."""
 
+Table = tuple[int, int, int]
+"""`places`, `moved`, and `tops`, which holds each pile's top card or 0."""
+
 
 @step
 def lay_out(deck: Array, codes: Array, grid: Array) -> int:
@@ -69,12 +72,12 @@ def _beaten_by(tops: int, turn: int) -> int:
 
 @step
 def beaten_tops(tops: int) -> int:
-    """Flag the top cards that may be discarded. `tops` holds each pile's top card, or 0."""
+    """Flag the top cards that may be discarded."""
     return _beaten_by(tops, 16) | _beaten_by(tops, 32) | _beaten_by(tops, 48)
 
 
 @step
-def take(grid: Array, places: int, moved: int, tops: int, shift: int) -> tuple[int, int, int]:
+def take(grid: Array, places: int, moved: int, tops: int, shift: int) -> Table:
     """Take the top card off the pile at `shift`."""
     places ^= 1 << top_place(places, shift)
     moved &= moved_bits(places)
@@ -83,7 +86,7 @@ def take(grid: Array, places: int, moved: int, tops: int, shift: int) -> tuple[i
 
 
 @step
-def put(places: int, moved: int, tops: int, card: int, shift: int) -> tuple[int, int, int]:
+def put(places: int, moved: int, tops: int, card: int, shift: int) -> Table:
     """Put a card on the empty pile at `shift`."""
     return places | 1 << shift, moved | card << shift, tops | card << shift
 
@@ -95,7 +98,7 @@ def empty_piles(tops: int) -> int:
 
 
 @step
-def discard_all(grid: Array, places: int, moved: int, tops: int) -> tuple[int, int, int]:
+def discard_all(grid: Array, places: int, moved: int, tops: int) -> Table:
     """Make every discard. The order never matters: whatever beats a beater beats its victims too."""
     beaten = beaten_tops(tops)
     while beaten:
@@ -105,12 +108,13 @@ def discard_all(grid: Array, places: int, moved: int, tops: int) -> tuple[int, i
 
 
 @step
-def dealt_tops(grid: Array, tops: int, deal: int) -> int:
-    """Return the top cards straight after a deal. A short last deal misses some piles."""
+def deal_on(grid: Array, dealt: int, table: Table, deal: int) -> Table:
+    """Make deal number `deal`. A short last deal misses some piles."""
+    places, moved, tops = table
     for shift in range(0, GRID_SIZE, 16):
         card = grid[np.uint64(shift + deal)]
         tops = tops & ~(CARD_BITS << shift) | card << shift if card else tops
-    return tops
+    return places | dealt & EACH << deal, moved, tops
 
 
 @step

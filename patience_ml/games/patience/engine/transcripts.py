@@ -7,14 +7,14 @@ import numpy as np
 from patience_ml._kernels.marks import inner_kernel, kernel, lazy_kernel, step
 from patience_ml._kernels.words import lowest_bit
 from patience_ml._types import Array, Decks
-from patience_ml.games.patience.cards import ACE, CODES, DEALT, DISCARDED, PILES, rank_of
+from patience_ml.games.patience.cards import CODES, DEALT, DISCARDED, PILES, may_move, rank_of
 from patience_ml.games.patience.engine.packed import (
     CARD_BITS,
-    EACH,
     GRID_SIZE,
+    Table,
     beaten_tops,
+    deal_on,
     deals_in,
-    dealt_tops,
     empty_piles,
     lay_out,
     put,
@@ -26,9 +26,6 @@ from patience_ml.games.players import Played
 MOST_ACTIONS = 1024
 """Room for a game: a turn takes a shortest way to its table, and so only a few moves for each discard."""
 ACTIONS, _TOPS_BEFORE = range(2)
-
-Table = tuple[int, int, int]
-"""Places, moved cards and top cards, as `packed` holds them."""
 
 
 class Transcripts(NamedTuple):
@@ -108,8 +105,7 @@ def write(grid: Array, dealt: int, table: Table, action: int, deal: int, out: Ar
     """Make deal number `deal`, or a move to a gap, and then every discard. Add them all to `count` in `out`."""
     places, moved, tops = table
     if action == DEALT:
-        places |= dealt & EACH << deal
-        tops = dealt_tops(grid, tops, deal)
+        places, moved, tops = deal_on(grid, dealt, table, deal)
         out[ACTIONS, count] = action
         count += 1
     else:
@@ -136,7 +132,7 @@ def _standard_action(table: Table, any_card_moves: bool) -> int:
     for shift in range(0, GRID_SIZE, 16):
         pile = places >> shift & 0xFFFF
         card = tops >> shift & CARD_BITS
-        if pile & pile - 1 and rank_of(card) > rank_of(chosen) and (any_card_moves or rank_of(card) == ACE):
+        if pile & pile - 1 and rank_of(card) > rank_of(chosen) and may_move(card, any_card_moves):
             chosen = card
     return chosen << 8 | lowest_bit(gaps) >> 4 if chosen else DEALT
 

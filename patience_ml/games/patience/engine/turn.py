@@ -5,11 +5,12 @@ import numpy as np
 from patience_ml._kernels.marks import inner_kernel, step
 from patience_ml._kernels.words import as_word, lowest_bit
 from patience_ml._types import Array
-from patience_ml.games.patience.cards import ACE, DEALT, DISCARDED, beats, rank_of
+from patience_ml.games.patience.cards import DEALT, DISCARDED, beats, may_move
 from patience_ml.games.patience.engine.packed import (
     CARD_BITS,
     EACH,
     FLAGS,
+    Table,
     beaten_tops,
     discard_all,
     empty_piles,
@@ -59,16 +60,7 @@ def _is_listed(tables: Array, first: int, end: int, places: int, moved: int) -> 
 
 
 @step
-def _add(
-    grid: Array,
-    tables: Array,
-    rules: Rules,
-    first: int,
-    end: int,
-    table: tuple[int, int, int],
-    parent: int,
-    action: int,
-) -> int:
+def _add(grid: Array, tables: Array, rules: Rules, first: int, end: int, table: Table, parent: int, action: int) -> int:
     """List a table, after its compulsory discards, unless the turn has reached it already."""
     places, moved, tops = discard_all(grid, *table) if rules.compulsory_discards else table
     if rules.compulsory_discards:
@@ -84,9 +76,7 @@ def _add(
 
 
 @step
-def list_turn(
-    grid: Array, tables: Array, rules: Rules, shortcuts: bool, first: int, table: tuple[int, int, int]
-) -> tuple[int, int]:
+def list_turn(grid: Array, tables: Array, rules: Rules, shortcuts: bool, first: int, table: Table) -> tuple[int, int]:
     """List a turn's tables from row `first` on. Return their end (-1 if too many) and the places seen.
 
     A table that need not be dealt on has -1 for its tops.
@@ -107,7 +97,7 @@ def list_turn(
             shift = lowest_bit(sources) - 8
             sources &= sources - 1
             card = tops >> shift & CARD_BITS
-            if not rules.any_card_moves and rank_of(card) != ACE:
+            if not may_move(card, rules.any_card_moves):
                 continue
             rest, rest_moved, rest_tops = take(grid, places, moved, tops, shift)
             seen |= _top_and_above(rest)

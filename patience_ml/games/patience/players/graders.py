@@ -1,30 +1,39 @@
-"""The casual player, who cannot see the stock, and whose wins measure a deal's difficulty."""
+"""The two players who grade a deal, neither of whom can see the stock.
+
+The casual player's wins measure a deal's difficulty. The persistent player takes moves back and
+tries again, and its struggle rates the deal. Their random choices are the same for every deck.
+"""
 
 import numpy as np
 
-from patience_ml._kernels.marks import inner_kernel, kernel, step
+from patience_ml._kernels.marks import kernel, step
 from patience_ml._kernels.words import count_bits, lowest_bit
 from patience_ml._types import Array, Deck
 from patience_ml.decks.shuffle import CHOICES, draw, open_stream
-from patience_ml.games.patience.cards import ACE, rank_of
+from patience_ml.games.patience.cards import may_move
 from patience_ml.games.patience.engine.packed import (
     CARD_BITS,
-    EACH,
     FLAGS,
     GRID_SIZE,
+    Table,
     beaten_tops,
+    deal_on,
     deals_in,
-    dealt_tops,
     discard_all,
     empty_piles,
     lay_out,
     put,
     take,
 )
+from patience_ml.games.patience.rules import Rules
+
+_WHIM = 32
+"""One in this many of the persistent player's choices is a whim."""
+_PLACES, _MOVED, _TOPS = range(3)
 
 
 @step
-def any_flag(flags: int, counter: np.uint64) -> tuple[np.uint64, int]:
+def _any_flag(flags: int, counter: np.uint64) -> tuple[np.uint64, int]:
     """Return the shift of one flagged pile, at random."""
     counter, passed = draw(counter, count_bits(flags))
     for _ in range(passed):
@@ -32,41 +41,112 @@ def any_flag(flags: int, counter: np.uint64) -> tuple[np.uint64, int]:
     return counter, lowest_bit(flags) - 8
 
 
-@inner_kernel
-def _casual_game(grid: Array, dealt: int, any_card_moves: bool, counter: np.uint64) -> int:
-    places, moved, tops = 0, 0, 0
-    for deal in range(1, deals_in(dealt) + 1):
-        places, tops = places | dealt & EACH << deal, dealt_tops(grid, tops, deal)
-        while True:
+@step
+def _movers(grid: Array, table: Table, rules: Rules) -> tuple[int, int, int]:
+    """Flag the top cards that may move, those of them that cover a card, and those whose move brings a discard."""
+    places, moved, tops = table
+    gaps = empty_piles(tops)
+    legal = 0
+    covering = 0
+    helpful = 0
+    sources = gaps ^ FLAGS if gaps else 0
+    while sources:
+        flag = sources & -sources
+        sources ^= flag
+        shift = lowest_bit(flag) - 8
+        card = tops >> shift & CARD_BITS
+        if not may_move(card, rules.any_card_moves):
+            continue
+        rest = take(grid, places, moved, tops, shift)[_TOPS]
+        if rest >> shift & CARD_BITS:
+            covering |= flag
+            helpful |= flag if beaten_tops(rest | card << lowest_bit(gaps) - 8) else 0
+        elif rules.lone_moves:
+            legal |= flag
+    return legal | covering, covering, helpful
+
+
+@step
+def _play_turn(grid: Array, table: Table, rules: Rules, has_whims: bool, counter: np.uint64) -> tuple[Table, np.uint64]:
+    """Make every discard and fill every gap, with a card whose move brings a discard if there is one.
+
+    All else is chance. A whim is to move any card, or to deal at once.
+    """
+    places, moved, tops = table
+    while True:
+        if rules.compulsory_discards:
             places, moved, tops = discard_all(grid, places, moved, tops)
-            gaps, movable, helpful = empty_piles(tops), 0, 0
-            sources = gaps ^ FLAGS if gaps else 0
-            while sources:
-                shift, flag = lowest_bit(sources) - 8, sources & -sources
-                card, rest = tops >> shift & CARD_BITS, take(grid, places, moved, tops, shift)[2]
-                if rest >> shift & CARD_BITS and (any_card_moves or rank_of(card) == ACE):
-                    movable |= flag
-                    helpful |= flag if beaten_tops(rest | card << lowest_bit(gaps) - 8) else 0
-                sources ^= flag
-            if not movable:
-                break
-            counter, shift = any_flag(helpful if helpful else movable, counter)
-            counter, to = any_flag(gaps, counter)
-            card = tops >> shift & CARD_BITS
+        beaten = beaten_tops(tops)
+        legal, covering, helpful = _movers(grid, (places, moved, tops), rules)
+        if not beaten | legal:
+            break
+        sources = helpful if helpful else covering
+        counter, roll = draw(counter, _WHIM) if has_whims else (counter, 1)
+        if roll == 0:
+            counter, moves = draw(counter, 2)
+            sources = legal if moves else 0
+        elif beaten:
+            counter, shift = _any_flag(beaten, counter)
             places, moved, tops = take(grid, places, moved, tops, shift)
-            places, moved, tops = put(places, moved, tops, card, to)
-    return count_bits(places)
+            continue
+        if not sources:
+            break
+        counter, shift = _any_flag(sources, counter)
+        counter, gap = _any_flag(empty_piles(tops), counter)
+        card = tops >> shift & CARD_BITS
+        places, moved, tops = take(grid, places, moved, tops, shift)
+        places, moved, tops = put(places, moved, tops, card, gap)
+    return (places, moved, tops), counter
 
 
 @kernel
 def casual_wins(deck: Deck, codes: Array, any_card_moves: bool, suits: int, games: int) -> int:
-    """Count a deck's wins by a casual player.
-
-    The player makes every discard and fills every gap that it can, with a card whose move brings a
-    discard if there is one. All else is chance, by random choices that are the same for every deck.
-    """
-    grid, wins = np.zeros(GRID_SIZE, np.int64), 0
+    """Count a deck's wins by a casual player, who has no whims, holds no discard back and moves no lone card."""
+    rules = Rules(any_card_moves, False, True)
+    grid = np.zeros(GRID_SIZE, np.int64)
     dealt = lay_out(deck, codes, grid)
+    wins = 0
     for game in range(games):
-        wins += _casual_game(grid, dealt, any_card_moves, open_stream(CHOICES, 0, game)) == suits
+        counter = open_stream(CHOICES, 0, game)
+        table = 0, 0, 0
+        for deal in range(1, deals_in(dealt) + 1):
+            table, counter = _play_turn(grid, deal_on(grid, dealt, table, deal), rules, False, counter)
+        wins += count_bits(table[_PLACES]) == suits
     return wins
+
+
+@kernel
+def total_score(deck: Deck, codes: Array, rules: Rules, suits: int, players: int, tries: int) -> int:
+    """Add up, over some persistent players, the score that each holds after each try.
+
+    A try goes back to a random deal of the game that the player holds, and plays on from there. The
+    new game is kept unless it is worse.
+    """
+    grid = np.zeros(GRID_SIZE, np.int64)
+    dealt = lay_out(deck, codes, grid)
+    deals = deals_in(dealt)
+    kept = np.zeros((deals + 1, 3), np.int64)  # The table after each deal of the game that is held.
+    tried = np.zeros((deals + 1, 3), np.int64)
+    total = 0
+    for player in range(players):
+        counter = open_stream(CHOICES, 1, player)
+        score = len(deck)
+        back_to = 0
+        for _ in range(tries):
+            places, moved, tops = kept[back_to, _PLACES], kept[back_to, _MOVED], kept[back_to, _TOPS]
+            for deal in range(back_to + 1, deals + 1):
+                table = deal_on(grid, dealt, (places, moved, tops), deal)
+                (places, moved, tops), counter = _play_turn(grid, table, rules, True, counter)
+                tried[deal, _PLACES] = places
+                tried[deal, _MOVED] = moved
+                tried[deal, _TOPS] = tops
+            if count_bits(places) - suits <= score:
+                score = count_bits(places) - suits
+                for deal in range(back_to + 1, deals + 1):
+                    for part in range(3):
+                        kept[deal, part] = tried[deal, part]
+            if score == 0:
+                break
+            total += score
+            counter, back_to = draw(counter, deals)
+    return total

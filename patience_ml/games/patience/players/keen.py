@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from patience_ml._kernels.marks import check_time, kernel_or
+from patience_ml._kernels.marks import check_time, inner_kernel, kernel_or
 from patience_ml._types import Array
-from patience_ml.games.patience.cards import ACE, PILES
+from patience_ml.games.patience.cards import PILES
 from patience_ml.games.patience.engine import lanes
-from patience_ml.games.patience.engine.lanes import EMPTIES, GOES, LANES, PEELS, STRIKES, row_at
+from patience_ml.games.patience.engine.lanes import LANES, Style, row_at
 
 DEPTH = 14
 """Room for a pile."""
@@ -14,33 +14,20 @@ _FLOOR = 3  # Empty places under each pile, so that even an empty one has a top,
 _OTHERS = (np.arange(1, PILES)[:, None] + np.arange(PILES)) % PILES  # A column for each pile: the other three.
 
 
-def _beats(high: Array, low: Array) -> Array:
-    return high - low - np.uint8(1) < 12
-
-
-def _claims(top: Array, below: Array, is_last: Array, any_card_moves: bool) -> Array:
-    """Return `[pile, game]`: how much the keen player wants to move each top card, as `lanes` reckons it."""
-    goes = _beats(top[:, None], below).any(axis=0)
-    strikes = _beats(below, top[_OTHERS]).any(axis=0)
-    bonus = _beats(below, top) * PEELS + goes * GOES + (goes & is_last) * EMPTIES + strikes * STRIKES
-    may_move = (below != 0) & (any_card_moves | (top & 15 == ACE))
-    return may_move * ((top & 15) + bonus)
-
-
-def _play_turn(cards: Array, tops_at: Array, any_card_moves: bool) -> None:
+def _play_turn(cards: Array, tops_at: Array, style: Style) -> None:
     """Discard and move until every game would deal again. `tops_at[pile, game]` is a top card's place in `cards`."""
     games = np.arange(tops_at.shape[1])
     while len(games):
         check_time()
         at = tops_at.take(games, axis=1)
         top = cards.take(at)
-        beaten = _beats(top[:, None], top).any(axis=0)
+        beaten = lanes.beats(top[:, None], top).any(axis=0)
         discards = beaten.any(axis=0)
         at -= beaten
         with_gap = np.flatnonzero(~discards & (top == 0).any(axis=0))
         places = at.take(with_gap, axis=1)
         top = top.take(with_gap, axis=1)
-        claims = _claims(top, cards.take(places - 1), cards.take(places - 2) == 0, any_card_moves)
+        claims = lanes.claim(top, cards.take(places - 1), cards.take(places - 2), top.take(_OTHERS, axis=0), style)
         moves = claims.any(axis=0)
         moving = with_gap[moves]
         source = claims.argmax(axis=0)[moves]
@@ -67,18 +54,36 @@ def _left_by_numpy(tables: Array, stocks: Array, any_card_moves: bool) -> Array:
             dealt = stocks[first : first + PILES]
             tops_at[: len(dealt)] += 1
             cards[tops_at[: len(dealt)]] = dealt
-            _play_turn(cards, tops_at, any_card_moves)
+            _play_turn(cards, tops_at, Style(any_card_moves, keen=True))
         left[row] = (tops_at - floors_at).sum(axis=0)
     return left
 
 
+@inner_kernel
+def roll_out(piles: Array, stocks: Array, any_card_moves: bool, table: Array, left: Array) -> None:
+    """Set the same piles in every lane of `table`, play each lane's stock out, and count the cards left.
+
+    `piles[pile]` holds a pile from the top down, and then zeros. `stocks[:, lane]` is a stock.
+    """
+    height = 0
+    for pile in range(PILES):
+        for depth in range(DEPTH):
+            card = piles[pile, depth]
+            cards = table[row_at(pile, depth) :]
+            for lane in range(LANES):
+                cards[lane] = card
+            if card:
+                height = max(height, depth + 1)
+    for first in range(0, len(stocks), PILES):
+        lanes.deal(table, height, stocks[first : first + PILES])
+        height += 1
+        lanes.play_out(table, height, Style(any_card_moves, True))
+    lanes.count_cards(table, range(PILES), height, left)
+
+
 @kernel_or(_left_by_numpy)
 def cards_left(tables: Array, stocks: Array, any_card_moves: bool) -> Array:
-    """Return `[table, game]`: the cards left when each stock is dealt on each table and played keenly.
-
-    `tables[table, pile]` holds a pile from the top down, and then zeros. `stocks[:, game]` is a
-    stock, and the games are a multiple of `LANES`.
-    """
+    """Return `[table, game]`: `roll_out` for each table's piles, on any multiple of `LANES` stocks."""
     left = np.empty((len(tables), stocks.shape[1]), np.uint8)
     table = lanes.new_table()
     dealt = np.empty((len(stocks), LANES), np.uint8)
@@ -87,18 +92,5 @@ def cards_left(tables: Array, stocks: Array, any_card_moves: bool) -> Array:
             for lane in range(LANES):
                 dealt[place, lane] = stocks[place, start + lane]
         for row in range(len(tables)):
-            height = 0
-            for pile in range(PILES):
-                for depth in range(DEPTH):
-                    card = tables[row, pile, depth]
-                    cards = table[row_at(pile, depth) :]
-                    for lane in range(LANES):
-                        cards[lane] = card
-                    if card:
-                        height = max(height, depth + 1)
-            for first in range(0, len(dealt), PILES):
-                lanes.deal(table, height, dealt[first : first + PILES])
-                height += 1
-                lanes.play_out(table, height, lanes.Style(any_card_moves, True))
-            lanes.count_cards(table, range(PILES), height, left[row, start:])
+            roll_out(tables[row], dealt, any_card_moves, table, left[row, start:])
     return left

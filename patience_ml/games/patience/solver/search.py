@@ -11,7 +11,7 @@ from patience_ml._kernels.marks import inner_kernel, lazy_kernel, step
 from patience_ml._kernels.words import as_word, count_bits
 from patience_ml._types import Array, Decks
 from patience_ml.games.patience.cards import DEALT
-from patience_ml.games.patience.engine.packed import EACH, GRID_SIZE, deals_in, dealt_tops, lay_out, moved_bits, up_to
+from patience_ml.games.patience.engine.packed import GRID_SIZE, deal_on, deals_in, lay_out, moved_bits, up_to
 from patience_ml.games.patience.engine.transcripts import ACTIONS, MOST_ACTIONS, Transcripts, is_shift, write
 from patience_ml.games.patience.engine.turn import MOVED, PLACES, TOPS, list_turn, new_tables, trace
 from patience_ml.games.patience.rules import Rules
@@ -143,7 +143,7 @@ def search(
             return best, nodes
         deal += 1
         first, frame = frame[END], frames[deal]
-        table = places | dealt & EACH << deal, moved, dealt_tops(grid, tops, deal)
+        table = deal_on(grid, dealt, (places, moved, tops), deal)
         now = last_rules if deal == deals and pruning.last_turn else rules
         end, seen = list_turn(grid, tables, now, pruning.shortcuts, first, table)
         if end < 0:

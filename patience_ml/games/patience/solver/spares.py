@@ -16,7 +16,7 @@ import numpy as np
 from patience_ml._kernels.marks import inner_kernel, kernel, step
 from patience_ml._kernels.words import count_bits, lowest_bit
 from patience_ml._types import Array
-from patience_ml.games.patience.cards import ACE, DEALT, beats, rank_of
+from patience_ml.games.patience.cards import ACE, DEALT, beats, may_move, rank_of
 from patience_ml.games.patience.engine.packed import (
     EACH,
     GRID_SIZE,
@@ -179,7 +179,7 @@ def _expand(sweep: Sweep, mode: Mode, index: int) -> None:
                 continue
             if not real >> shift & PILE_BITS:
                 spare = not real >> place & 1
-                if (mode.any_card_moves or rank_of(card) == ACE) and not (spare and mode.recall):
+                if may_move(card, mode.any_card_moves) and not (spare and mode.recall):
                     after = dug & ~(1 << place | PILE_BITS << shift)
                     after_real = real & after | (real >> place & 1) << shift
                     table = after | 1 << shift, after_real, moved & moved_bits(after) | card << shift
