@@ -52,10 +52,12 @@ def _as_table(record: Mapping[Any, Any]) -> list[Any]:
     if isinstance(record.get("columns"), list) and isinstance(record.get("data"), list):
         return [row if isinstance(row, list) else [row] for row in (record["columns"], *record["data"])]
     is_numbered = bool(record) and all(str(key).isdecimal() for key in record)
-    index, *others = {tuple(part) if isinstance(part, Mapping) else () for part in record.values()} or [()]
-    if others or not index:
+    keys = [list(part) if isinstance(part, Mapping) else [] for part in record.values()]
+    index = list(dict.fromkeys(chain(*keys)))
+    is_aligned = all(len(some) == len(index) for some in keys) or all(str(key).isdecimal() for key in index)
+    if not (index and all(keys) and is_aligned):
         return [["", "0"], *record.items()] if is_numbered else []
-    table = [["", *record], *([key, *(column[key] for column in record.values())] for key in index)]
+    table = [["", *record], *([key, *(column.get(key) for column in record.values())] for key in index)]
     if is_header(list(map(str, index))) or "decks" in index:  # The inner keys name columns.
         return list(zip(*table, strict=True)) if is_numbered else []
     return table

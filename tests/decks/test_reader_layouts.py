@@ -259,3 +259,12 @@ def test_half_a_character_in_an_id_makes_a_bad_deck():
         with pytest.raises(pm.DeckError, match=r"the id '\\ud800'"):
             read(source)
         assert pm.read_decks(source, skip_invalid=True)["id"].tolist() == ["🂡"]
+
+
+def test_pandas_columns_are_matched_by_their_keys_and_a_missing_deck_is_named():
+    first, second = pm.read_decks(deal="1-2")["deck"]
+    names = {"0": "ann", "1": "bo"}
+    found = pm.read_decks(io.StringIO(json.dumps({"name": names, "deck": {"1": second, "0": first}})))
+    assert dict(zip(found["id"], found["deck"], strict=True)) == {"ann": first, "bo": second}
+    with pytest.raises(pm.DeckError, match="'ann'"):
+        pm.read_decks(io.StringIO(json.dumps({"name": names, "deck": {"1": second}})))
