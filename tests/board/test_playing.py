@@ -71,7 +71,7 @@ def test_a_double_click_acts_once(visit):
 def test_a_refusal_gives_its_reason(visitor):
     visitor.open(view="game", game="aces-up", deck=DEAL_2)
     visitor.use(".stock", "d")
-    visitor.sees(".tip", "QC must be discarded first")
+    visitor.sees(".tip", "Q♣\ufe0e must be discarded first")
     visitor.use("[data-card=QD]", "1")
     visitor.sees(".tip", "no higher card of its suit")
     visitor.sees(".step", "1 / 1")

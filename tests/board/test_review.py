@@ -86,7 +86,7 @@ def test_a_save_opens_at_its_review(visit, name, by, view):
     state = visitor.state
     assert (state["game"], state["deck"]) == ("aces-up-app", expected["deck"])
     assert state["moves"].split(",") == expected["moves"].split(", ")
-    assert visitor.has_in_sight(".review h2")
+    assert visitor.has_in_sight(".review")
     assert visitor.count(".summary") == 1
 
 

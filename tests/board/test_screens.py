@@ -78,6 +78,7 @@ def test_a_view_opens_at_its_top_and_a_chosen_cluster_is_in_sight(visit):
     assert visitor.has_in_sight(".cloud")
     visitor.use(".cluster .name >> nth=-1")
     assert visitor.has_in_sight(".cloud")
+    assert visitor.has_in_sight(".chosen")
     visitor.use(".cluster a >> nth=-1")
     assert page.evaluate("scrollY") == 0
 

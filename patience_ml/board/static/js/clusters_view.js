@@ -12,7 +12,7 @@ const GROUPINGS = { features: "Kinds of deck", walk: "Kinds of game" };
 
 function singleOut(cluster) {
   amend({ cluster: cluster?.cluster ?? null });
-  document.querySelector(".cloud").scrollIntoView({ block: "nearest" });
+  for (const part of [".cloud", ".chosen"]) document.querySelector(part).scrollIntoView({ block: "nearest" });
 }
 
 // It lies beside the cloud on any screen, so that a choice is seen at once.
@@ -41,7 +41,8 @@ function clusterPanel(cluster, chosen, outcome, opening) {
     {},
     h("button.name", { "aria-pressed": cluster === chosen, title: "Show only these", onclick }, named(cluster)),
     figures(cluster, outcome),
-    h("ul.aside", {}, cluster.traits.map((trait) => h("li", {}, capitalised(trait)))),
+    // A kind of game has its line in the chart, which says more than these would.
+    !cluster.walk && h("ul.aside", {}, cluster.traits.map((trait) => h("li", {}, capitalised(trait)))),
     h("a", { href: link(opening(cluster.typical_deck)) }, "A typical deck"),
   );
 }

@@ -2,6 +2,7 @@
 
 import { act, holdActions, offer } from "./actions.js";
 import { NOT_WATCHING, go, link, withDeck } from "./address.js";
+import { hasSuit, inline } from "./cards.js";
 import { circle } from "./circle.js";
 import { h, redraw } from "./dom.js";
 import { OWN, currentLine } from "./line.js";
@@ -91,7 +92,8 @@ function status(game, table) {
 
 function refusal(fields, line) {
   const { value: reason } = answer("objection", { ...fields, moves: [...line.played, refused.move].join() });
-  return reason && [inFull(refused.move), `? No: ${reason}.`];
+  const drawnWord = (word) => (hasSuit(word) ? inline(word) : word);
+  return reason && [inFull(refused.move), "? No: ", reason.split(/\b/).map(drawnWord), "."];
 }
 
 function actionsAt(table, line) {

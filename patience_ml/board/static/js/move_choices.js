@@ -45,7 +45,7 @@ export function moveChoices(game, fields, table, line) {
   const headings = h(
     "div.choice.headings",
     {},
-    h("h2", {}, table?.over ? "No move is left that helps" : "Moves"),
+    h("h2", {}, table?.won ? "The game is won" : table?.over ? "No move is left that helps" : "Moves"),
     moves.length > 0 && [
       game.hides_cards && h("span.forecast", {}, "Forecast", h("small", {}, "stock unseen")),
       game.has_solver && h("span.best", {}, `Best ${game.outcome}`, game.hides_cards && h("small", {}, "stock known")),

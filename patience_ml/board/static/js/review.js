@@ -31,6 +31,7 @@ function summary(game, review) {
   if (!mistakes.length) return `No move was poor, and nothing is lost. ${best}, as at the start.`;
   const lostTo = (sought) => {
     const cards = mistakes.reduce((sum, { kind, cost }) => sum + (kind === sought ? (cost ?? 0) : 0), 0);
+    if (!isProven && !cards) return "nothing that is known";
     return [isProven ? "" : "at least ", h("b", {}, counted(cards, "card"))];
   };
   return [
@@ -60,7 +61,7 @@ function firstLoss(review) {
   const wins = (move) => (winsMore ? ` with ${chance(review[`${move}_win_chance`])} to win` : "");
   const forecast = (move) => review[`${move}_score_predicted`].toFixed(1) + wins(move);
   const better = () => [
-    quoted(review.sound_move),
+    review.sound_move === review.better_move ? "it" : quoted(review.sound_move),
     ` was better: a forecast of ${forecast("sound")}, against ${forecast("mistake")}.`,
   ];
   return h(
@@ -69,7 +70,7 @@ function firstLoss(review) {
     `Move ${review.mistake_number} first lost the best result. `,
     [quoted(review.better_move), " would have kept it."],
     review.mistake_score_predicted !== null && [
-      " By the cards in sight, ",
+      " Judged by the cards in sight, ",
       review.mistake_kind === "poor" ? better() : "no move was clearly better there.",
     ],
   );

@@ -19,12 +19,12 @@ async function open(input, mostBytes, failed) {
   showReview();
 }
 
-// The table above it has no height until it has come.
+// Neither it nor the table above it has its height until it has come.
 function showReview() {
-  if (document.querySelector("main[aria-busy=true] .status .waiting")) {
+  if (document.querySelector("main[aria-busy=true] :is(.status, .review h2) .waiting")) {
     return addEventListener("drawn", showReview, { once: true });
   }
-  document.querySelector(".review h2")?.scrollIntoView({ block: "center" });
+  document.querySelector(".review")?.scrollIntoView({ block: "nearest" });
 }
 
 // `failed` is given the error, or null.
