@@ -1,15 +1,13 @@
 """The answers behind the Clusters view."""
 
 import threading
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, TypedDict
 
 from patience_ml._errors import one_of
-from patience_ml._kernels.marks import FEW_DECKS
 from patience_ml.board import own_files
 from patience_ml.board.asking import Ask, plain_game
 from patience_ml.games.catalogue import GAMES
-from patience_ml.games.game import Game
 from patience_ml.games.players import Run
 from patience_ml.games.subject import Subject
 
@@ -39,23 +37,8 @@ def groupings(subject: Subject) -> list[str]:
     return [_FEATURES, _WALK] if subject.features.card_grid else [_FEATURES]
 
 
-def _plays_alike(game: Game, other: Game) -> bool:
-    decks = game.pack.shuffles(0, 0, FEW_DECKS)
-    outcomes = [[played.outcome for played in each.player(None).results(decks, Run())] for each in (game, other)]
-    return outcomes[0] == outcomes[1]
-
-
-@cache
 def _lender(name: str) -> str:
-    """A game without datasets has no clusters. It borrows those of a game that its default policy plays alike."""
-    game = plain_game(name)
-    if game.subject.storage:
-        return name
-    for other in map(plain_game, GAMES):
-        has_datasets = isinstance(other.parts.subject, Subject) and other.subject.storage
-        if has_datasets and other.pack == game.pack and _plays_alike(game, other):
-            return other.name
-    return name
+    return GAMES[name].plays_like or name
 
 
 @lru_cache(2 * len(GAMES))

@@ -15,12 +15,14 @@ class Listing(NamedTuple):
     make: Callable[..., Game]
     options: tuple[str, ...] = ()
     """The keywords of `make`, each of which changes a rule."""
+    plays_like: str | None = None
+    """If it has no datasets, a game whose default policy plays as its own does, and whose clusters it may borrow."""
 
 
 GAMES = {
     "patience": Listing(partial(patience.make, "patience"), patience.OPTIONS),
     "aces-up": Listing(partial(patience.make, "aces-up"), patience.OPTIONS),
-    "aces-up-app": Listing(partial(patience.make, "aces-up-app"), patience.OPTIONS),
+    "aces-up-app": Listing(partial(patience.make, "aces-up-app"), patience.OPTIONS, plays_like="aces-up"),
     "no-deal": Listing(no_deal.make, no_deal.OPTIONS),
 }
 MAIN_GAMES = ("patience", "no-deal")
@@ -30,14 +32,14 @@ APPS_GAME = "aces-up-app"
 
 def game_named(name: str, **rules: Any) -> Game:
     """Return a game, with any of its rules changed. A rule given as None keeps its default."""
-    make, options = GAMES[one_of("game", name, GAMES)]
+    chosen = GAMES[one_of("game", name, GAMES)]
     changed = {rule: value for rule, value in rules.items() if value is not None}
     for rule in changed:
-        if rule not in options:
+        if rule not in chosen.options:
             owners = [other for other, listing in GAMES.items() if rule in listing.options]
-            hint = f"it is one of {', '.join(owners)}" if owners else f"its rules are {', '.join(options)}"
+            hint = f"it is one of {', '.join(owners)}" if owners else f"its rules are {', '.join(chosen.options)}"
             raise SettingError(f"{name} has no rule {rule!r}: {hint}")
-    return make(**changed)
+    return chosen.make(**changed)
 
 
 def variation(game: Game) -> Settings:
