@@ -147,7 +147,7 @@ def evaluate(
 
     JSON, figures and `report.html` go to `reports_dir`. The metrics are returned with 95% intervals.
     The other kinds of model follow, as rows whose `predictor` is "beside", a network on only the first
-    2,000 decks. `attrs["beside"]` has their rows in full. With a `target`, there are rows for it alone.
+    1,000 decks. `attrs["beside"]` has their rows in full. With a `target`, there are rows for it alone.
 
     `extra` names scikit-learn estimators of your own, as in `{"forest": RandomForestRegressor()}`. For each
     target, a clone is fitted on at most `extra_count` decks, calibrated on others, judged on the same test

@@ -88,7 +88,7 @@ NETWORK = Kind(
     options=("decks_seen", "start_from", "device"),
     libraries=("torch", "onnxscript", "onnx", "onnxruntime"),
     extra=("torch", "onnxscript"),
-    decks_beside=2000,
+    decks_beside=1000,
 )
 RULES = Kind(
     name="rules",
