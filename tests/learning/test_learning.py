@@ -62,7 +62,7 @@ def test_the_main_job_learns_and_reports(trained):
     beside = table.query("predictor == 'beside' and target == 'score'").set_index("model")["r2"]
     assert (beside["network"] > 0.98, 0.25 < beside["features"] < 0.45) == (True, True)
     in_full = pd.DataFrame(table.attrs["beside"]).query("predictor == 'model' and target == 'score'")
-    assert in_full.set_index("model")["r2"].equals(beside)
+    assert in_full.set_index("model")["r2"].to_dict() == beside.to_dict()
     predicted = pm.predict(tests, "no-deal", models_dir=trained["models_dir"])["best_length_predicted"]
     written = json.loads(Path("reports/no-deal/evaluation.json").read_text())
     assert written["targets"]["best_length"]["mae"] == pytest.approx((predicted - tests["best_length"]).abs().mean())

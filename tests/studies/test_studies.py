@@ -131,7 +131,7 @@ def test_exact_counts_and_both_estimators(ranks, suits):
     pack = {"ranks": ranks, "suits": suits}
     orders = naive.orders(game_named("no-deal", **pack).pack.cards)
     expected = list(map(classified, orders))
-    assert pm.paths(orders, **pack).drop(columns=["game", "deck"]).to_dict("records") == expected
+    assert pm.paths(orders, **pack).drop(columns=["game", "variation", "deck"]).to_dict("records") == expected
     exact = pm.path_shares(exact=True, **pack)
     assert +Counter(exact.groupby(exact["kind"].str.split(",").str[0])["decks"].sum().to_dict()) == Counter(
         row["kind"] for row in expected
