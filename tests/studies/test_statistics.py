@@ -21,7 +21,7 @@ from patience_ml.learning.clusters import fitting as clusters
 from patience_ml.learning.evaluation import judging, metrics
 from patience_ml.learning.features.fitting import Fitter
 from patience_ml.learning.features.settings import FeatureSettings
-from patience_ml.learning.kinds import FEATURES
+from patience_ml.learning.kinds import KINDS
 from patience_ml.learning.model import Guesses, Inputs
 from patience_ml.learning.predictor import Predictions
 from patience_ml.studies import grading, sources, winnability
@@ -176,8 +176,10 @@ def test_importances_find_the_family_that_a_model_uses(inputs):
 
     target = PATIENCE.subject.targets[0]
     model = SimpleNamespace(batch=512)
-    card = {"features": PATIENCE.subject.features.names, "selections": {"score": {"families_alone": {"aces": 1}}}}
-    predictor = SimpleNamespace(game=PATIENCE, kind=FEATURES, card=card, targets=[target], model=model, predict=predict)
+    card = {"features": FEATURES.names, "selections": {"score": {"families_alone": {"aces": 1}}}}
+    predictor = SimpleNamespace(
+        game=PATIENCE, kind=KINDS["features"], card=card, targets=[target], model=model, predict=predict
+    )
     with workers(1) as on:
         lost = judging.importances(predictor, inputs, {"score": column(inputs, "ace_deals")}, on)["score"]
     assert lost.pop("aces") == pytest.approx(2, abs=0.1)  # From an R² of 1 to the -1 of an unrelated copy.
