@@ -18,7 +18,7 @@ from patience_ml.cli import board_command, deck_commands, export_command, model_
 
 _SECONDS_OF_SILENCE = 2
 _SECTIONS = {
-    "Predicting": [deck_commands.predict, *model_commands.COMMANDS, export_command.export],
+    "Predicting": [*model_commands.COMMANDS, export_command.export],
     "Playing": [board_command.board, *deck_commands.COMMANDS],
     "Studies": study_commands.COMMANDS,
 }

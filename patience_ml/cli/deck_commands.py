@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from patience_ml.games.game import Game
 
 
-def _game_and_source(
+def decks_of_command(
     form: str, game: str, file: str | None, deck: tuple[str, ...], **rest: Any
 ) -> "tuple[Game, Source]":
     from patience_ml._api.deck_inputs import game_and_source
@@ -24,39 +24,6 @@ def _game_and_source(
     chosen, source = game_and_source(game if is_named else None, options.decks_given(file, deck), **rest)
     source.look_ahead = form == "csv"
     return chosen, source
-
-
-@click.command()
-@options.group(options.decks, options.game, options.which_model)
-@click.option("--explain", is_flag=True, help="Mark the cards expected to stay, and give reasons.")
-@click.option("--truth/--no-truth", default=True, help="Also give the exact answers.  [default: truth]")
-@click.option("--policy", hidden=True)
-@options.group(options.output, options.jobs, options.pack, options.other_rules(hidden=True))
-def predict(
-    form: str,
-    model: str | None,
-    shipped: bool,
-    models_dir: str | None,
-    policy: str | None,
-    truth: bool,
-    explain: bool,
-    jobs: int | None,
-    **rest: Any,
-) -> None:
-    """Predict a deck's result, beside the truth.
-
-    FILE holds decks in any usual notation; - is standard input.
-    """
-    from patience_ml._api.predicting import Choice, predict_records
-    from patience_ml.cli import prediction_views
-
-    game, source = _game_and_source(form, **rest)
-    choice = Choice(models_dir, model, shipped)
-    decks = predict_records(game, source, choice, policy, truth, explain, jobs, beside=form == "table")
-    if form == "table":
-        prediction_views.show(game, decks, explain)
-    else:
-        printing.write((record for [record] in decks), form)
 
 
 @click.command()
@@ -79,7 +46,7 @@ def play(
     from patience_ml._api import playing
     from patience_ml.cli import deck_views
 
-    game, source = _game_and_source(form, **rest)
+    game, source = decks_of_command(form, **rest)
     rows = playing.play_records(game, source, policy, policy_seed, no_moves, max_nodes, jobs)
     printing.emit(rows, form, partial(deck_views.games, game))
 
@@ -106,7 +73,7 @@ def solve(
     from patience_ml._api import playing
     from patience_ml.cli import deck_views
 
-    game, source = _game_and_source(form, **rest)
+    game, source = decks_of_command(form, **rest)
     played = source.moves(options.moves_text(moves))
     rows = playing.solve_records(game, source, policy, played, no_moves, max_nodes, jobs)
     printing.emit(rows, form, partial(deck_views.games, game, played=played))
@@ -137,7 +104,7 @@ def advise(
     from patience_ml._api import playing
     from patience_ml.cli import advice_views
 
-    game, source = _game_and_source(form, **rest)
+    game, source = decks_of_command(form, **rest)
     advice = playing.advice_record(game, source, piles, seen, options.moves_text(moves), peek, policy_seed, max_nodes)
     printing.emit([advice], form, partial(advice_views.advice, game))
 
@@ -161,7 +128,7 @@ def grade(form: str, max_nodes: int | None, jobs: int | None, **rest: Any) -> No
     from patience_ml._api.grading import grade_records
     from patience_ml.cli import deck_views
 
-    game, source = _game_and_source(form, **rest)
+    game, source = decks_of_command(form, **rest)
     printing.emit(grade_records(game, source, max_nodes, jobs), form, partial(deck_views.grades, game))
 
 

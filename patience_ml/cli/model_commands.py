@@ -10,7 +10,41 @@ import click
 import patience_ml
 from patience_ml.cli import options, printing
 from patience_ml.cli.cluster_command import clusters
+from patience_ml.cli.deck_commands import decks_of_command
 from patience_ml.cli.printing import Record, between, columns, say
+
+
+@click.command()
+@options.group(options.decks, options.game, options.which_model)
+@click.option("--explain", is_flag=True, help="Mark the cards expected to stay, and give reasons.")
+@click.option("--truth/--no-truth", default=True, help="Also give the exact answers.  [default: truth]")
+@click.option("--policy", hidden=True)
+@options.group(options.output, options.jobs, options.pack, options.other_rules(hidden=True))
+def predict(
+    form: str,
+    model: str | None,
+    shipped: bool,
+    models_dir: str | None,
+    policy: str | None,
+    truth: bool,
+    explain: bool,
+    jobs: int | None,
+    **rest: Any,
+) -> None:
+    """Predict a deck's result, beside the truth.
+
+    FILE holds decks in any usual notation; - is standard input.
+    """
+    from patience_ml._api.predicting import Choice, predict_records
+    from patience_ml.cli import prediction_views
+
+    game, source = decks_of_command(form, **rest)
+    choice = Choice(models_dir, model, shipped)
+    decks = predict_records(game, source, choice, policy, truth, explain, jobs, beside=form == "table")
+    if form == "table":
+        prediction_views.show(game, decks, explain)
+    else:
+        printing.write((record for [record] in decks), form)
 
 
 @click.command()
@@ -163,4 +197,4 @@ def evaluate(form: str, **rest: Any) -> None:
     printing.emit(printing.records(found), form, show)
 
 
-COMMANDS = [dataset, features, train, evaluate, clusters]
+COMMANDS = [predict, dataset, features, train, evaluate, clusters]
