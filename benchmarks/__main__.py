@@ -156,23 +156,24 @@ def network(count=480):
     ]
 
 
-def rules(count=50_000):
-    """Time the rules model's scores against the simulator's, and its whole prediction against the network's."""
+def rules(game, count):
+    """Time the rules model's whole prediction against the network's."""
+    decks = game.pack.shuffles(SEED, 0, count)
+
+    def rate(kind, some):
+        predictor = Choice(model=kind, shipped=True).predictor(game)
+        return len(some) / fastest(lambda: predictor.predict(Inputs.of(game.subject, some)))[1]
+
+    return row(f"{game.name} rules model, against the network", rate("network", decks[:240]), rate("rules", decks))
+
+
+def rules_score_alone(count=50_000):
     decks = PATIENCE.pack.shuffles(SEED, 0, count)
-    learned, network = (Choice(model=kind, shipped=True).predictor(PATIENCE) for kind in ("rules", "network"))
-    imagined, seconds = fastest(learned.model.book.imagine, decks)
+    learned = Choice(model="rules", shipped=True).predictor(PATIENCE)
+    imagined, seconds = fastest(learned.predict, Inputs.of(PATIENCE.subject, decks), learned.targets[0])
     walks, simulating = fastest(PATIENCE.player(None).walks, decks)
     require_equal("the rules model", walks, imagined.walks)
-
-    def rate(predictor, some):
-        return len(some) / fastest(lambda: predictor.predict(Inputs.of(PATIENCE.subject, some)))[1]
-
-    return [
-        row("rules model's scores, against the simulator", count / simulating, count / seconds),
-        row(
-            "rules model's every target, against the network", rate(network, decks[:240]), rate(learned, decks[:10_000])
-        ),
-    ]
+    return row("rules model's score alone, against the simulator", count / simulating, count / seconds)
 
 
 def triage(game, name, least, count):
@@ -228,7 +229,10 @@ def main(peer, peer_game, peer_policy, peer_count):
         two_cores(),
         *commands_on_a_file(),
         *network(),
-        *rules(),
+        rules(PATIENCE, 10_000),
+        rules(ACES_UP, 1000),
+        rules(NO_DEAL, 1000),
+        rules_score_alone(),
         triage("aces-up", "winnable", None, 5000),
         triage("no-deal", "best_length", 45, 5000),
     ]

@@ -53,8 +53,13 @@ def final_name(path: Path) -> str:
     return temporary[1] if temporary else path.name
 
 
+def _without_nan(record: Json) -> Json:
+    """JSON has no NaN, so a figure that is not defined becomes null."""
+    return dict(json.loads(json.dumps(record), parse_constant=lambda _: None))
+
+
 def json_bytes(record: Json) -> bytes:
-    return (json.dumps(record, indent=1, allow_nan=False) + "\n").encode()
+    return (json.dumps(_without_nan(record), indent=1) + "\n").encode()
 
 
 def _seal(record: Json) -> str:
@@ -63,7 +68,7 @@ def _seal(record: Json) -> str:
 
 def sealed(record: Json) -> bytes:
     """Return JSON with a checksum of its own content, so that damage which still parses is seen."""
-    return json_bytes(record | {"checksum": _seal(record)})
+    return json_bytes(record | {"checksum": _seal(_without_nan(record))})
 
 
 def read_sealed(path: Path, newest_format: int, error: type[PatienceError], remedy: str) -> Json:

@@ -32,6 +32,7 @@ from patience_ml.learning.threads import fitting_workers
 from patience_ml.report import page, results, summary
 
 _MOST_TEST_DECKS = 100_000
+_MOST_SEARCHED_DECKS = 10_000
 _FEWEST_TEST_DECKS = 10
 _FRESH_DECKS = 20_000
 _DEAR_FRESH_DECKS = 500
@@ -101,11 +102,12 @@ def _evaluate(predictor: Predictor, target: Target | None, request: _Request, up
     extras = [extra.judge(inputs, tests.labels) for extra in fitted]
     others = [other for other in request.choice.others(predictor) if not other.trained_on(seed, test_split=is_dataset)]
     with workers(request.jobs) as on:
-        judged = judging.judge(predictor, inputs, tests.labels, on, update)
-        beside = []
-        for other in others:
-            count = other.kind.decks_beside or len(tests)
-            beside.append(judging.judge(other, inputs[:count], tests.head(count).labels, on, update))
+        most_slow = _MOST_SEARCHED_DECKS if request.count is None else len(tests)
+        judged = judging.judge(predictor, tests, most_slow, on, update)
+        beside = [
+            judging.judge(other, tests.head(other.kind.decks_beside or len(tests)), most_slow, on, update)
+            for other in others
+        ]
         costs = on.run(judging.costs, predictor, inputs.decks)
     if clusters := request.choice.clusters(predictor):
         clusters = _measured(game.subject, clusters, tests)
@@ -136,7 +138,7 @@ def evaluate(
     extra_count: int | None = None,
     data_dir: str | Path = "data",
     models_dir: str | Path | None = None,
-    reports_dir: str | Path = "reports",
+    reports_dir: str | Path | None = "reports",
     jobs: int | None = None,
     progress: bool = False,
     ranks: int | None = None,
@@ -145,7 +147,8 @@ def evaluate(
 ) -> pd.DataFrame:
     """Judge the models that `predict` would use, on the dataset's test decks or on `count` fresh decks of `seed`.
 
-    JSON, figures and `report.html` go to `reports_dir`. The metrics are returned with 95% intervals.
+    JSON, figures and `report.html` go to `reports_dir`, unless it is None. The metrics are returned with 95%
+    intervals. Without a `count`, a target that takes a search is judged on at most 10,000 decks.
     The other kinds of model follow, as rows whose `predictor` is "beside", a network on only the first
     1,000 decks. `attrs["beside"]` has their rows in full. With a `target`, there are rows for it alone.
 
@@ -159,17 +162,19 @@ def evaluate(
     choice = Choice(models_dir, model, shipped)
     extra_count = count_of_extras(extra_count, extras)
     request = _Request(choice, seed, count, extras, extra_count, path_of("data_dir", data_dir), jobs)
-    reports = path_of("reports_dir", reports_dir)
+    reports = None if reports_dir is None else path_of("reports_dir", reports_dir)
     games = _with_targets(common.games_of(game, ranks=ranks, suits=suits, pack=pack), target)
     rows: list[Fields] = []
     beside: list[Fields] = []
     for predictor, wanted in [(choice.predictor(chosen), wanted) for chosen, wanted in games]:
         with shown(progress) as update:
             found = _evaluate(predictor, wanted, request, update)
-        results.save(found, reports)
+        if reports:
+            results.save(found, reports)
         rows += summary.about(wanted, summary.rows(found))
         beside += summary.about(wanted, summary.rows_beside(found))
-    common.log.info(f"Wrote {page.write_report(reports)}, with its JSON and figures beside it.")
+    if reports:
+        common.log.info(f"Wrote {page.write_report(reports)}, with its JSON and figures beside it.")
     result = common.frame(rows)
     result.attrs = {"beside": beside}
     return result

@@ -14,6 +14,7 @@ from patience_ml.games.game import Game
 from patience_ml.games.subject import Target
 from patience_ml.learning.evaluation.extra import Extra, FittedExtra, Schooling, fit, learning_curve
 from patience_ml.learning.features.settings import FeatureSettings
+from patience_ml.learning.store.card import CurvePoint
 
 _FRESH_DECKS = 20_000
 _DEAR_FRESH_DECKS = 500
@@ -90,7 +91,7 @@ def fit_extras(
 
 def learning_curves(
     extras: list[Extra], game: Game, target: Target, data_dir: Path, count: int | None
-) -> dict[str, dict[int, float]]:
+) -> dict[str, list[CurvePoint]]:
     """Learn from the dataset and check on its validation decks, as our own curves do, or else use fresh decks."""
     if not extras:
         return {}

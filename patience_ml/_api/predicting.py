@@ -12,9 +12,9 @@ import numpy as np
 
 from patience_ml._api.common import log
 from patience_ml._api.deck_inputs import Batch, Source, each_batch, game_and_source
-from patience_ml._errors import ModelError
+from patience_ml._errors import ModelError, one_of
 from patience_ml._kernels.marks import FEW_DECKS
-from patience_ml._types import Array, Fields, Labels, Value
+from patience_ml._types import Array, Decks, Fields, Labels, Value
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
 from patience_ml.games.subject import Target
@@ -71,11 +71,13 @@ def _truths(target: Target, values: Array) -> list[Value]:
 
 
 def _answers(
-    predictor: Predictor, inputs: Inputs, labels: Labels, explain: bool, clusters: Clusters | None
+    predictor: Predictor, inputs: Inputs, only: Target | None, labels: Labels, explain: bool, clusters: Clusters | None
 ) -> list[Fields]:
-    estimates, cards, walks = predictor.predict(inputs)
+    estimates, cards, walks = predictor.predict(inputs, only)
+    if only and only != predictor.targets[0]:  # They tell the course of the first target's game.
+        cards = walks = None
     columns: dict[str, Iterable[Value]] = {}
-    for target in predictor.targets:
+    for target in [only] if only else predictor.targets:
         estimate = estimates[target.name]
         for part, values in estimate._asdict().items():
             if values is not None:
@@ -113,6 +115,26 @@ def _noting_training_decks(predictor: Predictor, batches: Iterator[Batch]) -> It
     return chain(held, batches)
 
 
+def _labels(game: Game, decks: Decks, only: Target | None) -> Labels:
+    if only and (label := game.subject.lone_labels.get(only.name)):
+        return {only.name: label(decks)}
+    return game.subject.labels(decks, Run())
+
+
+def _target_of(predictor: Predictor, name: str) -> Target:
+    targets = {target.name: target for target in predictor.game.subject.targets}
+    target = targets[one_of("target", name, targets)]
+    if target not in predictor.targets:
+        raise ModelError(f"the {predictor.kind.title} of {predictor.game.name} has no {name}: give another --model")
+    return target
+
+
+def _warn_of_unusual(count: int, first: int, doubted: list[Predictor]) -> None:
+    which = f"{count:,} decks (the first is number {first}) are" if count > 1 else f"Deck {first} is"
+    names = " or the ".join(predictor.kind.title for predictor in doubted)
+    log.warning(f"{which} unusual, far from the shuffles learned from: do not trust the {names} there.")
+
+
 def predict_records(
     game: Game,
     source: Source,
@@ -120,6 +142,7 @@ def predict_records(
     policy: str | None,
     truth: bool,
     explain: bool,
+    target: str | None,
     jobs: int | None,
     beside: bool = False,
 ) -> Iterator[list[Fields]]:
@@ -128,36 +151,33 @@ def predict_records(
     if game.policy_name(policy) != game.policy_name(None):
         raise ModelError(f"the models of {game.name} are trained for the {game.policy_name(None)} policy, not {policy}")
     predictors = [answering, *choice.others(answering)] if beside else [answering]
+    only = None if target is None else _target_of(answering, target)
+    predictors = [predictor for predictor in predictors if only is None or only in predictor.targets]
+    doubted = [predictor for predictor in predictors if not predictor.is_proved(only)]
     clusters = choice.clusters(answering)
 
     def records(batch: Batch) -> list[list[Fields]]:
         inputs = Inputs.of(game.subject, batch.decks)
-        labels = game.subject.labels(batch.decks, Run()) if truth else {}
-        answers = [_answers(predictor, inputs, labels, explain, clusters) for predictor in predictors]
+        labels = _labels(game, batch.decks, only) if truth else {}
+        answers = [_answers(predictor, inputs, only, labels, explain, clusters) for predictor in predictors]
         return [
             [{**heading, **fields} for fields in of_deck]
             for heading, *of_deck in zip(batch.headings(game), *answers, strict=True)
         ]
 
-    size = min(predictor.model.batch for predictor in predictors)
+    size = min(predictor.batch(only) for predictor in predictors)
     batches = source.batches(game, min(size, game.solver.batch) if truth else size)
+    if answering in doubted:
+        batches = _noting_training_decks(answering, batches)
     unusual = 0
     first_unusual = 0
-    for number, of_deck in enumerate(each_batch(records, _noting_training_decks(answering, batches), jobs), 1):
+    for number, of_deck in enumerate(each_batch(records, batches, jobs), 1):
         if of_deck[0]["unusual"]:
             unusual += 1
             first_unusual = first_unusual or number
         yield of_deck
-    if unusual:
-        which = (
-            f"{unusual:,} decks (the first is number {first_unusual}) are"
-            if unusual > 1
-            else f"Deck {first_unusual} is"
-        )
-        log.warning(
-            f"{which} unusual: far from the shuffles that the models learned from, "
-            "so trust neither prediction nor interval."
-        )
+    if unusual and doubted:
+        _warn_of_unusual(unusual, first_unusual, doubted)
 
 
 def predict(
@@ -168,6 +188,7 @@ def predict(
     shipped: bool = False,
     truth: bool = True,
     explain: bool = False,
+    target: str | None = None,
     policy: str | None = None,
     models_dir: str | Path | None = None,
     jobs: int | None = None,
@@ -177,8 +198,10 @@ def predict(
 
     `model` is "network", "rules" or "features". Your own in `models_dir` (by default `models`) answers,
     in that order, unless there is none or `shipped` is true. `explain` adds reasons, each card's chance
-    of being left, and the rules model's rules and walk. `decks` and `options` are those of `read_decks`.
+    of being left, and the rules model's rules and walk. With a `target`, only that one is worked out.
+    `decks` and `options` are those of `read_decks`.
     """
     chosen, source = game_and_source(game, decks, **options)
-    records = predict_records(chosen, source, Choice(models_dir, model, shipped), policy, truth, explain, jobs)
+    choice = Choice(models_dir, model, shipped)
+    records = predict_records(chosen, source, choice, policy, truth, explain, target, jobs)
     return source.frame(record for [record] in records)

@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-_FOLDERS = ("_kernels", "decks", "games")
+_FOLDERS = ("_kernels", "decks", "games", "learning/rules")
 
 
 def _hash() -> str:

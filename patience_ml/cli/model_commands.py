@@ -17,6 +17,7 @@ from patience_ml.cli.printing import Record, between, columns, say
 @click.command()
 @options.group(options.decks, options.game, options.which_model)
 @click.option("--explain", is_flag=True, help="Mark the cards expected to stay, and give reasons.")
+@click.option("--target", help="Work out this target alone, such as score.")
 @click.option("--truth/--no-truth", default=True, help="Also give the exact answers.  [default: truth]")
 @click.option("--policy", hidden=True)
 @options.group(options.output, options.jobs, options.pack, options.other_rules(hidden=True))
@@ -28,6 +29,7 @@ def predict(
     policy: str | None,
     truth: bool,
     explain: bool,
+    target: str | None,
     jobs: int | None,
     **rest: Any,
 ) -> None:
@@ -40,9 +42,9 @@ def predict(
 
     game, source = decks_of_command(form, **rest)
     choice = Choice(models_dir, model, shipped)
-    decks = predict_records(game, source, choice, policy, truth, explain, jobs, beside=form == "table")
+    decks = predict_records(game, source, choice, policy, truth, explain, target, jobs, beside=form == "table")
     if form == "table":
-        prediction_views.show(game, decks, explain)
+        prediction_views.show(game, decks, explain, target)
     else:
         printing.write((record for [record] in decks), form)
 
@@ -83,6 +85,8 @@ def _named(row: Record) -> str:
 
 
 def _show_candidates(rows: Iterable[Record]) -> None:
+    from patience_ml.learning.words import candidates_shown
+
     say("Candidates, on the validation decks:")
     columns(
         {
@@ -92,10 +96,10 @@ def _show_candidates(rows: Iterable[Record]) -> None:
             "model": row["method"],
             "normalisation": row["normalisation"],
             "rmse": f"{row['rmse']:.3f}",
-            "r2": f"{row['r2']:6.3f}",
+            "r2": None if row["r2"] is None else f"{row['r2']:6.3f}",
             "chosen": row["chosen"] or None,
         }
-        for row in rows
+        for row in candidates_shown(rows)
     )
 
 
@@ -156,11 +160,13 @@ def _show_model(rows: list[Record]) -> None:
             "80% holds": _percent(row["coverage"]),
         }
         for row in rows
-        if row["r2"] is not None
+        if row["mae"] is not None
     )
+    for text, some in groupby((row for row in rows if row["proof"]), lambda row: row["proof_text"]):
+        say(f"{', '.join(row['target'] for row in some)}: {text}")
     for row in rows:
-        if row["proof"]:
-            say(f"{row['target']}: {row['proof_text']}")
+        if row["decks"] < decks and row["predictor"] == "model":
+            say(f"{row['target']} takes a search, and was judged on the first {row['decks']:,} (--count sets this).")
         if row["auc"] is not None:
             say(f"{row['target']}, {row['predictor']}: AUC {between(row, 'auc')}, Brier score {between(row, 'brier')}")
         if row["undecided"] and row["predictor"] == "model":

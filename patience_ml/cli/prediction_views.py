@@ -11,6 +11,7 @@ from patience_ml.cli.printing import Record, cell, columns, say
 from patience_ml.games.catalogue import flags
 from patience_ml.games.game import Game
 from patience_ml.games.patience.cards import PILES
+from patience_ml.games.subject import Target
 from patience_ml.learning.kinds import KINDS
 
 _ACROSS = 13
@@ -23,13 +24,20 @@ def _title(row: Record) -> str:
     return KINDS[row["model"]].title
 
 
-def _predicted(row: Record, name: str) -> str | None:
-    if f"{name}_predicted" not in row:
+def _predicted(row: Record, target: Target) -> str | None:
+    if f"{target.name}_predicted" not in row:
         return None
-    if f"{name}_low" not in row:
-        return f"{row[f'{name}_predicted']:.1%}"
-    predicted, low, high = (round(row[f"{name}_{part}"], 1) for part in ("predicted", "low", "high"))
-    return f"{predicted:g}" if low == high else f"{predicted:.1f} ({low:.1f} to {high:.1f})"
+    if target.is_chance:
+        return f"{row[f'{target.name}_predicted']:.1%}"
+    digits = 1 if target.is_whole else 2
+    predicted, low, high = (round(row[f"{target.name}_{part}"], digits) for part in ("predicted", "low", "high"))
+    return f"{predicted:g}" if low == high else f"{predicted:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+
+
+def _labelled(answers: Answers) -> dict[str, Record]:
+    """Name each model's record, and mark the one that answers if there are others."""
+    mark = "*" if len(answers) > 1 else ""
+    return {row["model"] + (mark if row is answers[0] else ""): row for row in answers}
 
 
 def _truth(answers: Answers, name: str) -> str | None:
@@ -72,6 +80,7 @@ def _explain(game: Game, answers: Answers) -> None:
             say(f"The {_title(row)} plays the deck out under the rules that it learned:")
             for sentence in row["rules"]:
                 say(sentence, indent=2, hanging=2)
+        if "walk_predicted" in row:
             say(f"The score that it imagines after each deal: {cell(row['walk_predicted'])}")
     # The reasons are in features, so they fit the model that is told those best.
     row = next((row for row in answers if "cards" not in row), answers[0])
@@ -84,8 +93,8 @@ def _explain(game: Game, answers: Answers) -> None:
                 say(f"{share:>7} {sentence}", hanging=8)
 
 
-def show(game: Game, decks: Iterable[Answers], explain: bool) -> None:
-    targets = game.subject.targets
+def show(game: Game, decks: Iterable[Answers], explain: bool, only: str | None) -> None:
+    targets = [target for target in game.subject.targets if only in (None, target.name)]
     origins: dict[str, str] = {}
 
     def answering(answers: Answers) -> Record:
@@ -94,7 +103,7 @@ def show(game: Game, decks: Iterable[Answers], explain: bool) -> None:
 
     def in_full(answers: Answers) -> None:
         rows = [
-            {"target": target.name, **{row["model"]: _predicted(row, target.name) for row in answers}}
+            {"target": target.name, **{by: _predicted(row, target) for by, row in _labelled(answers).items()}}
             | {"true": _truth(answers, target.name), "meaning": target.meaning}
             for target in targets
         ]
@@ -106,10 +115,12 @@ def show(game: Game, decks: Iterable[Answers], explain: bool) -> None:
             say(f"Cluster {answers[0]['cluster']}: see `patience-ml clusters {flags(game)}`.")
 
     def in_brief(answers: Answers) -> list[Record]:
-        rows = [{"by": row["model"], **{t.name: _predicted(row, t.name) for t in targets}} for row in answers]
+        rows = [{"by": by, **{t.name: _predicted(row, t) for t in targets}} for by, row in _labelled(answers).items()]
         rows[0] |= {"cluster": answers[0].get("cluster"), "unusual": answers[0]["unusual"] or None}
         truths = {target.name: _truth(answers, target.name) for target in targets}
         return [*rows, {"by": "true", **truths}] if any(truths.values()) else [*rows]
 
     few_or_many(game, decks, answering, in_full, None if explain else in_brief)
     say(f"Ranges are 80% intervals. Models: {', '.join(f'{where} ({kind})' for kind, where in origins.items())}.")
+    if len(origins) > 1:
+        say("* marks the model that answers: --format csv or jsonl gives its figures alone.")

@@ -1,7 +1,7 @@
 """A game as a subject of learning: what is predicted, from what, and where the exact answers come from."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from patience_ml._types import Array, Decks, Labels
@@ -33,14 +33,31 @@ class Storage(NamedTuple):
     shard_size: int
 
 
-class Turns(NamedTuple):
-    """The standard policy of a game of deals, for a model to watch and to be checked against."""
+Watch = Callable[[Decks], list[list[list[list[int]]]]]
+"""For each deck and each of its turns, the piles at the turn's end, each from the bottom up."""
+Judge = Callable[[Array, Array], Array]
+"""It takes `[table, pile]` arrays of top cards and of heights."""
 
-    tables: Callable[[Decks], list[list[list[list[int]]]]]
-    """For each deck and each of its turns, the piles at the turn's end, each from the bottom up."""
-    step: Callable[[Array, Array], Array]
-    """From `[table, pile]` arrays of top cards and of heights, to two rows: the pile that the policy next takes a
-    card from, or -1 if the turn is over, and the pile that it puts the card on, or -1."""
+
+class Turns(NamedTuple):
+    """A game of piles, for a model to watch and to be checked against."""
+
+    standard: Watch
+    free: Watch
+    """The games of a player who makes every discard, and otherwise any legal move."""
+    step: Judge
+    """Two rows: the pile that the standard policy next takes a card from, and the pile that it joins, or -1."""
+    legal: Judge
+    """`[pile, place, table]`: whether a top card may go on each pile or, in the last place, off the table."""
+
+
+class Circle(NamedTuple):
+    """A game of turning cards, for a model to watch and to be checked against."""
+
+    turned: Callable[[Decks], list[list[int]]]
+    """For each deck, the positions that a random player turned, in order."""
+    leads_to: Callable[[Decks], Array]
+    """`[deck, position, way]`: the positions that each card leads to."""
 
 
 @dataclass(frozen=True)
@@ -58,4 +75,7 @@ class Subject:
     """What that design is trained on, which may be anything about the game, card by card."""
     card_meaning: str
     """What a card's predicted chance is the chance of."""
+    lone_labels: Mapping[str, Callable[[Decks], Array]] = field(default_factory=dict)
+    """The targets whose labels cost less alone than with the rest."""
     turns: Turns | None = None
+    circle: Circle | None = None

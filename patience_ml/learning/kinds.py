@@ -13,7 +13,7 @@ from patience_ml.learning import words
 from patience_ml.learning.features.model import FeaturesModel
 from patience_ml.learning.model import Model
 from patience_ml.learning.network.model import NetworkModel
-from patience_ml.learning.rules.model import RulesModel
+from patience_ml.learning.rules import model as rules_model
 from patience_ml.learning.store.card import ModelCard
 
 if TYPE_CHECKING:
@@ -71,6 +71,7 @@ class Kind:
     """The modules that it needs from the package's extra of its name. Plain `train` makes the kinds that need none."""
     decks_beside: int | None = None
     """If it is slow, the most test decks that it is judged on when another model answers."""
+    format_version: int = 2
     cannot_export: str | None = None
     """Why it is more than one graph from decks to guesses, if it is."""
 
@@ -79,7 +80,8 @@ NETWORK = Kind(
     name="network",
     ending=".network",
     title="network",
-    told="is told the cards and how pairs of them relate, and learns which cards are left in millions of games.",
+    told="is told the cards and some relations between pairs of them, one of which is the test for a move. It learns "
+    "what becomes of each card in millions of games.",
     method=words.network_method,
     serves=lambda subject: subject.network is not None,
     needs="the full pack",
@@ -94,22 +96,23 @@ RULES = Kind(
     name="rules",
     ending=".rules",
     title="rules model",
-    told="is told only what it may count about a top card and do with one. It finds the rules by watching tables, "
-    "never a move, and then plays the deck out under them.",
+    told="is told the shape of the game, and what it may ask about a card. It finds the rules by watching the course "
+    "of 300 games, and predicts by playing games out under them.",
     method=words.rules_method,
-    serves=lambda subject: subject.turns is not None,
-    needs="the turns of a standard policy to watch",
-    load=RulesModel,
+    serves=lambda subject: bool(subject.turns or subject.circle),
+    needs="games to watch, and a solver that labels every deck exactly",
+    load=rules_model.load,
     trainer="patience_ml.learning.rules.training",
     options=("count", "normalisation"),
-    libraries=_EXPORTERS,
+    format_version=3,
     cannot_export="it plays the deck out in code of this package",
 )
 FEATURES = Kind(
     name="features",
     ending="",
     title="features model",
-    told="is told counts and measures of how the cards lie, none of which plays the game, and learns from results.",
+    told="is told counts and measures of how the cards lie, none of which plays the game, and learns from one "
+    "result a game.",
     method=words.features_method,
     serves=lambda subject: subject.storage is not None,
     needs="datasets, and so a solver that labels every deck exactly",

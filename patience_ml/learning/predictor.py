@@ -8,12 +8,16 @@ from patience_ml._types import Array, Decks
 from patience_ml.decks.shuffle import TEST_SPLIT, splits
 from patience_ml.decks.tracing import indices_of
 from patience_ml.games.game import Game
+from patience_ml.games.subject import Target
 from patience_ml.learning.calibration import applying, reasons
 from patience_ml.learning.calibration.applying import Estimate
 from patience_ml.learning.calibration.unusual import distance_from_usual, is_patterned
 from patience_ml.learning.kinds import KINDS
 from patience_ml.learning.model import Inputs
+from patience_ml.learning.store.card import CurvePoint
 from patience_ml.learning.store.folders import Stored
+
+_QUICK_BATCH = 8192
 
 
 class Predictions(NamedTuple):
@@ -37,17 +41,25 @@ class Predictor:
     def decks_seen(self, target: str) -> int:
         return self.card["selections"][target].get("decks", self.card["training"]["train"])
 
-    def learning_curve(self, target: str) -> dict[int, float]:
+    def learning_curve(self, target: str) -> list[CurvePoint]:
         """Return the R² on validation decks after so many decks seen, those of earlier runs included."""
         earlier = sum(stint["decks_seen"] for stint in self.card["training"]["stints"][:-1])
-        return {earlier + point["decks"]: point["r2"] for point in self.card["selections"][target]["learning_curve"]}
+        points = self.card["selections"][target]["learning_curve"]
+        return [{**point, "decks": earlier + point["decks"]} for point in points]
 
-    def predict(self, inputs: Inputs) -> Predictions:
-        guesses = self.model.guess(inputs)
+    def is_proved(self, only: Target | None = None) -> bool:
+        return all(target.name in self.model.proved for target in ([only] if only else self.targets))
+
+    def batch(self, only: Target | None = None) -> int:
+        is_spared_search = only and self.model.slow and only.name not in self.model.slow
+        return _QUICK_BATCH if is_spared_search else self.model.batch
+
+    def predict(self, inputs: Inputs, only: Target | None = None) -> Predictions:
+        guesses = self.model.guess_one(inputs, only.name) if only else self.model.guess(inputs)
         calibrations = self.card["calibrations"]
         estimates = {
             target.name: applying.estimate(self.game.subject, target, calibrations[target.name], guesses, inputs)
-            for target in self.targets
+            for target in ([only] if only else self.targets)
         }
         return Predictions(estimates, guesses.cards, guesses.walks)
 

@@ -16,7 +16,7 @@ from patience_ml._types import Array, Decks
 from patience_ml.games.catalogue import describe, game_named
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
-from patience_ml.learning.deck_rows import decks_of_rows
+from patience_ml.learning.deck_rows import columns_in, decks_of_rows
 from patience_ml.learning.features.own import DeckFunction, own_columns
 from patience_ml.learning.features.windows import PILES
 from patience_ml.learning.scaling import NORMALISATIONS, normalise
@@ -102,6 +102,8 @@ class DeckFeatures(_OfOnePack):
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Check the parameters, and fix the columns, so that a pickle outlives later features."""
         self.feature_names_out_ = self._names(X)
+        if X is not None:
+            self.n_features_in_ = columns_in(X)
         return self
 
     def _ours(self, game: Game) -> list[str]:

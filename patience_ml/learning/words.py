@@ -1,7 +1,10 @@
 """Features, targets and models in a reader's words, for figures and pages."""
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
 from patience_ml.games.feature_set import Feature
-from patience_ml.learning.model import Proof
+from patience_ml.learning.model import CHOICES, HOPS, POLICY, Proof
 from patience_ml.learning.store.card import ModelCard
 
 _ESTIMATORS = {"mean": "always the mean", "ridge": "ridge regression", "boosting": "boosted trees"}
@@ -36,16 +39,38 @@ def network_method(card: ModelCard, estimator: str) -> str:
     return " and the ".join(["neural network on the cards", *map(target_words, card["features"])])
 
 
+_PROOFS = {
+    POLICY: ("takes the engine's step", "arrangements of top cards"),
+    CHOICES: ("allows just the engine's legal moves", "arrangements of top cards"),
+    HOPS: ("makes just the engine's hops", "arrangements of ranks and places"),
+}
+
+
 def proof_words(proof: Proof) -> str:
-    arrangements = f"{proof.arrangements:,} arrangements of top cards"
+    agrees, cases = _PROOFS[proof.of]
+    arrangements = f"{proof.arrangements:,} {cases}"
     if example := proof.example:
         return (
-            f"Not proved: its step differs from the engine's on {proof.differing:,} of the {arrangements}. "
+            f"Not proved: it differs from the engine on {proof.differing:,} of the {arrangements}. "
             f"On {example.piles} it would {example.model}, and the engine would {example.engine}."
         )
+    if proof.missed:
+        return f"Not proved: it {agrees} on all {arrangements}, but it is wrong on {proof.missed:,} of these decks."
     if not proof.is_exhaustive:
         return (
-            f"Not proved: it takes the engine's step on all {arrangements}, but it also looks at colours or at "
-            "the heights of tall piles, which they do not cover."
+            f"Not proved: it {agrees} on all {arrangements}, but it also looks at colours, tall piles or "
+            "covered cards, which they do not show."
         )
-    return f"Proved exact on every deck: it takes the engine's step on all {arrangements}."
+    claim = "exact" if proof.of == POLICY else "to have the right rules"
+    return f"Proved {claim} on every deck: it {agrees} on all {arrangements}."
+
+
+def candidates_shown(candidates: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Show boosted trees once, since both normalisations give the same trees."""
+    shown: list[dict[str, Any]] = []
+    for candidate in candidates:
+        if shown and shown[-1]["model"] == candidate["model"] == "boosting":
+            shown[-1]["normalisation"] = "either (the same trees)"
+        else:
+            shown.append(dict(candidate))
+    return shown

@@ -19,15 +19,18 @@ def _ladders(evaluation: Evaluation) -> Named:
     rows = summary.rows(evaluation)
     for result in judged.targets:
         name = result.target.name
-        metric = "auc" if result.target.is_chance else "r2"
+        metric = "auc" if result.target.is_chance else "r2" if result.true.var() else "mae"
         rungs = ladder.rungs_of([row for row in rows if row["target"] == name], metric)
         axes = new_axes(height=ladder.height_of(rungs))
-        yield f"{name}_ladder", ladder.draw_ladder(axes, title, name, metric, judged.decks, rungs)
+        yield f"{name}_ladder", ladder.draw_ladder(axes, title, name, metric, result.decks, rungs)
 
 
 def _learning(evaluation: Evaluation) -> Named:
     everyone = [evaluation.judged, *evaluation.beside]
-    name = evaluation.judged.targets[0].target.name
+    first = evaluation.judged.targets[0]
+    if not first.true.var():  # It has no R².
+        return
+    name = first.target.name
     predictors = [judged.predictor for judged in everyone]
     yield "learning_curve", model_figures.draw_games_seen(new_axes(), predictors, name, {})
     if judged := next((judged for judged in everyone if judged.importances[name]), None):

@@ -38,15 +38,14 @@ class Rung(NamedTuple):
 
 def rungs_of(rows: Sequence[Mapping[str, Any]], metric: str) -> list[Rung]:
     """Return the rungs, the worst first, among the summary rows of one game and target."""
-    most_decks = max(row["decks"] for row in rows)
     rungs = []
     for row in (row for row in rows if row["predictor"] in _COLOURS):
         is_baseline = row["predictor"] == BASELINE
         note = shorten(row["method"], 60, placeholder=" ...")
         if not is_baseline:
             note += f"\nlearned from {count_words(row['training_decks'])} decks"
-        if row["decks"] < most_decks:
-            note += f", tested on the first {row['decks']:,}"
+        if row["decks"] != rows[0]["decks"]:
+            note += f", tested on {row['decks']:,}"
         measure = Measure(row[metric], row[f"{metric}_low"], row[f"{metric}_high"])
         rungs.append(Rung(BASELINE if is_baseline else row["model"], note, _COLOURS[row["predictor"]], measure))
     return sorted(rungs, key=lambda rung: rung.measure.value, reverse=not SCALES[metric].higher_is_better)

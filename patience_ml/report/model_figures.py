@@ -15,6 +15,7 @@ from patience_ml.learning.evaluation import metrics
 from patience_ml.learning.evaluation.judging import ChanceGroup, TargetResult
 from patience_ml.learning.kinds import KINDS
 from patience_ml.learning.predictor import Predictor
+from patience_ml.learning.store.card import CurvePoint
 from patience_ml.learning.words import target_words
 from patience_ml.report.style import BLUE, COLOURS, GREY, ORANGE, PALE, dress, literal
 
@@ -91,9 +92,9 @@ def draw_reliability(axes: Axes, name: str, groups: Sequence[ChanceGroup]) -> Ax
 
 def draw_importance(axes: Axes, name: str, alone: Mapping[str, float], lost: Mapping[str, float]) -> Axes:
     dress(axes, f"What predicts the {target_words(name)}?", "R²")
-    families = sorted(lost, key=lambda family: alone.get(family, 0))
+    families = sorted(lost, key=lambda family: alone.get(family) or 0)
     rows = np.arange(len(families))
-    reached = [alone.get(family, 0) for family in families]
+    reached = [alone.get(family) or 0 for family in families]
     axes.barh(rows + 0.2, reached, 0.38, color=BLUE, label="a straight line on it alone")
     axes.barh(
         rows - 0.2,
@@ -107,13 +108,19 @@ def draw_importance(axes: Axes, name: str, alone: Mapping[str, float], lost: Map
     return axes
 
 
-def draw_learning_curves(axes: Axes, title: str, curves: Mapping[str, Mapping[int, float]]) -> Axes:
+def draw_learning_curves(axes: Axes, title: str, curves: Mapping[str, Sequence[CurvePoint]]) -> Axes:
     """Draw each named curve of R² against games seen. One that falls below 0 is drawn at 0."""
     dress(axes, title, "games seen in training", "R² on validation decks (1 is exact)")
     for (name, curve), colour in zip(curves.items(), cycle(COLOURS)):
-        scores = np.maximum(list(curve.values()), 0)
-        axes.plot(list(curve), scores, "o-", color=colour, markersize=4, clip_on=False, label=literal(name))
-    seen = [games for curve in curves.values() for games in curve]
+        games = [point["decks"] for point in curve]
+        scores, lows, highs = (
+            np.array([point.get(part, point["r2"]) for point in curve], float).clip(0) for part in ("r2", "low", "high")
+        )
+        if (lows < highs).any():
+            axes.fill_between(games, lows, highs, color=colour, alpha=0.2, linewidth=0)
+            name += " (shaded: worst to best training)"
+        axes.plot(games, scores, "o-", color=colour, markersize=4, clip_on=False, label=literal(name))
+    seen = [point["decks"] for curve in curves.values() for point in curve]
     if max(seen) > 10 * min(seen):
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
@@ -124,7 +131,7 @@ def draw_learning_curves(axes: Axes, title: str, curves: Mapping[str, Mapping[in
 
 
 def draw_games_seen(
-    axes: Axes, predictors: Sequence[Predictor], target: str, extras: Mapping[str, Mapping[int, float]]
+    axes: Axes, predictors: Sequence[Predictor], target: str, extras: Mapping[str, Sequence[CurvePoint]]
 ) -> Axes:
     """Draw one target's learning curves, for each kind of model that has it and for a user's own."""
     ordered = sorted(predictors, key=lambda predictor: list(KINDS).index(predictor.kind.name))

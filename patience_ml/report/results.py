@@ -23,7 +23,8 @@ def _measures(measures: Measures) -> Json:
 
 
 def _target(result: TargetResult) -> Json:
-    written = {"meaning": result.target.meaning, "undecided": result.undecided} | _measures(result.accuracy)
+    written = {"meaning": result.target.meaning, "tested": result.decks, "undecided": result.undecided}
+    written |= _measures(result.accuracy)
     written["baseline"] = {"name": result.baseline_name} | _measures(result.baseline)
     if result.reliability:
         written["reliability"] = [group._asdict() for group in result.reliability]
@@ -61,6 +62,7 @@ def _proof(proof: Proof) -> Json:
 
 def _judged(judged: Judged) -> Json:
     predictor = judged.predictor
+    proofs = {name: _proof(proof) for name, proof in judged.proofs.items()}
     return {
         **heading(predictor.game),
         "model": predictor.kind.name,
@@ -72,7 +74,8 @@ def _judged(judged: Judged) -> Json:
         "targets": {one.target.name: _target(one) | _training(judged, one.target.name) for one in judged.targets},
         "learns_walk": learns_walk(predictor.card),
         "rules": predictor.model.rules(),
-        "proof": _proof(judged.proof) if judged.proof else None,
+        "proof": proofs.get(judged.targets[0].target.name),
+        "proofs": proofs,
     }
 
 

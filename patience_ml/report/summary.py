@@ -62,13 +62,13 @@ def _ours(judged: Judged) -> Iterator[Fields]:
         name = result.target.name
         entrant = _Entrant(
             game=predictor.game,
-            decks=judged.decks,
+            decks=result.decks,
             model=predictor.kind.name,
             models=predictor.stored.source,
             method=predictor.method(name),
             training_decks=predictor.decks_seen(name),
         )
-        yield _accuracy(entrant, MODEL, result) | _proof(judged.proof if result is judged.targets[0] else None)
+        yield _accuracy(entrant, MODEL, result) | _proof(judged.proofs.get(name))
         simple = entrant._replace(method=result.baseline_name, training_decks=None)
         yield _row(simple, name, BASELINE, result.baseline) | {"baseline": simple.method, "undecided": result.undecided}
         if single := result.single_games:

@@ -20,7 +20,7 @@ from patience_ml.datasets.loading import LabelledDecks
 from patience_ml.games.catalogue import game_named
 from patience_ml.learning.calibration import fitting
 from patience_ml.learning.evaluation import judging, normalisations
-from patience_ml.learning.rules.model import RulesModel
+from patience_ml.learning.rules.model import PilesModel
 from patience_ml.learning.walk import untrained_walk
 from patience_ml.report import results
 from tests.conftest import DEAL_1
@@ -51,7 +51,7 @@ def _no_figures_or_timings(monkeypatch):
     monkeypatch.setattr(results, "evaluation_figures", lambda found: [])
     costs = dict.fromkeys(["prediction", "one game", "best play", "all labels"], 1.0)
     monkeypatch.setattr(judging, "costs", lambda predictor, decks: costs)
-    monkeypatch.setattr(RulesModel, "prove", lambda *_: None)
+    monkeypatch.setattr(PilesModel, "prove", lambda *_: {})
 
 
 def evaluate(**options):
@@ -152,7 +152,12 @@ def test_a_users_learning_curve_is_drawn_beside_ours():
     train, check = (decks[decks["split"] == split] for split in ("train", "validation"))
     axes = pm.plot.learning_curve(extra={"mine": Ridge(3000)}, ax=Figure().subplots())
     curves = {line.get_label(): dict(line.get_xydata().tolist()) for line in axes.lines}
-    assert list(curves) == ["network", "rules model", "features model", "mine (yours)"]
+    assert [name.split(" (shaded")[0] for name in curves] == [
+        "network",
+        "rules model",
+        "features model",
+        "mine (yours)",
+    ]
     assert list(curves["mine (yours)"]) == [len(train) // 4, len(train)]
     names = pm.features()["name"]
     by_hand = Ridge(3000).fit(train[names], train["score"]).score(check[names], check["score"])

@@ -77,7 +77,7 @@ def test_the_ladder_has_every_model_once_and_the_best_on_top(ax, metric):
         [1, 0.5, 0.4, 0.1] if metric else [0, 0.5, 0.6, 0.9]
     )
     assert metric or list(ax.lines[1].get_xdata()) == pytest.approx([0.48, 0.51])
-    assert sum("first 2,000" in text.get_text() for text in ax.texts) == 1
+    assert sum("tested on 2,000" in text.get_text() for text in ax.texts) == 1
     ax.figure.draw_without_rendering()
 
 

@@ -30,8 +30,6 @@ def labelled(game):
     [
         ("patience", "features", 4000, {"score": 0.35, "best_score": 0.39}),
         ("aces-up", "features", 4000, {"score": 0.33, "best_score": 0.45, "winnable": 0.82}),
-        ("patience", "rules", 4000, {"best_score": 0.77, "winnable": 0.87}),
-        ("aces-up", "rules", 4000, {"best_score": 0.68, "winnable": 0.88}),
         ("no-deal", "features", 1500, {"expected_length": 0.915, "best_length": 0.96}),
         ("patience", "network", 600, {"score": 0.995, "best_score": 0.955, "winnable": 0.965}),
         ("aces-up", "network", 600, {"score": 0.99, "best_score": 0.95, "winnable": 0.96}),

@@ -82,7 +82,7 @@ def test_numbered_deals_name_the_apps_game():
     [
         (
             "predict --seed 1 --explain",
-            "Lower is better.*network +rules +features +true.*pile 4 .*\\[A.*average deck.*80% intervals.*shipped",
+            "Lower is better.*network\\* +rules +features +true.*pile 4 .*\\[A.*average deck.*80% intervals.*shipped",
         ),
         ("predict --game no-deal --count 5", r"Higher is better.*\n5 "),
         ("solve --deal 1-4 --game aces-up --format csv", 'aces-up,4,KS QC.*,0,true,true,"\\[""deal'),

@@ -124,7 +124,7 @@ def test_the_apps_numbers_reach_every_command():
         lambda: pm.train(game=5),
         lambda: pm.train(model=pm.Normaliser()),
         lambda: pm.train(data_dir=5),
-        lambda: pm.evaluate(reports_dir=None),
+        lambda: pm.evaluate(reports_dir=5),
         lambda: pm.predict(seed=1, models_dir=5),
         lambda: pm.dataset(data_dir=None),
         lambda: pm.simulate(count=10, figure=5),

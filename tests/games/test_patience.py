@@ -107,7 +107,7 @@ def test_lists_packed_words_and_lanes_play_the_same_standard_game(name):
     standard = game.player(None)
     decks = game.pack.shuffles(19, 0, 300)
     in_lanes = standard.heights(decks, 4).tolist()
-    in_lists = standard.tables(decks)
+    in_lists = game.subject.turns.standard(decks)
     assert in_lanes == [[list(map(len, table)) for table in tables] for tables in in_lists]
     for deck, in_words, tables in zip(decks, standard.games(decks, Run()), in_lists, strict=True):
         end = game.start(deck).play(in_words.moves)

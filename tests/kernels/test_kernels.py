@@ -50,6 +50,7 @@ def interpreted(monkeypatch, job):
         lambda: pm.solve(seed=5, count=10, game="no-deal", ranks=4, suits=3, flip_rank=2, repeats=1),
         lambda: pm.solve(seed=5, count=3, game="no-deal", pack="uno", max_nodes=3000),
         lambda: pm.advise(seed=6, game="no-deal", moves="FB"),
+        lambda: pm.predict(seed=7, count=2, game="no-deal", model="rules", truth=False),
     ],
 )
 def test_interpreted_kernels_give_the_compiled_answers(job, monkeypatch):
@@ -80,7 +81,7 @@ import sys, patience_ml as pm
 from patience_ml._kernels import marks
 marks.ALLOWANCE_SECONDS = 1e6  # However busy the machine is.
 for game in ("patience", "no-deal"):
-    for model in ("network", "features"):
+    for model in ("network", "rules", "features"):
         pm.predict(seed=1, game=game, model=model, explain=True)
     pm.play(seed=1, game=game), pm.solve(seed=1, game=game)
 assert not {"numba", "sklearn", "torch"} & set(sys.modules)
@@ -162,7 +163,8 @@ def test_a_process_that_outlives_an_upgrade_caches_nothing(loaded, answer):
 def test_every_kernel_is_in_a_folder_that_the_stamp_covers():
     package = Path(pm.__file__).parent
     marked = [path for path in package.rglob("*.py") if re.search(r"^@(\w*kernel|step)", path.read_text(), re.M)]
-    assert {path.relative_to(package).parts[0] for path in marked} == set(stamp._FOLDERS) - {"_kernels"}
+    assert marked
+    assert all(any(path.is_relative_to(package / folder) for folder in stamp._FOLDERS) for path in marked)
 
 
 def test_without_the_jit_a_large_job_is_refused_in_one_line():

@@ -22,7 +22,7 @@ class Middling(Model):
 
     def guess(self, inputs):
         values = {name: np.full(len(inputs), median) for name, median in self.medians.items()}
-        return Guesses(values, spreads=dict.fromkeys(values, np.ones(len(inputs))))
+        return Guesses(values)
 
 
 def check(game, request):

@@ -25,7 +25,7 @@ def test_every_kind_keeps_the_contract(name, kind):
     game = game_named(name)
     predictor = Choice(model=kind).predictor(game)
     card = json.loads((predictor.stored.folder / "card.json").read_text())
-    assert (card["kind"], card["format_version"], predictor.stored.source) == (kind, 2, "shipped")
+    assert (card["kind"], card["format_version"], predictor.stored.source) == (kind, 2 + (kind == "rules"), "shipped")
     inputs = Inputs.of(game.subject, game.pack.shuffles(1, 0, 12))
     estimates = predictor.predict(inputs).estimates
     alone = predictor.predict(inputs[5:6]).estimates
@@ -36,7 +36,7 @@ def test_every_kind_keeps_the_contract(name, kind):
         assert ((target.low <= predicted) & (predicted <= target.high)).all()
         assert target.is_chance or ((low <= predicted) & (predicted <= high)).all()
         assert predictor.method(target.name) != "always the mean"
-        assert max(predictor.learning_curve(target.name)) == predictor.decks_seen(target.name)
+        assert predictor.learning_curve(target.name)[-1]["decks"] == predictor.decks_seen(target.name)
     assert predictor.trained_on(card["training"]["seed"])
 
 
@@ -58,7 +58,7 @@ def test_a_new_kind_is_one_record(trained, monkeypatch):
     assert (row["model"], row["models"]) == ("middling", str(Path("models/no-deal.middling")))
     assert "middling" in run("predict", "--seed", 1, *game).stdout
     judged = rows("evaluate", *game, *data, "--count", 300)
-    assert {row["model"] for row in judged} == {"middling", "network", "features"}
+    assert {row["model"] for row in judged} == {"middling", "network", "rules", "features"}
     assert "is told nothing at all" in Path("reports/report.html").read_text()
 
 
@@ -68,7 +68,7 @@ def test_a_new_kind_is_one_record(trained, monkeypatch):
         ("dataset --pack uno", "76 cards is too large to label exactly.*`solve`"),
         ("predict --seed 1 --game no-deal --ranks 16", "too large to label exactly"),
         ("dataset --game patience --ranks 2", "only 1,680 different decks.*`simulate`"),
-        ("train --game no-deal --model rules", "needs the turns.*--model network or features"),
+        ("train --game aces-up-app --model rules", "needs games to watch.*--model network"),
         ("train --game patience --ranks 9 --model network", "needs the full pack.*--model rules or features"),
         ("train --game aces-up-app", "needs datasets.*--model network"),
         ("predict --seed 1 --game aces-up-app --ranks 9", "cannot label every deck exactly"),

@@ -26,7 +26,7 @@ from patience_ml.learning.features import export
 from patience_ml.learning.features.fitting import Fitter
 from patience_ml.learning.features.settings import ESTIMATORS, FeatureSettings
 from patience_ml.learning.graphs import Graph
-from patience_ml.learning.kinds import FEATURES
+from patience_ml.learning.kinds import FEATURES, RULES
 from patience_ml.learning.store import choosing, folders
 from patience_ml.learning.threads import fitting_workers
 from tests.conftest import DEAL_1, HERE, as_released, run
@@ -39,9 +39,9 @@ def by_target(table):
 def test_the_main_job_learns_and_reports(trained):
     table = pm.evaluate(["aces-up", "no-deal"], **trained)
     scores = by_target(table)
-    assert (scores["r2"][["score", "best_score", "expected_length", "best_length"]] > [0.999, 0.5, 0.85, 0.93]).all()
-    assert scores["auc"]["winnable"] > 0.8
-    assert scores["coverage"].drop("score").dropna().between(0.72, 0.92).all()
+    assert (scores["r2"][["score", "best_score", "expected_length", "best_length"]] > [0.999, 0.998, 0.997, 0.99]).all()
+    assert scores["auc"]["winnable"] > 0.99
+    assert 0.72 < scores["coverage"]["expected_length"] < 0.92
     baselines = table.query("predictor == 'baseline'").set_index("target")
     assert baselines["r2"].drop("best_length").dropna().abs().max() < 0.03
     tests = pm.load_dataset("no-deal", split="test", data_dir=trained["data_dir"])
@@ -76,15 +76,16 @@ def test_the_main_job_learns_and_reports(trained):
 def test_shuffled_labels_teach_nothing(trained, caplog):
     games = ["aces-up", "no-deal"]
     pm.train(games, count=3000, shuffle_labels=True, normalisation="linear", data_dir=trained["data_dir"])
-    assert metrics.r2(*pm.predict(seed=9, count=500, game="aces-up")[["score", "score_predicted"]].to_numpy().T) < 0
+    for game, target in (("aces-up", "score"), ("aces-up", "best_score"), ("no-deal", "expected_length")):
+        predicted = pm.predict(seed=9, count=200, game=game, model="rules", target=target)
+        assert metrics.r2(*predicted[[target, f"{target}_predicted"]].to_numpy(float).T) < 0.08
     for game, target, model in (
         ("aces-up", "score", "features"),
-        ("aces-up", "best_score", "rules"),
         ("no-deal", "expected_length", "features"),
     ):
         predicted = pm.predict(seed=9, count=500, game=game, model=model)
         assert abs(metrics.r2(predicted[target].to_numpy(), predicted[f"{target}_predicted"].to_numpy())) < 0.08
-    assert caplog.text.count("trained on shuffled labels") == 4
+    assert caplog.text.count("trained on shuffled labels") == 5
 
 
 def test_the_test_decks_never_touch_the_models():
@@ -166,7 +167,7 @@ def test_clusters_rise_with_the_outcome_and_refit(trained):
         ("score.onnx", lambda text: text[:-5], "damaged"),
         ("card.json", lambda text: text[:50], "damaged"),
         ("card.json", lambda text: text.replace(b'"coverage": 0.8', b'"coverage": 0.9'), "damaged"),
-        ("card.json", lambda text: text.replace(b'"format_version": 2', b'"format_version": 3'), "format version 3"),
+        ("card.json", lambda text: text.replace(b'"format_version": 2', b'"format_version": 4'), "format version 4"),
     ],
 )
 def test_a_damaged_or_newer_model_is_refused_by_name(trained, name, harm, cause):
@@ -181,7 +182,7 @@ def test_a_damaged_or_newer_model_is_refused_by_name(trained, name, harm, cause)
 def test_an_interrupted_training_leaves_the_old_models(trained, monkeypatch):
     shutil.copytree(trained["models_dir"], "models")
     Path("models/no-deal/notes.txt").write_text("mine")
-    before = pm.predict(seed=1, game="no-deal")
+    before = pm.predict(seed=1, game="no-deal", model="features")
 
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -190,15 +191,15 @@ def test_an_interrupted_training_leaves_the_old_models(trained, monkeypatch):
         patch.setattr("patience_ml._files.swap_in", interrupt)
         with pytest.raises(KeyboardInterrupt):
             pm.train("no-deal", count=300, model="mean", data_dir=trained["data_dir"])
-    pd.testing.assert_frame_equal(pm.predict(seed=1, game="no-deal"), before)
+    pd.testing.assert_frame_equal(pm.predict(seed=1, game="no-deal", model="features"), before)
     pm.train("no-deal", count=300, model="mean", data_dir=trained["data_dir"])
-    assert pm.predict(seed=1, count=5, game="no-deal")["expected_length_predicted"].nunique() == 1
+    assert pm.predict(seed=1, count=5, game="no-deal", model="features")["expected_length_predicted"].nunique() == 1
     assert Path("models/no-deal/notes.txt").read_text() == "mine"
 
 
 def test_a_model_can_be_read_while_it_is_replaced(trained):
     game = game_named("no-deal")
-    versions = [choosing.find(game, trained["models_dir"]), folders.open_shipped(game, FEATURES)]
+    versions = [choosing.find(game, trained["models_dir"], FEATURES), folders.open_shipped(game, FEATURES)]
     folder = Path("models/no-deal")
     shutil.copytree(trained["models_dir"] / "no-deal", folder)
     done = threading.Event()
@@ -222,7 +223,7 @@ def test_a_model_can_be_read_while_it_is_replaced(trained):
 
 
 def test_what_training_reports_is_what_it_measured(trained):
-    card = choosing.find(game_named("no-deal"), trained["models_dir"]).card
+    card = choosing.find(game_named("no-deal"), trained["models_dir"], FEATURES).card
     decks = pm.load_dataset("no-deal", data_dir=trained["data_dir"])
     train, check = (decks[decks["split"] == split] for split in ("train", "validation"))
     assert [card["training"][split] for split in ("train", "validation")] == [len(train), len(check)]
@@ -242,7 +243,7 @@ def test_what_training_reports_is_what_it_measured(trained):
         alone.score(check["deck"], check["expected_length"]), abs=1e-4
     )
     calibration = decks[decks["split"] == "calibration"]
-    predicted = pm.predict(calibration, "no-deal", models_dir=trained["models_dir"])
+    predicted = pm.predict(calibration, "no-deal", model="features", models_dir=trained["models_dir"])
     inside = predicted["expected_length"].between(predicted["expected_length_low"], predicted["expected_length_high"])
     assert inside.mean() == pytest.approx(0.805, abs=0.012)
 
@@ -302,9 +303,30 @@ def test_a_pipeline_of_format_1_still_predicts():
     )
 
 
-def test_a_stored_rules_model_still_predicts():
+def test_a_rules_model_of_format_2_still_predicts_but_never_against_its_exact_score():
     models = HERE / "stored" / "format-2-rules"
     expected = [json.loads(line) for line in (models / "aces-up.jsonl").read_text().splitlines()]
     predicted = pm.predict([row["deck"] for row in expected], "aces-up", explain=True, models_dir=models)
     for old, new in zip(expected, predicted.to_dict("records"), strict=True):
-        as_released(old, new)
+        as_released(old | {"best_score_high": min(old["best_score_high"], float(old["score"]))}, new)
+    table = pm.predict(seed=99, count=3000, game="aces-up", truth=False, models_dir=models)
+    assert (table["best_score_high"] <= table["score_predicted"]).all()
+    assert set(table.query("score_predicted == 0")["winnable_predicted"]) == {1}
+
+
+def test_a_question_of_a_later_release_is_named():
+    game = game_named("patience")
+    stored = folders.open_shipped(game, RULES)
+    rules = stored.read("rules.json").replace(b'"rank"', b'"phase of the moon"')
+    Path("models").mkdir()
+    folders.save(Path("models/patience.rules"), stored.card, {"rules.json": rules})
+    with pytest.raises(pm.ModelError, match=r"phase of the moon.*upgrade"):
+        pm.predict(seed=1)
+
+
+def test_a_target_that_never_varies_has_no_r2():
+    pack = {"suits": 1}
+    pm.dataset("aces-up", 600, load=False, **pack)
+    pm.train("aces-up", **pack)
+    assert pm.evaluate("aces-up", **pack)["r2"].isna().all()
+    assert "is the same on all" in Path("reports/report.html").read_text()

@@ -1,34 +1,30 @@
-"""The rules model: what it finds, how it says it, and the proof."""
+"""The rules model of a game of piles: what it finds, and how it says it."""
 
 import json
 import pickle
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
-from itertools import permutations
 from pathlib import Path
+from random import Random
 
-import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 import patience_ml as pm
-from patience_ml._workers import workers
+from patience_ml.decks.piles import read_piles
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.patience.players.policies import StandardPlayer
-from patience_ml.learning.rules import proof, training
+from patience_ml.games.patience.players import watching
+from patience_ml.learning.rules import training
 from patience_ml.learning.rules.questions import QUESTIONS
-from patience_ml.learning.rules.rulebook import LEFTMOST_GAP, OFF, Condition, Rule, Rulebook
-from patience_ml.learning.words import proof_words
+from patience_ml.learning.rules.rulebook import OFF, Condition, Rule
+from patience_ml.learning.rules.tables import Tables, Tops
 from tests.conftest import rows, run
 from tests.naive import patience as naive
 
 DISCARD = "Take a top card off the table if a higher card of its suit is showing."
-BEATEN = Condition("higher top cards of its suit", True, 0)
-ACE_MOVES = Rule((Condition("rank", True, 13), Condition("cards beneath it", True, 0)), LEFTMOST_GAP)
-PATIENCE = Rulebook((Rule((BEATEN,), OFF), ACE_MOVES), piles=4, turns_watched=1, turns_explained=1)
+MUST_DISCARD = "You must take a top card off the table if a higher card of its suit is showing."
 
 
 def decks(count, seed=1, **pack):
@@ -39,8 +35,24 @@ def rank(card):
     return "23456789TJQKA".index(card[0]) + 2
 
 
-def play(deck, beats, may_move=lambda card: False, piles=4, gap=min):
-    """Return a house rule's table after each turn."""
+def in_suit(one, other):
+    return one[1] == other[1] and rank(one) > rank(other)
+
+
+def in_colour(one, other):
+    return (one[1] in "DH") == (other[1] in "DH") and rank(one) > rank(other)
+
+
+def is_ace(card):
+    return card[0] == "A"
+
+
+def play(deck, beats=in_suit, may_move=lambda card: False, piles=4, gap=min, moving=None, slips=0, beneath=False):
+    """Return a house rule's table after each turn.
+
+    With a chance of `moving`, the player picks any move. One overlooks a share `slips` of the discards.
+    """
+    luck = Random(deck)
     cards = deck.split()
     table = [[] for _ in range(piles)]
     tables = []
@@ -49,29 +61,34 @@ def play(deck, beats, may_move=lambda card: False, piles=4, gap=min):
             pile.append(card)
         while True:
             tops = [pile[-1] for pile in table if pile]
-            beaten = [pile for pile in table if pile and any(beats(top, pile[-1]) for top in tops if top != pile[-1])]
-            movers = [pile for pile in table if len(pile) > 1 and may_move(pile[-1])]
+            beaten = [
+                pile
+                for pile in table
+                if pile and any(beats(top, pile[-1]) for top in tops + pile[-2:-1] * beneath if top != pile[-1])
+            ]
+            movers = [pile for pile in table if len(pile) > (moving in (None, 1)) and may_move(pile[-1])]
             gaps = [number for number, pile in enumerate(table) if not pile]
             if beaten:
+                if luck.random() < slips:
+                    break
                 beaten[0].pop()
-            elif movers and gaps:
+            elif movers and gaps and moving is None:
                 table[gap(gaps)].append(movers[0].pop())
+            elif movers and gaps and luck.random() < moving:
+                table[luck.choice(gaps)].append(luck.choice(movers).pop())
             else:
                 break
         tables.append(" / ".join(" ".join(pile) or "-" for pile in table))
     return tables
 
 
+def taught(games, **house):
+    watched = decks(games)
+    return pm.RuleLearner().fit(watched, tables=[play(deck, **house) for deck in watched])
+
+
 def score(tables):
     return len(tables[-1].replace("/", "").replace("-", "").split()) - 4
-
-
-def in_suit(one, other):
-    return one[1] == other[1] and rank(one) > rank(other)
-
-
-def in_colour(one, other):
-    return (one[1] in "DH") == (other[1] in "DH") and rank(one) > rank(other)
 
 
 @pytest.mark.parametrize(
@@ -84,23 +101,100 @@ def in_colour(one, other):
         ({"beats": in_suit, "may_move": lambda card: card[0] == "A", "gap": max}, "to the rightmost empty pile"),
         ({"beats": in_suit, "may_move": lambda card: card[0] == "A", "piles": 5}, "if it is an Ace"),
         ({"beats": in_suit, "piles": 3}, DISCARD),
+        ({"beneath": True}, "if it lies directly on a higher card of its suit."),
     ],
 )
 def test_it_finds_house_rules_that_no_engine_plays(house, sentence):
-    watched, unseen = decks(120), decks(150, seed=2)
-    learner = pm.RuleLearner().fit(watched, tables=[play(deck, **house) for deck in watched])
+    unseen = decks(150, seed=2)
+    learner = taught(120, **house)
     assert sentence in str(learner.rules_)
-    assert learner.explained_ == 1
+    assert (learner.explained_, learner.held_out_, learner.unexplained_) == (1, 1, [])
     assert learner.predict(unseen).tolist() == [score(play(deck, **house)) for deck in unseen]
 
 
 @pytest.mark.parametrize(("ranks", "suits"), [(7, 3), (9, 2)])
-def test_it_mends_a_rule_that_is_only_nearly_right(ranks, suits):
+def test_it_is_not_misled_by_a_rule_that_is_nearly_right(ranks, suits):
     """With fewer suits than piles, no card that covers another stays on top, so it seems to be discarded."""
     pack = {"game": "aces-up", "ranks": ranks, "suits": suits}
-    learner = pm.RuleLearner(**pack).fit(decks(100, **pack))
+    learner = pm.RuleLearner(**pack).fit(decks(300, **pack))
     assert learner.explained_ == 1
     assert str(learner.rules_).startswith(DISCARD)
+
+
+@pytest.mark.parametrize(
+    ("house", "moves"),
+    [
+        ({"may_move": is_ace, "moving": 0.6}, ["You may move a top card to an empty pile if it is an Ace."]),
+        ({"may_move": lambda card: rank(card) >= 12, "moving": 0.5}, ["if it is a Queen or higher."]),
+        ({"may_move": bool, "moving": 0.7}, ["You may move a top card to an empty pile."]),
+        ({"may_move": bool, "moving": 1}, ["if it covers another card.", "You must make such a move"]),
+        ({}, ["No card was seen to move"]),
+    ],
+)
+def test_it_finds_the_choices_of_a_free_player_and_no_junk(house, moves):
+    learner = taught(300, **house)
+    discard, *others = str(learner.choices_).splitlines()
+    assert discard == MUST_DISCARD
+    assert all(wanted in said for wanted, said in zip(moves, others, strict=True))
+    assert ("follows no fixed policy" in str(learner.rules_)) == bool(house)
+    assert len(set(learner.rules_.rules)) == len(learner.rules_.rules) <= 3
+
+
+@pytest.mark.parametrize("any_card", [False, True])
+def test_the_best_score_is_that_of_trying_every_game(any_card):
+    pack = {"game": "aces-up" if any_card else "patience", "ranks": 4}
+    unseen = decks(60, seed=2, **pack)
+    found = pm.RuleLearner(**pack).fit(decks(300, **pack)).predict_best(unseen)
+    assert found.tolist() == [naive.best_score(tuple(deck.split()), any_card, not any_card, True) for deck in unseen]
+
+
+def test_a_few_overlooked_discards_are_listed_and_do_not_hide_the_rule():
+    learner = taught(20, slips=0.02)
+    assert [str(rule) for rule in learner.rules_.rules] == [DISCARD]
+    assert 0.8 < learner.explained_ == 1 - len(learner.unexplained_) / 260 < 1
+    number, turn = learner.unexplained_[0]
+    slipped, careful = (play(decks(20)[number - 1], slips=slips) for slips in (0.02, 0))
+    assert slipped[: turn - 1] == careful[: turn - 1]
+    assert slipped[turn - 1] != careful[turn - 1]
+
+
+@pytest.mark.parametrize(("games", "warns"), [(1, True), (3, True), (100, False)])
+def test_it_warns_when_it_has_seen_too_little(games, warns, caplog):
+    pm.RuleLearner().fit(decks(games))
+    assert ("Too few games" in caplog.text) == warns
+
+
+def test_a_game_that_cannot_be_read_is_named_and_skipped_if_asked(caplog):
+    watched = decks(40)
+    tables = [play(deck) for deck in watched]
+    tables[6][3] = "KX / - / - / -"
+    watched[9] = watched[9][3:]
+    learner = pm.RuleLearner(skip_invalid=True).fit(watched, tables=tables)
+    assert learner.rules_.turns_explained == 38 * 13
+    assert "Skipped deck 7, turn 4" in caplog.text
+    assert "Skipped row 10" in caplog.text
+
+
+def test_tables_are_not_taken_for_scores_or_dropped_in_silence(caplog):
+    watched = decks(30)
+    tables = [play(deck, piles=5) for deck in watched]
+    with pytest.raises(pm.SettingError, match="tables="):
+        pm.RuleLearner().fit(watched, tables)
+    mine = {"mine": pm.RuleLearner().fit(watched, tables=tables)}
+    pm.evaluate("patience", seed=1, count=20, extra=mine, extra_count=200, target="score", reports_dir=None)
+    assert "your own tables" in caplog.text
+    assert not list(Path().iterdir())
+
+
+def test_a_game_that_deals_on_only_some_piles_is_told_so():
+    [deck] = decks(1)
+    a, b, c, d, e, f, g, h = deck.split()[:8]
+    with pytest.raises(pm.DeckError, match="deals on only some piles"):
+        pm.RuleLearner().fit(
+            [deck], tables=[[f"{a} / {b} / {c} / {d}", f"{a} / {b} {e} / {c} {f} / {d} {g}", f"{a} / {h} / - / -"]]
+        )
+    with pytest.raises(pm.DeckError, match="130 piles"):
+        pm.RuleLearner().fit([deck], tables=[[" / ".join("-" * 130)]])
 
 
 def test_rules_beyond_its_vocabulary_are_not_called_exact(caplog):
@@ -112,18 +206,40 @@ def test_rules_beyond_its_vocabulary_are_not_called_exact(caplog):
     assert "not exact" in caplog.text
 
 
-def test_a_model_that_leaves_one_turn_unexplained_has_no_interval_of_zero_width(trained, monkeypatch):
-    def with_one_slip(player, some, tables=StandardPlayer.tables):
-        games = tables(player, some)
-        games[0][-1].reverse()
-        return games
+def test_rules_that_are_not_proved_give_no_empty_interval(monkeypatch):
+    monkeypatch.setattr(training, "GAMES_WATCHED", 1)
+    pm.dataset("patience", 400, load=False)
+    pm.train("patience", model="rules")
+    table = pm.predict(seed=5, count=200)
+    assert (table["score_predicted"] != table["score"]).any()
+    assert all((table[f"{name}_high"] > table[f"{name}_low"]).all() for name in ("score", "best_score"))
 
-    monkeypatch.setattr(StandardPlayer, "tables", with_one_slip)
-    monkeypatch.setattr(training, "_CURVE_GAMES", ())
-    printed = run("train", "--game", "aces-up", "--model", "rules", "--count", 600, "--data-dir", trained["data_dir"])
-    assert "explains only 3,899 of the 3,900 turns" in " ".join(printed.stdout.split())
-    table = pm.predict(seed=5, count=50, game="aces-up")
-    assert (table["score_high"] > table["score_low"]).all()
+
+@pytest.mark.parametrize("game", ["patience", "aces-up"])
+def test_the_answers_agree_and_are_sure_only_where_they_are_right(game):
+    table = pm.predict(seed=99, count=300, game=game, model="rules")
+    assert (table["best_score"] <= table["best_score_predicted"]).all()
+    assert (table["best_score_high"] <= table["score_predicted"]).all()
+    assert ((table["winnable_predicted"] == 1) == (table["best_score_predicted"] == 0)).all()
+    sure = table.query("best_score_low == best_score_high")
+    assert (sure["best_score_predicted"] == sure["best_score"]).all()
+    assert (len(sure) == len(table)) == (game == "patience")
+
+
+@pytest.mark.parametrize("game", ["aces-up", "no-deal"])
+def test_an_answer_depends_on_neither_its_batch_nor_the_jobs(game):
+    some = decks(150, game=game)
+    together = pm.predict(some, game, model="rules", truth=False, jobs=2).filter(regex="_(predicted|low|high)")
+    backwards = pm.predict(some[:0:-1], game, model="rules", truth=False, jobs=1)[together.columns]
+    assert backwards.to_numpy().tolist() == together.to_numpy().tolist()[:0:-1]
+
+
+def test_one_target_has_only_its_fields_and_its_work(monkeypatch):
+    monkeypatch.setattr("patience_ml.learning.rules.model.best_scores", None)
+    [row] = rows("predict", "--seed", 1, "--model", "rules", "--target", "score")
+    assert row["score_predicted"] == row["score"]
+    assert not [name for name in row if name.startswith(("best_score", "winnable"))]
+    assert "score, best_score, winnable" in run("predict", "--seed", 1, "--target", "length", code=2).stderr
 
 
 @pytest.mark.parametrize("game", ["patience", "aces-up"])
@@ -140,11 +256,11 @@ def test_the_shipped_rules_imagine_the_true_walk_and_cards(game):
 def test_it_watches_only_training_decks(monkeypatch):
     watched = set()
 
-    def spying(player, some, tables=StandardPlayer.tables):
-        watched.update(game_named("patience").pack.texts(some))
-        return tables(player, some)
+    def spying(deck, rules, position=watching.PatiencePosition.of):
+        watched.add(game_named("patience").pack.text(deck))
+        return position(deck, rules)
 
-    monkeypatch.setattr(StandardPlayer, "tables", spying)
+    monkeypatch.setattr(watching.PatiencePosition, "of", spying)
     table = pm.dataset("patience", 250)
     pm.train("patience", model="rules")
     assert watched == set(table.query("split == 'train'")["deck"])
@@ -157,7 +273,7 @@ def test_predicting_imports_no_scikit_learn_and_reads_no_pickle(trained):
         "print(table['model'][0], 'sklearn' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["rules", "False"]
-    assert {path.suffix for path in (trained["models_dir"] / "aces-up.rules").iterdir()} == {".json", ".onnx"}
+    assert {path.suffix for path in (trained["models_dir"] / "aces-up.rules").iterdir()} == {".json"}
 
 
 def test_the_estimator_clones_pickles_and_cross_validates():
@@ -180,7 +296,7 @@ def test_the_estimator_clones_pickles_and_cross_validates():
         (lambda game, deck: game.insert(2, "- / - / -"), "deck 2, turn 3: the table has 3 piles"),
         (lambda game, deck: game.insert(0, f"{deck[9]} / - / - / -"), "deck 2, turn 1: .* has not been dealt yet"),
         (lambda game, deck: game.insert(0, f"{deck[0]} / {deck[0]} / - / -"), "deck 2, turn 1: .* twice"),
-        (lambda game, deck: game.__setitem__(0, "- / - / - / -"), "deck 2, turn 2: .* had left it"),
+        (lambda game, deck: game.__setitem__(1, "- / - / - / -"), "deck 2, turn 3: .* had left it"),
         (lambda game, deck: game.insert(4, "KX / - / - / -"), "deck 2, turn 5: pile 1.*KX"),
     ],
 )
@@ -216,8 +332,8 @@ def test_a_sentence_is_built_from_its_conditions(condition, clause):
 
 
 def test_the_questions_count_what_they_say():
-    tops = np.array([[4 * 9 + 1], [4 * 12 + 1], [0], [4 * 9 + 2]], np.int8)  # 9D, QD, a gap and 9H.
-    heights = np.array([[3], [1], [0], [2]], np.int8)
+    piles = read_piles(game_named("patience").pack, "2C KD 9D / QD / - / 3H 9H")
+    tops = Tops(Tables.of([piles], tallest=3))
     for name, counts in {
         "rank": [9, 12, 9],
         "cards beneath it": [2, 0, 1],
@@ -226,64 +342,10 @@ def test_the_questions_count_what_they_say():
         "lower top cards covering another to its right": [0, 1, 0],
         "equal top cards to its left": [0, 0, 1],
         "top cards of its suit covering another": [0, 1, 0],
+        "higher card beneath of its suit": [1, 0, 0],
+        "card beneath of its colour": [1, 0, 1],
     }.items():
-        assert QUESTIONS[name].answer(tops, heights)[[0, 1, 3], 0].tolist() == counts, name
-
-
-def checked(book, **pack):
-    game = game_named("patience", **pack)
-    with workers(1) as on:
-        return proof.check(book, game.subject.turns.step, game.pack, on)
-
-
-def test_the_proof_covers_every_arrangement_but_for_the_names_of_suits():
-    def plain(cards):
-        suits = list(dict.fromkeys(card % 4 for card in cards))
-        return tuple((card // 4, suits.index(card % 4)) for card in cards)
-
-    pack = game_named("patience", ranks=3, suits=3).pack
-    ways = [len({plain(cards) for cards in permutations(pack.cards, showing)}) for showing in range(5)]
-    shapes = [1, 8, 24, 32, 16]  # Each pile that is not empty has one card or more.
-    found = checked(PATIENCE, ranks=3, suits=3)
-    assert (found.verdict, found.arrangements) == ("proved", np.dot(ways, shapes))
-
-
-def test_the_proof_catches_a_rule_that_is_wrong_in_one_rare_case():
-    four_of_a_kind = Rule((Condition("equal top cards", True, 2), Condition("rank", False, 2)), OFF)
-    wrong = replace(PATIENCE, rules=(*PATIENCE.rules, four_of_a_kind))
-    sample = game_named("patience").pack.shuffles(3, 0, 500)
-    assert (wrong.imagine(sample).walks == PATIENCE.imagine(sample).walks).all()
-    found = checked(wrong)
-    assert (found.verdict, found.arrangements, found.differing) == ("refuted", 6_186_129, 16)
-    assert "On 2C / 2D / 2H / 2S it would discard 2C, and the engine would deal" in proof_words(found)
-
-
-def test_a_rule_that_looks_past_the_arrangements_is_not_called_proved():
-    tall = Rule((Condition("cards beneath it", True, 8),), OFF)
-    found = checked(replace(PATIENCE, rules=(*PATIENCE.rules, tall)), ranks=4)
-    assert (found.differing, found.verdict) == (0, "undecided")
-    assert proof_words(found).startswith("Not proved")
-
-
-@pytest.mark.parametrize("game", ["patience", "aces-up"])
-def test_the_step_that_the_proof_trusts_plays_the_games_that_label_decks(game):
-    chosen = game_named(game)
-    shuffles = chosen.pack.shuffles(4, 0, 40)
-    for deck, walk in zip(shuffles.tolist(), chosen.player(None).walks(shuffles).tolist(), strict=True):
-        piles = [[], [], [], []]
-        for deal, expected in enumerate(walk):
-            for pile, card in zip(piles, deck[4 * deal :], strict=False):
-                pile.append(card)
-            while True:
-                tops = np.array([[pile[-1] if pile else 0 for pile in piles]], np.uint8)
-                heights = np.array([[min(len(pile), 2) for pile in piles]], np.int8)
-                [leaves], [joins] = chosen.subject.turns.step(tops, heights)
-                if leaves < 0:
-                    break
-                card = piles[leaves].pop()
-                if joins >= 0:
-                    piles[joins].append(card)
-            assert sum(map(len, piles)) - 4 == expected
+        assert QUESTIONS[name].answer(tops)[[0, 1, 3], 0].tolist() == counts, name
 
 
 def test_a_short_pack_goes_through_the_main_job_beside_the_full_one(trained):
@@ -297,7 +359,7 @@ def test_a_short_pack_goes_through_the_main_job_beside_the_full_one(trained):
     predicted = rows("predict", "--seed", 1, "--count", 50, *pack)
     assert {row["variation"] for row in found + judged + predicted + rows("clusters", *pack)} == {"ranks=7, suits=3"}
     assert (judged[0]["exact"], judged[0]["proof"]) == (1, "proved")
-    assert all(row["score_predicted"] == row["score"] for row in predicted)
+    assert all(row[f"{name}_predicted"] == row[name] for row in predicted for name in ("score", "best_score"))
     assert "deal    1    2    3    4    5    6\n" in run("predict", "--seed", 1, "--explain", *pack).stdout.replace(
         "  \n", "\n"
     )

@@ -171,14 +171,13 @@ def test_reasons_recover_a_planted_effect(inputs):
 
 
 def test_importances_find_the_family_that_a_model_uses(inputs):
-    def predict(some):
+    def predict(some, only):
         return Predictions({"score": Estimate(column(some, "ace_deals"))}, None)
 
     target = PATIENCE.subject.targets[0]
-    model = SimpleNamespace(batch=512)
     card = {"features": FEATURES.names, "selections": {"score": {"families_alone": {"aces": 1}}}}
     predictor = SimpleNamespace(
-        game=PATIENCE, kind=KINDS["features"], card=card, targets=[target], model=model, predict=predict
+        game=PATIENCE, kind=KINDS["features"], card=card, targets=[target], batch=lambda only: 512, predict=predict
     )
     with workers(1) as on:
         lost = judging.importances(predictor, inputs, {"score": column(inputs, "ace_deals")}, on)["score"]

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from patience_ml._errors import DeckError
-from patience_ml._types import Decks, Labels
+from patience_ml._types import Array, Decks, Labels
 from patience_ml.decks.pack import Pack
 from patience_ml.games.patience.cards import CODES, PILES
 from patience_ml.games.patience.features import SIZE, features_of
+from patience_ml.games.patience.players import watching
 from patience_ml.games.patience.players.policies import StandardPlayer
 from patience_ml.games.patience.solver import best
 from patience_ml.games.patience.solver.interface import PatienceSolver
 from patience_ml.games.players import Run
-from patience_ml.games.subject import Storage, Subject, Target, Turns
+from patience_ml.games.subject import Storage, Subject, Target
 
 _WINNABLE = Target("winnable", "chance that some play wins", 0, 1, is_chance=True)
 
@@ -24,6 +25,9 @@ class _Exact:
 
     standard: StandardPlayer
     solver: PatienceSolver
+
+    def scores(self, decks: Decks) -> Array:
+        return self.standard.walks(decks)[:, -1]
 
     def labels(self, decks: Decks, run: Run) -> Labels:
         walks = self.standard.walks(decks)
@@ -82,7 +86,8 @@ def subject_of(pack: Pack, standard: StandardPlayer, solver: PatienceSolver) -> 
             network="patience" if is_full else None,
             lessons=exact.lessons,
             card_meaning="left by the standard policy",
-            turns=Turns(standard.tables, standard.step),
+            lone_labels={score.name: exact.scores},
+            turns=watching.turns_of(solver.rules),
         )
     bounded = _Bounded(solver)
     return Subject(

@@ -39,11 +39,20 @@ def interval_ends(interval: Interval, predicted: Array, spreads: Array) -> tuple
     return low, high
 
 
-def estimate(subject: Subject, target: Target, calibration: Calibration, guesses: Guesses, inputs: Inputs) -> Estimate:
+def _calibrated(
+    subject: Subject, target: Target, calibration: Calibration, guesses: Guesses, inputs: Inputs
+) -> Estimate:
     if calibration["interval"] is None:
         outputs, chances = calibration["curve"] or ([], [])
         return Estimate(np.interp(guesses.values[target.name], outputs, chances).round(DECIMALS + 1))
     predicted = point_estimate(subject, target, guesses, inputs)
-    low, high = interval_ends(calibration["interval"], predicted, guesses.spreads[target.name])
+    low, high = interval_ends(calibration["interval"], predicted, guesses.spread(target.name))
     high = np.minimum(high, upper_bound(subject, target, inputs))
     return Estimate(predicted, in_range(target, low), in_range(target, high))
+
+
+def estimate(subject: Subject, target: Target, calibration: Calibration, guesses: Guesses, inputs: Inputs) -> Estimate:
+    calibrated = _calibrated(subject, target, calibration, guesses, inputs)
+    if target.name not in guesses.limits:
+        return calibrated
+    return Estimate(*(np.clip(part, *guesses.limits[target.name]) for part in calibrated if part is not None))

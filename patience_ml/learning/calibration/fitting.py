@@ -82,7 +82,7 @@ def calibrate(
             calibration["curve"] = fit_chance(guesses.values[target.name][known], true)
         else:
             predicted = point_estimate(subject, target, guesses, inputs)
-            spreads = guesses.spreads[target.name][known].astype(float)
+            spreads = guesses.spread(target.name)[known].astype(float)
             holds_nearest = target.is_whole and can_be_exact
             calibration["interval"] = fit_interval(true - predicted[known], spreads, holds_nearest)
             calibration["reasons"] = fit_reasons(subject.features, inputs.features, predicted)

@@ -108,10 +108,14 @@ def fit(
     ks: Sequence[int],
     normalisation: str,
 ) -> Clusters:
-    """Try each view and k, and keep the best."""
+    """Try each view and k, and keep the best. Of several, a k is lowered to the number of distinct points."""
     train = train.head(MOST_DECKS)
     check = check.head(MOST_DECKS)
-    trials = [_trial(subject, train, check, view, views[view], k, normalisation) for view in views for k in ks]
+    trials = []
+    for view, names in views.items():
+        distinct = len(np.unique(train.features[:, subject.features.indices(names)], axis=0))
+        for k in sorted({min(k, distinct) for k in ks}) if len(ks) > 1 else ks:
+            trials.append(_trial(subject, train, check, view, names, k, normalisation))
     centres, chosen = max(trials, key=lambda pair: merit(pair[1]))
     evidence = [trial for _, trial in trials]
     return {**centres, **chosen, "evidence": evidence, "descriptions": _describe(subject, train, centres)}

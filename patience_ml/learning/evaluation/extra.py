@@ -24,7 +24,7 @@ from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.model import Guesses, Inputs
 from patience_ml.learning.rules.estimator import RuleLearner
 from patience_ml.learning.rules.finding import GAMES_WATCHED
-from patience_ml.learning.store.card import Calibration
+from patience_ml.learning.store.card import Calibration, CurvePoint
 from patience_ml.learning.transformers import takes_decks
 
 _FEWEST_ON_A_CURVE = 50
@@ -158,33 +158,39 @@ def _fitted_clone(extra: Extra, game: Game, target: Target, train: LabelledDecks
     return fitted
 
 
-def _warn_of_frozen_steps(extra: Extra) -> None:
+def _warn_of_earlier_fits(extra: Extra) -> None:
     if any(isinstance(part, FrozenEstimator) for part in extra.parts):
         log.warning(f"{extra.name!r} has a frozen step, which is not fitted again: be sure that it saw no test deck.")
+    elif any(getattr(part, "_saw_own_tables", False) for part in extra.parts):
+        log.warning(
+            f"{extra.name!r} learned your own tables, but the copy that is judged here is fitted again on our game: "
+            "its figures say nothing of yours, for which see its held_out_."
+        )
 
 
 def fit(extra: Extra, game: Game, schooling: Schooling, wanted: Target | None = None) -> FittedExtra:
     """Fit a clone for each target on the training decks, and calibrate them on the decks held out."""
     train, held_out = schooling
-    _warn_of_frozen_steps(extra)
+    _warn_of_earlier_fits(extra)
     clones = {target.name: _fitted_clone(extra, game, target, train) for target in _targets(extra, game, wanted)}
     inputs = _inputs(game, held_out)
     calibrations = fitting.calibrate(game.subject, _guess(extra, game, clones, inputs), inputs, held_out.labels)
     return FittedExtra(extra, game, clones, calibrations, extra.decks_used(train))
 
 
-def learning_curve(extra: Extra, game: Game, schooling: Schooling, wanted: Target) -> dict[int, float]:
+def learning_curve(extra: Extra, game: Game, schooling: Schooling, wanted: Target) -> list[CurvePoint]:
     """Return the R² on the decks held out, of clones fitted on growing shares of the training decks."""
     train, held_out = schooling
-    _warn_of_frozen_steps(extra)
+    _warn_of_earlier_fits(extra)
     [target] = _targets(extra, game, wanted)
     inputs = _inputs(game, held_out)
     true = held_out.truth(target.name)
     known = ~np.isnan(true)
     fewest = 1 if extra.learns_rules else _FEWEST_ON_A_CURVE
-    curve = {}
+    curve = []
     for size in (extra.decks_used(train) // share for share in (*FeatureSettings.curve_shares, 1)):
         if size >= fewest:
             guesses = _guess(extra, game, {target.name: _fitted_clone(extra, game, target, train.head(size))}, inputs)
-            curve[size] = r2(true[known], applying.point_estimate(game.subject, target, guesses, inputs)[known])
+            predicted = applying.point_estimate(game.subject, target, guesses, inputs)
+            curve.append(CurvePoint(decks=size, r2=r2(true[known], predicted[known])))
     return curve

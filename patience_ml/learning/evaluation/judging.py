@@ -9,6 +9,7 @@ import numpy as np
 
 from patience_ml._types import Array, Decks, Labels, Progress, silent
 from patience_ml._workers import Workers, spans
+from patience_ml.datasets.loading import LabelledDecks
 from patience_ml.games.players import Run
 from patience_ml.games.subject import Subject, Target
 from patience_ml.learning.calibration.applying import Estimate, upper_bound
@@ -57,6 +58,7 @@ class TargetResult:
     """One target, on the decks whose truth is known."""
 
     target: Target
+    decks: int
     true: Array
     predicted: Array
     undecided: float
@@ -74,7 +76,7 @@ class Judged(NamedTuple):
     decks: int
     targets: list[TargetResult]
     importances: dict[str, dict[str, float]]
-    proof: Proof | None
+    proofs: dict[str, Proof]
 
 
 class JudgedExtra(NamedTuple):
@@ -144,6 +146,7 @@ def judge_target(
         baseline |= measure({"rmse": metrics.rmse, "r2": metrics.r2}, true, simple - (simple - true).mean())
     return TargetResult(
         target=target,
+        decks=len(inputs),
         true=true,
         predicted=predicted,
         undecided=float(1 - known.mean()),
@@ -157,13 +160,16 @@ def judge_target(
     )
 
 
-def _estimates(predictor: Predictor, inputs: Inputs, on: Workers, progress: Progress = silent) -> dict[str, Estimate]:
-    batches = [(inputs[start : start + count],) for start, count in spans(0, len(inputs), predictor.model.batch)]
+def _estimates(
+    predictor: Predictor, inputs: Inputs, on: Workers, only: Target | None = None, progress: Progress = silent
+) -> dict[str, Estimate]:
+    size = predictor.batch(only)
+    batches = [(inputs[start : start + count], only) for start, count in spans(0, len(inputs), size)]
     task = f"Predicting {predictor.game.name} by the {predictor.kind.title}"
     parts = []
     for predictions in on.map(predictor.predict, batches):
         parts.append(predictions.estimates)
-        progress(task, min(len(parts) * predictor.model.batch, len(inputs)), len(inputs))
+        progress(task, min(len(parts) * size, len(inputs)), len(inputs))
     joined = {}
     for name in parts[0]:
         columns = zip(*(part[name] for part in parts), strict=True)
@@ -171,19 +177,27 @@ def _estimates(predictor: Predictor, inputs: Inputs, on: Workers, progress: Prog
     return joined
 
 
-def judge(predictor: Predictor, inputs: Inputs, labels: Labels, on: Workers, progress: Progress = silent) -> Judged:
-    estimates = _estimates(predictor, inputs, on, progress)
-    calibrations = predictor.card["calibrations"]
-    tasks = [
-        (predictor.game.subject, target, calibrations[target.name], inputs, labels, estimates[target.name])
-        for target in predictor.targets
-    ]
+def judge(predictor: Predictor, tests: LabelledDecks, most_slow: int, on: Workers, progress: Progress) -> Judged:
+    """Judge each target on all the test decks, or if it takes a search on the first `most_slow`."""
+    game = predictor.game
+    inputs = Inputs(tests.decks(game.pack), tests.features)
+    first = tests.head(most_slow) if predictor.model.slow else tests
+    estimates = _estimates(predictor, inputs[: len(first)], on, progress=progress)
+
+    tasks = []
+    for target in predictor.targets:
+        some = first if target.name in predictor.model.slow else tests
+        if len(some) > len(first):
+            estimates |= _estimates(predictor, inputs, on, target, progress)
+        calibration = predictor.card["calibrations"][target.name]
+        tasks.append((game.subject, target, calibration, inputs[: len(some)], some.labels, estimates[target.name]))
+    results = list(on.map(judge_target, tasks))
     return Judged(
         predictor,
-        len(inputs),
-        list(on.map(judge_target, tasks)),
-        importances(predictor, inputs, labels, on),
-        predictor.model.prove(predictor.game.pack, on),
+        results[0].decks,
+        results,
+        importances(predictor, inputs, tests.labels, on),
+        predictor.model.prove(game.pack, on, inputs.decks[: len(first)], first.labels),
     )
 
 
@@ -213,7 +227,7 @@ def importances(predictor: Predictor, inputs: Inputs, labels: Labels, on: Worker
 def costs(predictor: Predictor, decks: Decks) -> dict[str, float]:
     """Time a prediction and the exact answers on the same decks, in microseconds a deck on one core."""
     game = predictor.game
-    decks = decks[: max(_FEWEST_TIMED_DECKS, game.solver.batch // 2)]
+    decks = decks[: max(_FEWEST_TIMED_DECKS, min(game.solver.batch // 2, 2 * predictor.batch()))]
     run = Run(budget=game.solver.budget)
     jobs: dict[str, Callable[[Decks], object]] = {
         "prediction": lambda some: predictor.predict(Inputs.of(game.subject, some)),

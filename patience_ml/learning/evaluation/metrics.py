@@ -37,7 +37,8 @@ def rmse(true: Array, predicted: Array) -> float:
 
 
 def r2(true: Array, predicted: Array) -> float:
-    return float(1 - mse(true, predicted) / max(true.var(), 1e-12))
+    """Return the share of the variance that is predicted, or NaN if the truth never varies."""
+    return float(1 - mse(true, predicted) / true.var()) if true.min() < true.max() else np.nan
 
 
 def exact(true: Array, predicted: Array) -> float:
@@ -70,7 +71,9 @@ def measure(metrics: Mapping[str, Metric], true: Array, predicted: Array) -> Mea
     generator = np.random.default_rng(0)
     picks = (generator.integers(len(true), size=len(true)) for _ in range(_RESAMPLES))
     resampled = np.array([[metric(true[pick], predicted[pick]) for metric in metrics.values()] for pick in picks])
-    return {
-        name: Measure(metric(true, predicted), *np.quantile(values, [0.025, 0.975]).tolist())
-        for (name, metric), values in zip(metrics.items(), resampled.T, strict=True)
-    }
+    measures = {}
+    for (name, metric), values in zip(metrics.items(), resampled.T, strict=True):
+        value = metric(true, predicted)
+        defined = values[~np.isnan(values)]
+        measures[name] = Measure(value, *np.quantile(defined if len(defined) else [value], [0.025, 0.975]).tolist())
+    return measures

@@ -1,7 +1,6 @@
-"""Training a game's features model. The rules model fits its other targets with the same steps."""
+"""Training a game's features model."""
 
 import io
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,10 +21,10 @@ from patience_ml.learning.features.fitting import Fitter, Sample, score_anew
 from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.features.splits import Splits, load_splits
 from patience_ml.learning.graphs import Graph
-from patience_ml.learning.kinds import FEATURES, Kind, Request
+from patience_ml.learning.kinds import FEATURES, Request
 from patience_ml.learning.model import Inputs, in_range
 from patience_ml.learning.store import folders
-from patience_ml.learning.store.card import CurvePoint, GraphCard, ModelCard, Selection, Training
+from patience_ml.learning.store.card import Candidate, CurvePoint, GraphCard, ModelCard, Selection
 from patience_ml.learning.transformers import DeckFeatures
 
 
@@ -48,75 +47,56 @@ class Fitted:
         self.pipelines[target] = f"{target}.joblib"
         self.files[self.pipelines[target]] = buffer.getvalue()
 
-
-def _graphs(fitter: Fitter, target: Target, pipeline: Pipeline, check: Sample) -> tuple[bytes, bytes | None]:
-    """Return the graph of a target, and that of its spread."""
-    graph = estimator_graph(pipeline, pipeline.n_features_in_)
-    if target.is_chance:
-        return graph, None
-    predicted = in_range(target, Graph(graph).column(check.columns))
-    spread = fitter.spread(check.columns, predicted, check.truth(target.name))
-    return graph, estimator_graph(spread, spread.n_features_in_)
+    def add(self, other: "Fitted") -> None:
+        self.files |= other.files
+        self.graphs += other.graphs
+        self.pipelines |= other.pipelines
+        self.selections |= other.selections
 
 
-def fit_targets(
-    game: Game, fitter: Fitter, targets: Sequence[Target], train: Sample, check: Sample, on: Workers, progress: Progress
-) -> Fitted:
-    """Keep for each target the candidate with the least error on `check`."""
+def _try_all(fitter: Fitter, target: Target, train: Sample, check: Sample) -> list[tuple[Pipeline, Candidate]]:
+    first, *others = fitter.settings.normalisations
+    tried = [fitter.candidate(target, "mean", first, train, check)]
+    for estimator in (name for name in fitter.settings.estimators if name != "mean"):
+        pipeline, candidate = fitter.candidate(target, estimator, first, train, check)
+        tried.append((pipeline, candidate))
+        for other in others:
+            if estimator == "boosting":  # Trees see only the order of values, which no normalisation changes.
+                tried.append((pipeline, {**candidate, "normalisation": other}))
+            else:
+                tried.append(fitter.candidate(target, estimator, other, train, check))
+    return tried
+
+
+def _fit_target(game: Game, fitter: Fitter, target: Target, splits: Splits) -> Fitted:
+    """Keep the candidate with the least error on the validation decks."""
     settings = fitter.settings
-    choices = [("mean", settings.normalisations[0])]
-    choices += [(name, kind) for name in settings.estimators if name != "mean" for kind in settings.normalisations]
-    sizes = [size for share in settings.curve_shares if (size := len(train.columns) // share) >= settings.fewest_decks]
-    trying = [[on.submit(fitter.candidate, target, *choice, train, check) for choice in choices] for target in targets]
+    train = fitter.sample(splits.train)
+    check = fitter.sample(splits.validation)
+    tried = _try_all(fitter, target, train, check)
+    pipeline, best = min(tried, key=lambda pair: pair[1]["rmse"])
+    sizes = [size for share in settings.curve_shares if (size := len(splits.train) // share) >= settings.fewest_decks]
+    curve = [CurvePoint(decks=size, r2=score_anew(pipeline, target.name, train.head(size), check)) for size in sizes]
     fitted = Fitted()
-    progress(f"Training {game.name}", 0, len(targets))
-    for done, (target, tasks) in enumerate(zip(targets, trying, strict=True), 1):
-        tried = [on.wait(task) for task in tasks]
-        pipeline, best = min(tried, key=lambda pair: pair[1]["rmse"])
-        exporting = on.submit(_graphs, fitter, target, pipeline, check)
-        scores = on.map(score_anew, ((pipeline, target.name, train.head(size), check) for size in sizes))
-        curve = zip([*sizes, len(train.columns)], [*scores, best["r2"]], strict=True)
-        fitted.selections[target.name] = Selection(
-            model=best["model"],
-            normalisation=best["normalisation"],
-            candidates=[candidate for _, candidate in tried],
-            families_alone={},
-            learning_curve=[CurvePoint(decks=size, r2=score) for size, score in curve],
-        )
-        graph, spread = on.wait(exporting)
-        fitted.add_graph(graph, ["columns"], target.name)
-        if spread:
-            fitted.add_graph(spread, ["columns", target.name], f"{target.name}_spread")
-        if settings.pipelines:
-            pack: dict[str, Any] = dict(variation(game))
-            fitted.add_pipeline(target.name, DeckFeatures(game.name, fitter.names, **pack), pipeline)
-        progress(f"Training {game.name}", done, len(targets))
-    return fitted
-
-
-def calibrated_card(
-    kind: Kind, game: Game, fitter: Fitter, fitted: Fitted, splits: Splits, training: Training
-) -> ModelCard:
-    subject = game.subject
-    # The graphs' single precision moves a few predictions, so it is the graphs that are calibrated.
-    model = kind.load(subject, fitter.names, fitted.graphs, fitted.files.__getitem__)
-    inputs = Inputs(splits.calibration.decks(game.pack), splits.calibration.features)
-    return ModelCard(
-        kind=kind.name,
-        game=game.name,
-        rules=game.settings,
-        features=fitter.names,
-        graphs=fitted.graphs,
-        pipelines=fitted.pipelines,
-        shape=None,
-        settings=asdict(fitter.settings),
-        training=training,
-        selections=fitted.selections,
-        calibrations=calibrate(subject, model.guess(inputs), inputs, splits.calibration.labels),
-        usual=fit_usual(subject.features, splits.train.features[: fitter.settings.most_held_out]),
-        clusters=None,
-        versions=versions("numpy", "scikit-learn", "skl2onnx", "onnx", "onnxruntime"),
+    fitted.selections[target.name] = Selection(
+        model=best["model"],
+        normalisation=best["normalisation"],
+        candidates=[candidate for _, candidate in tried],
+        families_alone=fitter.families_alone(target.name, splits.train, splits.validation),
+        learning_curve=[*curve, CurvePoint(decks=len(splits.train), r2=best["r2"])],
     )
+    graph = estimator_graph(pipeline, pipeline.n_features_in_)
+    fitted.add_graph(graph, ["columns"], target.name)
+    if not target.is_chance:
+        predicted = in_range(target, Graph(graph).column(check.columns))
+        spread = fitter.spread(check.columns, predicted, check.truth(target.name))
+        fitted.add_graph(
+            estimator_graph(spread, spread.n_features_in_), ["columns", target.name], f"{target.name}_spread"
+        )
+    if settings.pipelines:
+        pack: dict[str, Any] = dict(variation(game))
+        fitted.add_pipeline(target.name, DeckFeatures(game.name, fitter.names, **pack), pipeline)
+    return fitted
 
 
 def check(game: Game, request: Request) -> None:
@@ -135,16 +115,41 @@ def train(game: Game, folder: Path, request: Request, on: Workers, progress: Pro
         pipelines=request.pipelines,
     )
     splits, training = load_splits(request.dataset(game), settings)
-    learning = splits.train, splits.validation
-    views = subject.features.cluster_views
-    clustering = on.submit(fit_clusters, subject, *learning, views, settings.cluster_counts, settings.normalisations[0])
     fitter = Fitter(subject.features, settings)
     targets = [target for target in subject.targets if not target.is_rare]
-    families = {target.name: on.submit(fitter.families_alone, target.name, *learning) for target in targets}
-    train, check = map(fitter.sample, learning)
-    fitted = fit_targets(game, fitter, targets, train, check, on, progress)
-    for name, selection in fitted.selections.items():
-        selection["families_alone"] = on.wait(families[name])
-    card = calibrated_card(FEATURES, game, fitter, fitted, splits, training)
-    card["clusters"] = on.wait(clustering)
+    fitting = [on.submit(_fit_target, game, fitter, target, splits) for target in targets]
+    views = subject.features.cluster_views
+    clustering = on.submit(
+        fit_clusters,
+        subject,
+        splits.train,
+        splits.validation,
+        views,
+        settings.cluster_counts,
+        settings.normalisations[0],
+    )
+    fitted = Fitted()
+    for done, task in enumerate(fitting):
+        progress(f"Training {game.name}", done, len(targets))
+        fitted.add(on.wait(task))
+    # The graphs' single precision moves a few predictions, so it is the graphs that are calibrated.
+    model = FEATURES.load(subject, fitter.names, fitted.graphs, fitted.files.__getitem__)
+    inputs = Inputs(splits.calibration.decks(game.pack), splits.calibration.features)
+    card = ModelCard(
+        kind=FEATURES.name,
+        game=game.name,
+        rules=game.settings,
+        features=fitter.names,
+        graphs=fitted.graphs,
+        pipelines=fitted.pipelines,
+        shape=None,
+        settings=asdict(settings),
+        training=training,
+        selections=fitted.selections,
+        calibrations=calibrate(subject, model.guess(inputs), inputs, splits.calibration.labels),
+        usual=fit_usual(subject.features, splits.train.features[: settings.most_held_out]),
+        clusters=on.wait(clustering),
+        versions=versions("numpy", "scikit-learn", "skl2onnx", "onnx", "onnxruntime"),
+    )
     folders.save(folder, card, fitted.files)
+    progress(f"Training {game.name}", len(targets), len(targets))

@@ -1,189 +1,132 @@
-"""Finding rules from the table before and after each turn, one rule at a time. No move is ever shown.
+"""Finding rules by watching. Each finder says which cards were played and which passed over, and `conditions` why.
 
-1. Play each turn by the rules so far. Those that end on the table that was seen are explained.
-2. Where play stalled, fit decision trees to "this top card is not in its place on the table that was seen".
-3. Each pure leaf is a candidate. Drop every test that its purity does not need.
-4. Try each candidate with each action, keep the one that explains the most turns, and go back to 1.
-5. If turns are still unexplained, mend the rules: give one another action, or one more condition.
-
-One large tree for all the rules is far less stable.
+In a game of piles no move is ever shown, only the table before and after each turn.
 """
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
-from typing import Any, NamedTuple
+from itertools import combinations, pairwise
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
 
-from patience_ml._types import Array
-from patience_ml.learning.rules.questions import EMPTY_PILES, QUESTIONS, RANK
-from patience_ml.learning.rules.rulebook import ACTIONS, OFF, Condition, Rule, Rulebook
-from patience_ml.learning.rules.tables import Tables, rank_of
+from patience_ml._types import Array, Decks
+from patience_ml.learning.rules.conditions import binding_conditions, telling_conditions
+from patience_ml.learning.rules.hops import HOP_QUESTIONS, Hops, Pairs
+from patience_ml.learning.rules.imagining import after_moves
+from patience_ml.learning.rules.questions import QUESTIONS
+from patience_ml.learning.rules.rulebook import (
+    ANY_GAP,
+    LEFTMOST_GAP,
+    OFF,
+    RIGHTMOST_GAP,
+    Choices,
+    Rule,
+    Rulebook,
+    first_pile,
+    play_turn,
+)
+from patience_ml.learning.rules.tables import Tables, Tops
 
 GAMES_WATCHED = 300
-"""Thirty are nearly always enough. The rest make sure of the rare cases."""
+"""A hundred are nearly always enough. The rest make sure of the rare cases."""
 _MOST_RULES = 8
-_TREES = 8
-_DEPTH = 7
-_LEAVES_A_TREE = 3
-_SMALLEST_LEAF = 3
-_WORTH_MENDING = 0.25  # Rules that explain less are not nearly right.
-_NAMES = list(QUESTIONS)
+_TURNS_A_SLIP = 1000
+"""Moves that are seen no more often than this are taken for mistakes in the record."""
+_MOVES_A_REFUSAL = 20
+"""A player who makes this many moves for each one left unmade is taken to have no choice."""
 
 
-class _Test(NamedTuple):
-    column: int
-    is_above: bool
-    limit: int
+def _answers(tops: Tops) -> dict[str, Array]:
+    return {name: question.answer(tops) for name, question in QUESTIONS.items()}
 
 
-_Leaf = tuple[_Test, ...]
+def explained(rules: Sequence[Rule], before: Tables, after: Tables) -> Array:
+    """Flag the turns that some rules end on the table that was seen."""
+    return play_turn(rules, before.copy()).equals(after)
 
 
-class _TopCards(NamedTuple):
-    """The top cards of the tables on which play has stalled."""
-
-    answers: Array
-    """`[card, question]`."""
-    went: Array
-
-    def passing(self, leaf: _Leaf) -> Array:
-        passes = np.ones(len(self.went), bool)
-        for column, is_above, limit in leaf:
-            passes &= (self.answers[:, column] > limit) == is_above
-        return passes
-
-    def worth(self, leaf: _Leaf) -> tuple[int, int, int]:
-        """Prefer more cards, then fewer tests, then plainer questions."""
-        return int(self.passing(leaf).sum()), -len(leaf), -sum(test.column for test in leaf)
-
-
-def _top_cards(stalled: Tables, after: Tables) -> _TopCards:
-    heights = stalled.heights
-    tops = stalled.at(heights)
-    showing = heights > 0
-    answers = np.column_stack([question.answer(tops, heights)[showing] for question in QUESTIONS.values()])
-    return _TopCards(answers, went=(after.at(heights) != tops)[showing])
-
-
-def _pure_leaves(tree: Any, node: int = 0, tests: _Leaf = ()) -> Iterator[_Leaf]:
-    """Yield the tests on the way to each leaf from which every card went."""
-    if tree.children_left[node] >= 0:
-        column = int(tree.feature[node])
-        limit = int(tree.threshold[node])
-        yield from _pure_leaves(tree, tree.children_right[node], (*tests, _Test(column, True, limit)))
-        yield from _pure_leaves(tree, tree.children_left[node], (*tests, _Test(column, False, limit)))
-    elif tree.value[node, 0, 0] == 0 and tree.n_node_samples[node] >= _SMALLEST_LEAF:
-        yield tests
-
-
-def _stand_ins(rest: _Leaf, cards: _TopCards) -> Iterator[_Leaf]:
-    """Yield pure leaves made of some tests and at most one more."""
-    passes = cards.passing(rest)
-    stayed = cards.answers[passes & ~cards.went]
-    if not len(stayed):
-        yield rest
-        return
-    # One test can shut out every card that stayed only by passing their greatest answer, or their least.
-    went = cards.answers[passes & cards.went]
-    greatest = stayed.max(axis=0)
-    column = int((went > greatest).sum(axis=0).argmax())
-    yield (*rest, _Test(column, True, int(greatest[column])))
-    least = stayed.min(axis=0)
-    column = int((went < least).sum(axis=0).argmax())
-    yield (*rest, _Test(column, False, int(least[column]) - 1))
-
-
-def _simplified(leaf: _Leaf, cards: _TopCards) -> _Leaf:
-    """Drop a test, or swap it for a wider or plainer one, for as long as the leaf stays pure."""
-    while True:
-        options = [leaf]
-        for dropped in range(len(leaf)):
-            options += _stand_ins(leaf[:dropped] + leaf[dropped + 1 :], cards)
-        best = max(options, key=cards.worth)
-        if best is leaf:
-            return tuple(sorted(leaf))
-        leaf = best
-
-
-def _leaves(cards: _TopCards) -> list[_Leaf]:
-    if cards.went.all():
-        return [()]
-    leaves = set()
-    for number in range(_TREES):
-        share = 0.5 if number else None  # All but the first tree see only some questions, so that they differ.
-        tree = DecisionTreeClassifier(criterion="entropy", max_depth=_DEPTH, max_features=share, random_state=number)
-        tree.fit(cards.answers, cards.went)
-        leaves.update(sorted(_pure_leaves(tree.tree_), key=len)[:_LEAVES_A_TREE])
-    return sorted({_simplified(leaf, cards) for leaf in leaves})
-
-
-def _rule(leaf: _Leaf, action: str, ranks: Array) -> Rule:
-    conditions = []
-    for column, is_above, limit in leaf:
-        condition = Condition(_NAMES[column], is_above, limit)
-        if condition.question == RANK:  # In a pack that goes from the 9 to the Ace, "above 9" means an Ace.
-            condition = replace(condition, limit=int(min(ranks[ranks > limit], default=limit + 1)) - 1)
-        if action == OFF or condition != Condition(EMPTY_PILES, True, 0):  # A move needs an empty pile anyway.
-            conditions.append(condition)
-    return Rule(tuple(conditions), action)
-
-
-def _tried(book: Rulebook, rules: tuple[Rule, ...], before: Tables, after: Tables) -> tuple[Rulebook, Tables]:
-    """Play the turns by some rules. Return them with the turns that they explain, and where play stalls."""
-    book = replace(book, rules=rules)
-    stalled = before.copy()
-    book.play_turn(stalled)
-    return replace(book, turns_explained=int(stalled.equals(after).sum())), stalled
-
-
-def _variants(rules: tuple[Rule, ...]) -> Iterator[tuple[Rule, ...]]:
-    for number, rule in enumerate(rules):
-        earlier = rules[:number]
-        later = rules[number + 1 :]
-        for action in ACTIONS:
-            yield (*earlier, *later, replace(rule, action=action))
-        for question, is_above in product(QUESTIONS, (True, False)):
-            narrower = replace(rule, conditions=(*rule.conditions, Condition(question, is_above, 0)))
-            yield (*earlier, narrower, *later)
-
-
-def _mended(book: Rulebook, before: Tables, after: Tables) -> Rulebook:
-    """A rule that is nearly right leaves no stalled card to learn from, so its variants are tried by playing."""
-    while book.turns_watched * _WORTH_MENDING <= book.turns_explained < book.turns_watched:
-        trials = (_tried(book, rules, before, after)[0] for rules in _variants(book.rules))
-        best = max([book, *trials], key=lambda trial: trial.turns_explained)
-        if best is book:
+def _find_discards(before: Tables, after: Tables) -> tuple[Rule, ...]:
+    """Learn from the tables on which play stalls with no gap, since only a discard can come next there."""
+    rules: tuple[Rule, ...] = ()
+    while len(rules) < _MOST_RULES:
+        tops = Tops(play_turn(rules, before.copy()))
+        has_no_gap = (tops.heights > 0).all(axis=0)
+        stays = after.hold(tops.cards.T).T
+        conditions = telling_conditions(_answers(tops), has_no_gap & ~stays, has_no_gap & stays)
+        if conditions is None:
             break
-        book = best
-    return book
+        rules += (Rule(conditions, OFF),)
+    return rules
 
 
-def _pruned(book: Rulebook, before: Tables, after: Tables) -> Rulebook:
-    """Drop each condition that the order of play makes needless, such as that no like card lies further left."""
-    for number, found in enumerate(book.rules):
-        for condition in found.conditions:
-            rules = list(book.rules)
-            rules[number] = Rule(tuple(kept for kept in rules[number].conditions if kept != condition), found.action)
-            shorter, _ = _tried(book, tuple(rules), before, after)
-            if shorter.turns_explained >= book.turns_explained:
-                book = shorter
-    return book
+def _next_move(action: str, stalled: Tables, after: Tables) -> Rule | None:
+    """The card that ends at the bottom of the first gap moved first, unless the first was then discarded."""
+    tops = Tops(stalled)
+    gaps = tops.heights == 0
+    is_clear = gaps.any(axis=0) & (gaps | after.hold(tops.cards.T).T).all(axis=0)
+    filling = after.cards[np.arange(len(after)), first_pile(gaps, action == RIGHTMOST_GAP), 1]
+    played = is_clear & ~gaps & (tops.cards == filling)
+    # A rule acts on the leftmost card that it fits, so nothing is known of those further right.
+    is_further_left = played.cumsum(axis=0) == 0
+    conditions = telling_conditions(_answers(tops), played, is_clear & ~gaps & is_further_left)
+    return None if conditions is None else Rule(conditions, action)
 
 
-def find_rules(before: Tables, after: Tables) -> Rulebook:
-    ranks = np.unique(rank_of(before.cards))
-    book, stalled = _tried(Rulebook((), len(before.heights), len(before), 0), (), before, after)
-    while len(book.rules) < _MOST_RULES and not book.explains_all:
-        cards = _top_cards(stalled, after)
-        leaves = _leaves(cards) if cards.went.any() else []
-        candidates = [_rule(leaf, action, ranks) for leaf in leaves for action in ACTIONS]
-        candidates.sort(key=lambda rule: len(rule.conditions))
-        trials = [(book, stalled), *(_tried(book, (*book.rules, rule), stalled, after) for rule in candidates)]
-        best, stalled = max(trials, key=lambda trial: trial[0].turns_explained)
-        if best is book:
+def _with_moves(rules: tuple[Rule, ...], before: Tables, after: Tables) -> Rulebook:
+    """Add moves for as long as one explains more turns."""
+    while len(rules) < _MOST_RULES:
+        stalled = play_turn(rules, before.copy())
+        moves = (_next_move(action, stalled, after) for action in (LEFTMOST_GAP, RIGHTMOST_GAP))
+        trials = [rules, *((*rules, move) for move in moves if move)]
+        best = max(trials, key=lambda trial: explained(trial, before, after).sum())
+        if best is rules:
             break
-        book = best
-    return _pruned(_mended(book, before, after), before, after)
+        rules = best
+    return Rulebook(rules, len(before.heights), len(before), int(explained(rules, before, after).sum()))
+
+
+def find_policy(before: Tables, after: Tables) -> Rulebook:
+    """A card that goes later in a turn can pass for one that goes first, so try without each discard too."""
+    discards = _find_discards(before, after)
+    fewer = combinations(discards, len(discards) - 1) if len(discards) > 1 else []
+    books = [_with_moves(some, before, after) for some in (*fewer, discards)]
+    return max(books, key=lambda book: book.turns_explained)
+
+
+def find_choices(before: Tables, after: Tables) -> Choices:
+    """A turn shows its move if one move explains it, and the moved card still lies in the gap."""
+    no_moves = Choices(_find_discards(before, after), moves=(), must_fill=False, piles=len(before.heights))
+    stalled = play_turn(no_moves.discards, before.copy())
+    moved = after_moves(replace(no_moves, moves=(Rule((), ANY_GAP),)), stalled)
+    would_show = moved.tables.heights[moved.gaps, np.arange(len(moved.gaps))] > 0
+    shown = would_show & moved.tables.equals(after[moved.parents])
+    if shown.sum() * _TURNS_A_SLIP <= len(before):
+        return no_moves
+    offered = np.zeros(stalled.heights.shape, bool)
+    offered[moved.sources[would_show], moved.parents[would_show]] = True
+    turns = moved.parents[shown]
+    conditions = binding_conditions(_answers(Tops(stalled, turns)), offered[:, turns], moved.sources[shown])
+    bound = replace(no_moves, moves=(Rule(conditions, ANY_GAP),), must_fill=True)
+    refusals = np.count_nonzero(~bound.may_deal(Tops(after)))
+    return replace(bound, must_fill=bool(refusals * _MOVES_A_REFUSAL < len(turns)))
+
+
+def find_hops(decks: Decks, orders: Sequence[Sequence[int]]) -> Hops:
+    """Learn from the positions turned in each game. Where a game ends, every face-up card was passed over."""
+    size = decks.shape[1]
+    rows = []
+    for game, order in enumerate(orders):
+        rows += [(game, start, end, True) for start, end in pairwise(order)]
+        rows += [(game, order[-1], end, False) for end in range(size) if end not in order]
+    games, starts, ends, went = np.array(rows).T
+    played = went.astype(bool)
+    ranks = decks.astype(int)
+    pairs = Pairs(ranks[games, starts], ranks[games, ends], (ends - starts) % size, size)
+    answers = {name: question(pairs) for name, question in HOP_QUESTIONS.items()}
+    hops = Hops((), hops_watched=int(played.sum()), hops_explained=0)
+    while len(hops.ways) < _MOST_RULES:
+        way = telling_conditions(answers, played & ~hops.allow(pairs), ~played)
+        if way is None:
+            break
+        hops = replace(hops, ways=(*hops.ways, way))
+    return replace(hops, hops_explained=int((played & hops.allow(pairs)).sum()))

@@ -1,57 +1,164 @@
-"""The rules kind of model, run from its data and graphs alone: no scikit-learn, and no pickles."""
+"""The rules kind of model, run from its data alone: no scikit-learn, and no pickles.
 
+Each model stores the names of the targets whose rules were `proved`. Only of those is it ever sure.
+"""
+
+import json
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from patience_ml._types import Array, Decks, FeatureMatrix
+from patience_ml._errors import ModelError
+from patience_ml._types import Decks, Labels
 from patience_ml._workers import Workers
 from patience_ml.decks.pack import Pack
-from patience_ml.games.subject import Subject
+from patience_ml.games.subject import Circle, Subject, Turns
 from patience_ml.learning.features.model import Regressions
 from patience_ml.learning.model import Guesses, Inputs, Model, Proof
-from patience_ml.learning.rules import proof
-from patience_ml.learning.rules.rulebook import Rulebook
+from patience_ml.learning.rules import lines, proof
+from patience_ml.learning.rules.hops import Hops
+from patience_ml.learning.rules.imagining import NARROW, best_scores
+from patience_ml.learning.rules.rulebook import Choices, Rulebook
+from patience_ml.learning.rules.tables import CODES
 from patience_ml.learning.store.card import GraphCard
 
 RULES_FILE = "rules.json"
+SCORE, BEST_SCORE, WINNABLE = "score", "best_score", "winnable"
+EXPECTED_LENGTH, BEST_LENGTH = "expected_length", "best_length"
+_LINES = 2048
+_MOST_FORKS = 100_000
 
 
-def columns_of(book: Rulebook, decks: Decks, walks: Array, features: FeatureMatrix) -> Array:
-    """Return what the other targets are predicted from.
-
-    The walk under the first rule alone shows how much hangs on the later ones, where better play differs.
-    """
-    return np.hstack([walks, book.first(1).imagine(decks).walks, features], dtype=np.float32)
+def _played(book: Rulebook, decks: Decks) -> Guesses:
+    walks, ends = book.imagine(decks)
+    return Guesses({SCORE: walks[:, -1]}, cards=ends.hold(CODES[decks]), walks=walks)
 
 
-class RulesModel(Model):
-    """It gets the game's first target by playing the deck out. Each other target has a graph on the walks."""
+def _policy_proof(book: Rulebook, turns: Turns, pack: Pack, on: Workers, decks: Decks, labels: Labels) -> Proof:
+    missed = book.imagine(decks).walks[:, -1] != labels[SCORE]
+    return proof.check_policy(book, turns.step, pack, on)._replace(missed=int(missed.sum()))
 
-    batch = 2048
 
-    def __init__(
-        self, subject: Subject, features: list[str], graphs: list[GraphCard], read: Callable[[str], bytes]
-    ) -> None:
-        self._subject = subject
-        self._columns = subject.features.indices(features)
-        self._regressions = Regressions(subject.targets, graphs, read)
-        self.book = Rulebook.from_json(read(RULES_FILE))
+@dataclass
+class PilesModel(Model):
+    """One game by the policy gives the score. Every game by the choices gives the best score."""
+
+    turns: Turns
+    policy: Rulebook
+    choices: Choices
+    width: int
+    proved: tuple[str, ...] = ()
+    slow = (BEST_SCORE, WINNABLE)
+
+    def __post_init__(self) -> None:
+        self.batch = 128 if self.width == NARROW else 2048
+
+    def guess_one(self, inputs: Inputs, target: str) -> Guesses:
+        if target != SCORE:
+            return self.guess(inputs)
+        played = _played(self.policy, inputs.decks)
+        score = played.values[SCORE]
+        return played._replace(limits={SCORE: (score, score)}) if SCORE in self.proved else played
 
     def guess(self, inputs: Inputs) -> Guesses:
-        walks, ends = self.book.imagine(inputs.decks)
-        others = self._regressions.guess(columns_of(self.book, inputs.decks, walks, inputs.features[:, self._columns]))
-        played = self._subject.targets[0].name
-        return Guesses(
-            values={played: walks[:, -1], **others.values},
-            spreads={played: np.ones(len(inputs)), **others.spreads},
-            cards=ends.hold(inputs.decks),
-            walks=walks,
+        played = self.guess_one(inputs, SCORE)
+        found, is_whole = best_scores(self.choices, inputs.decks, self.width)
+        best = np.minimum(found, played.values[SCORE])  # A narrow search may have dropped the policy's own game.
+        limits = dict(played.limits)
+        if SCORE in self.proved:
+            is_sure = BEST_SCORE in self.proved
+            least = np.where(is_sure & is_whole, best, 0)
+            most = best if is_sure else played.values[SCORE]
+            limits |= {BEST_SCORE: (least, most), WINNABLE: (most == 0, least == 0)}
+        values = {**played.values, BEST_SCORE: best, WINNABLE: (best == 0).astype(float)}
+        return Guesses(values, cards=played.cards, walks=played.walks, limits=limits)
+
+    def rules(self) -> list[str]:
+        between = "That is the standard policy. These are the choices of any player:"
+        return [*self.policy.sentences(), between, *self.choices.sentences()]
+
+    def prove(self, pack: Pack, on: Workers, decks: Decks, labels: Labels) -> dict[str, Proof]:
+        choices = proof.check_choices(self.choices, self.turns.legal, pack, on)
+        if choices.verdict == "undecided":
+            found, is_whole = best_scores(self.choices, decks, self.width)
+            missed = np.where(is_whole, found != labels[BEST_SCORE], found < labels[BEST_SCORE])
+            choices = choices._replace(missed=int(missed.sum()))
+        policy = _policy_proof(self.policy, self.turns, pack, on, decks, labels)
+        return {SCORE: policy, BEST_SCORE: choices, WINNABLE: choices}
+
+
+@dataclass
+class CircleModel(Model):
+    circle: Circle
+    hops: Hops
+    proved: tuple[str, ...] = ()
+    slow = (EXPECTED_LENGTH, BEST_LENGTH)
+    batch = 100
+
+    def guess_one(self, inputs: Inputs, target: str) -> Guesses:
+        arrows = self.hops.arrows(inputs.decks)
+        if target == EXPECTED_LENGTH:
+            turned = lines.turned_chances(arrows, _LINES)
+            return Guesses({target: turned.sum(axis=1)}, cards=np.minimum(turned, 1))
+        longest, is_whole = lines.longest_lines(arrows, _MOST_FORKS)
+        limits = {target: (longest, np.where(is_whole, longest, arrows.shape[1]))}
+        return Guesses({target: longest}, limits=limits if target in self.proved else {})
+
+    def guess(self, inputs: Inputs) -> Guesses:
+        mean = self.guess_one(inputs, EXPECTED_LENGTH)
+        best = self.guess_one(inputs, BEST_LENGTH)
+        return Guesses({**mean.values, **best.values}, cards=mean.cards, limits=best.limits)
+
+    def rules(self) -> list[str]:
+        return self.hops.sentences()
+
+    def prove(self, pack: Pack, on: Workers, decks: Decks, labels: Labels) -> dict[str, Proof]:
+        return dict.fromkeys(self.slow, on.run(proof.check_hops, self.hops, self.circle.leads_to, pack))
+
+
+@dataclass
+class _PolicyModel(Model):
+    """A model of format 2. It knows only the policy, and has boosted trees for the other targets."""
+
+    turns: Turns
+    policy: Rulebook
+    regressions: Regressions
+    features: list[int]
+    batch = 2048
+
+    def guess(self, inputs: Inputs) -> Guesses:
+        played = _played(self.policy, inputs.decks)
+        first_rule = Rulebook(self.policy.rules[:1], self.policy.piles, 0, 0)
+        assert played.walks is not None
+        columns = [played.walks, first_rule.imagine(inputs.decks).walks, inputs.features[:, self.features]]
+        others = self.regressions.guess(np.hstack(columns).astype(np.float32))
+        score = played.values[SCORE]
+        limits = {BEST_SCORE: (np.zeros(len(score)), score), WINNABLE: (score == 0, np.ones(len(score)))}
+        return played._replace(
+            values={**played.values, **others.values},
+            spreads=others.spreads,
+            limits=limits if self.policy.explains_all else {},
         )
 
     def rules(self) -> list[str]:
-        return self.book.sentences()
+        return self.policy.sentences()
 
-    def prove(self, pack: Pack, on: Workers) -> Proof | None:
-        turns = self._subject.turns
-        return proof.check(self.book, turns.step, pack, on) if turns else None
+    def prove(self, pack: Pack, on: Workers, decks: Decks, labels: Labels) -> dict[str, Proof]:
+        return {SCORE: _policy_proof(self.policy, self.turns, pack, on, decks, labels)}
+
+
+def load(subject: Subject, features: list[str], graphs: list[GraphCard], read: Callable[[str], bytes]) -> Model:
+    try:
+        stored = json.loads(read(RULES_FILE))
+        if subject.circle:
+            return CircleModel(subject.circle, Hops.of(stored["hops"]), tuple(stored["proved"]))
+        assert subject.turns is not None
+        if graphs:
+            regressions = Regressions(subject.targets, graphs, read)
+            return _PolicyModel(subject.turns, Rulebook.of(stored), regressions, subject.features.indices(features))
+        policy = Rulebook.of(stored["policy"])
+        choices = Choices.of(stored["choices"])
+        return PilesModel(subject.turns, policy, choices, stored["width"], tuple(stored["proved"]))
+    except (KeyError, TypeError, ValueError) as error:
+        raise ModelError(f"{RULES_FILE} cannot be read ({error}): upgrade patience-ml, or train again") from None

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from patience_ml._types import Array
-from patience_ml.learning.rules.tables import ACE, is_red, rank_of, suit_of
+from patience_ml.learning.rules.tables import ACE, Tops, is_red, rank_of, suit_of
 
 _RANK_WORDS = {8: "an 8", 11: "a Jack", 12: "a Queen", 13: "a King", ACE: "an Ace"}
 _RANKS = {"": None, "higher": np.greater, "lower": np.less, "equal": np.equal}
@@ -25,21 +25,21 @@ def _phrase(*words: str) -> str:
 
 class Question(ABC):
     @abstractmethod
-    def answer(self, tops: Array, heights: Array) -> Array:
-        """Return a count for each top card. All three arrays are `[pile, table]`."""
+    def answer(self, tops: Tops) -> Array:
+        """Return `[pile, table]`: a count for each top card."""
 
     @abstractmethod
     def clause(self, is_above: bool, limit: int) -> str:
         """Say that the answer is above a limit, or at most that."""
 
     def sees_more(self, limit: int) -> bool:
-        """Tell whether a test depends on which suits are which, or on more of a height than none, one and several."""
+        """Tell whether a test sees what the proof's arrangements do not: colours, tall piles or covered cards."""
         return False
 
 
 class _Rank(Question):
-    def answer(self, tops: Array, heights: Array) -> Array:
-        return rank_of(tops)
+    def answer(self, tops: Tops) -> Array:
+        return rank_of(tops.cards)
 
     def clause(self, is_above: bool, limit: int) -> str:
         if limit == ACE - 1:
@@ -49,9 +49,9 @@ class _Rank(Question):
         return f"it is {name} or {'higher' if is_above else 'lower'}" if rank > 2 else f"it is {name}"
 
 
-class _Beneath(Question):
-    def answer(self, tops: Array, heights: Array) -> Array:
-        return heights - 1
+class _Covered(Question):
+    def answer(self, tops: Tops) -> Array:
+        return tops.heights - 1
 
     def clause(self, is_above: bool, limit: int) -> str:
         if limit == 0:
@@ -71,55 +71,72 @@ def _so_many(is_above: bool, limit: int, one: str, several: str) -> str:
 
 
 class _EmptyPiles(Question):
-    def answer(self, tops: Array, heights: Array) -> Array:
-        return np.broadcast_to((heights == 0).sum(axis=0, dtype=np.int8), heights.shape)
+    def answer(self, tops: Tops) -> Array:
+        return np.broadcast_to((tops.heights == 0).sum(axis=0, dtype=np.int8), tops.heights.shape)
 
     def clause(self, is_above: bool, limit: int) -> str:
         return _so_many(is_above, limit, "pile is empty", "piles are empty")
 
 
 @dataclass(frozen=True)
-class _OtherTops(Question):
-    """The other top cards that stand to this one in some ways. An empty word asks nothing."""
+class _Relation(Question):
+    """How another card stands to this one. An empty word asks nothing."""
 
     rank: str
     suit: str
+
+    def narrow(self, flags: Array, theirs: Array, ours: Array) -> Array:
+        if compare := _RANKS[self.rank]:
+            flags &= compare(rank_of(theirs), rank_of(ours))
+        if sort_of := _SUITS[self.suit]:
+            flags &= sort_of(theirs) == sort_of(ours)
+        return flags
+
+    def noun(self, cards: str) -> str:
+        if self.rank == "equal":
+            return _phrase(cards, "of its rank", self.suit.replace("of its", "and"))
+        return _phrase(self.rank or "different", cards, self.suit)
+
+
+@dataclass(frozen=True)
+class _OtherTops(_Relation):
     cover: str
     side: str
 
-    def answer(self, tops: Array, heights: Array) -> Array:
-        piles = np.arange(len(tops))[:, None]
-        count = np.zeros(tops.shape, np.int8)
-        for other, theirs in enumerate(tops):
-            counts = _SIDES[self.side](other, piles) & (heights[other] > bool(self.cover))
-            if compare := _RANKS[self.rank]:
-                counts &= compare(rank_of(theirs), rank_of(tops))
-            if sort_of := _SUITS[self.suit]:
-                counts &= sort_of(theirs) == sort_of(tops)
-            count += counts
+    def answer(self, tops: Tops) -> Array:
+        piles = np.arange(len(tops.cards))[:, None]
+        count = np.zeros(tops.cards.shape, np.int8)
+        for other, theirs in enumerate(tops.cards):
+            counts = _SIDES[self.side](other, piles) & (tops.heights[other] > bool(self.cover))
+            count += self.narrow(counts, theirs, tops.cards)
         return count
 
     def clause(self, is_above: bool, limit: int) -> str:
-        def subject(noun: str) -> str:
-            cover = self.cover and ("that covers another" if noun == "card" else "that cover others")
-            if self.rank == "equal":
-                return _phrase(noun, "of its rank", self.suit.replace("of its", "and"), cover)
-            return _phrase(self.rank or "different", noun, self.suit, cover)
-
-        counted = _so_many(is_above, limit, f"{subject('card')} is", f"{subject('cards')} are")
-        return _phrase(counted, "showing", self.side)
+        one = _phrase(self.noun("card"), self.cover and "that covers another", "is")
+        several = _phrase(self.noun("cards"), self.cover and "that cover others", "are")
+        return _phrase(_so_many(is_above, limit, one, several), "showing", self.side)
 
     def sees_more(self, limit: int) -> bool:
         return self.suit == "of its colour"
 
 
-RANK = "rank"
-EMPTY_PILES = "empty piles"
+class _CardBeneath(_Relation):
+    def answer(self, tops: Tops) -> Array:
+        return self.narrow(tops.heights > 1, tops.beneath(), tops.cards).view(np.int8)
+
+    def clause(self, is_above: bool, limit: int) -> str:
+        return f"it {'lies' if is_above else 'does not lie'} directly on a {self.noun('card')}"
+
+    def sees_more(self, limit: int) -> bool:
+        return True
+
+
 _RELATIONS = sorted(product(_RANKS, _SUITS, _COVERS, _SIDES), key=lambda words: sum(map(bool, words)))
 QUESTIONS: dict[str, Question] = {
-    RANK: _Rank(),
-    "cards beneath it": _Beneath(),
-    EMPTY_PILES: _EmptyPiles(),
+    "rank": _Rank(),
+    "cards beneath it": _Covered(),
+    "empty piles": _EmptyPiles(),
     **{_phrase(rank, "top cards", *rest): _OtherTops(rank, *rest) for rank, *rest in _RELATIONS},
+    **{_phrase(rank, "card beneath", suit): _CardBeneath(rank, suit) for rank, suit in product(_RANKS, _SUITS)},
 }
 """The plainest come first."""

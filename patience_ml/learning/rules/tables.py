@@ -32,61 +32,90 @@ def is_red(codes: Array) -> Array:
 
 @dataclass
 class Tables:
-    """The tables come last in each array, which is what makes NumPy quick on them."""
-
     cards: Array
-    """`[height, pile, table]`. There is no card at height 0, or above a pile's own height."""
+    """`[table, pile, height]`. There is no card at height 0, or above a pile's own height."""
     heights: Array
-    """`[pile, table]`."""
+    """`[pile, table]`. With the tables last, NumPy is quick to compare piles."""
 
     @classmethod
     def empty(cls, count: int, piles: int, tallest: int) -> "Tables":
-        return cls(np.zeros((tallest + 1, piles, count), np.int8), np.zeros((piles, count), np.int8))
+        room = 4 * (tallest // 4 + 1)  # A search reads the cards four at a time.
+        return cls(np.zeros((count, piles, room), np.int8), np.zeros((piles, count), np.int8))
 
     @classmethod
     def of(cls, tables: Sequence[Table], tallest: int) -> "Tables":
         made = cls.empty(len(tables), len(tables[0]), tallest)
         for number, table in enumerate(tables):
             for pile, cards in enumerate(table):
-                made.cards[1 : len(cards) + 1, pile, number] = CODES[list(cards)]
+                made.cards[number, pile, 1 : len(cards) + 1] = CODES[list(cards)]
                 made.heights[pile, number] = len(cards)
         return made
 
+    @classmethod
+    def joined(cls, parts: Sequence["Tables"]) -> "Tables":
+        return cls(np.concatenate([part.cards for part in parts]), np.hstack([part.heights for part in parts]))
+
     def __len__(self) -> int:
-        return self.heights.shape[1]
+        return len(self.cards)
+
+    def __getitem__(self, chosen: Array) -> "Tables":
+        """Copy the tables of some numbers."""
+        return Tables(self.cards.take(chosen, axis=0), self.heights.take(chosen, axis=1))
 
     def copy(self) -> "Tables":
         return Tables(self.cards.copy(), self.heights.copy())
 
-    def at(self, heights: Array, chosen: Array | None = None) -> Array:
-        """Return `[pile, table]`: the cards at some heights, on the `chosen` tables or on all."""
-        piles = np.arange(len(heights))[:, None]
-        return self.cards[heights, piles, np.arange(len(self)) if chosen is None else chosen]
+    def sizes(self) -> Array:
+        return np.asarray(self.heights.sum(axis=0, dtype=np.int8))
 
     def equals(self, other: "Tables") -> Array:
-        return np.asarray((self.cards == other.cards).all(axis=(0, 1)))
+        return np.asarray((self.cards == other.cards).all(axis=(1, 2)))
+
+    def top_places(self, chosen: Array, piles: Array, heights: Array) -> Array:
+        """Return where some top cards are in the flattened `cards`, which are far quicker to index."""
+        _, count, room = self.cards.shape
+        return np.asarray(chosen * (count * room) + piles * np.intp(room) + heights)
 
     def take(self, chosen: Array, piles: Array) -> Array:
-        place = self.heights[piles, chosen], piles, chosen
-        cards = self.cards[place]
-        self.cards[place] = NO_CARD
-        self.heights[piles, chosen] -= 1
+        heights = self.heights[piles, chosen]
+        places = self.top_places(chosen, piles, heights)
+        cards = self.cards.take(places)
+        self.cards.put(places, NO_CARD)
+        self.heights[piles, chosen] = heights - 1
         return cards
 
     def put(self, chosen: Array, piles: Array, cards: Array) -> None:
-        self.heights[piles, chosen] += 1
-        self.cards[self.heights[piles, chosen], piles, chosen] = cards
+        heights = self.heights[piles, chosen] + 1
+        self.cards.put(self.top_places(chosen, piles, heights), cards)
+        self.heights[piles, chosen] = heights
 
     def deal(self, cards: Decks) -> None:
         """Put `cards[table, pile]` on the piles. A last deal may be short."""
-        self.put(np.arange(len(self)), np.arange(cards.shape[1])[:, None], CODES[cards.T])
+        piles = np.arange(cards.shape[1])[:, None]
+        heights = self.heights[: len(piles)]
+        heights += 1
+        self.cards.put(self.top_places(np.arange(len(self)), piles, heights), CODES.take(cards.T))
 
-    def hold(self, decks: Decks) -> Array:
-        """Flag the cards of each deck that lie on its table."""
-        tables = np.arange(len(self))
+    def hold(self, codes: Array) -> Array:
+        """Flag those of `codes[table, :]` that lie on their table."""
+        tables = np.arange(len(self))[:, None]
         is_held = np.zeros((len(self), CODES.max() + 1), bool)
-        is_held[tables, self.cards] = True
-        return is_held[tables[:, None], CODES[decks]]
+        is_held[tables, self.cards.reshape(len(self), -1)] = True
+        return is_held[tables, codes]
+
+
+class Tops:
+    """The top cards of the `chosen` tables, or of all. Each array is `[pile, table]`."""
+
+    def __init__(self, tables: Tables, chosen: Array | None = None) -> None:
+        chosen = np.arange(len(tables)) if chosen is None else chosen
+        self.heights = tables.heights.take(chosen, axis=1)
+        self._tables = tables
+        self._places = tables.top_places(chosen, np.arange(len(self.heights))[:, None], self.heights)
+        self.cards = tables.cards.take(self._places)
+
+    def beneath(self) -> Array:
+        return self._tables.cards.take(self._places - (self.heights > 0))
 
 
 def turns_of(decks: Decks, games: Sequence[Sequence[Table]]) -> tuple[Tables, Tables]:

@@ -5,7 +5,8 @@ from typing import NotRequired, TypedDict
 
 from patience_ml._types import Settings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+"""The newest that is read. Each kind writes the oldest format that can hold it."""
 
 
 class GraphCard(TypedDict):
@@ -80,6 +81,9 @@ class Candidate(TypedDict):
 class CurvePoint(TypedDict):
     decks: int
     r2: float
+    low: NotRequired[float]
+    high: NotRequired[float]
+    """The worst and the best of several trainings, whose median is `r2`."""
 
 
 class Selection(TypedDict):

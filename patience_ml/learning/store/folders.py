@@ -11,7 +11,7 @@ from patience_ml._errors import ModelError
 from patience_ml._files import checksum, current, read_sealed, replace_files, sealed
 from patience_ml.games.catalogue import describe, flags, folder_name
 from patience_ml.games.game import Game
-from patience_ml.learning.kinds import Kind
+from patience_ml.learning.kinds import KINDS, Kind
 from patience_ml.learning.store import format_1
 from patience_ml.learning.store.card import FORMAT_VERSION, ModelCard
 
@@ -113,5 +113,5 @@ def _written_before(folder: Path, names: list[str]) -> list[str]:
 def save(folder: Path, card: ModelCard, files: dict[str, bytes]) -> None:
     """Replace a folder's model. The caller holds the folder's lock."""
     checksums = {name: checksum(content) for name, content in files.items()}
-    files = {**files, CARD: sealed({**card, "format_version": FORMAT_VERSION, "files": checksums})}
+    files = {**files, CARD: sealed({**card, "format_version": KINDS[card["kind"]].format_version, "files": checksums})}
     replace_files(folder, files, _written_before(folder, list(files)), ModelError)

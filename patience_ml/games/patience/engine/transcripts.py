@@ -11,6 +11,7 @@ from patience_ml.games.patience.cards import CODES, DEALT, DISCARDED, PILES, may
 from patience_ml.games.patience.engine.packed import (
     CARD_BITS,
     GRID_SIZE,
+    PILE_BITS,
     Table,
     beaten_tops,
     deal_on,
@@ -184,3 +185,17 @@ def standard_steps(top_cards: Array, heights: Array, any_card_moves: bool) -> Ar
         steps[0, row] = leaves
         steps[1, row] = joins
     return steps
+
+
+@kernel
+def beaten_piles(top_cards: Array) -> Array:
+    """Return `[pile, table]`: whether the top card may be discarded, by the test that the solver uses."""
+    beaten = np.empty((PILES, len(top_cards)), np.bool_)
+    for row in range(len(top_cards)):
+        tops = 0
+        for pile in range(PILES):
+            tops |= int(top_cards[row, pile]) << 16 * pile
+        flags = beaten_tops(tops)
+        for pile in range(PILES):
+            beaten[pile, row] = flags >> 16 * pile & PILE_BITS != 0
+    return beaten

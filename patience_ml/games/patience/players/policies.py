@@ -7,7 +7,7 @@ import numpy as np
 
 from patience_ml._kernels.marks import FEW_DECKS
 from patience_ml._types import Array, Decks
-from patience_ml.games.patience.cards import CARD_OF, CODES
+from patience_ml.games.patience.cards import CODES
 from patience_ml.games.patience.engine import lanes, transcripts
 from patience_ml.games.patience.moves import DEAL, Shift, moves_of
 from patience_ml.games.patience.players.careful import careful_turns
@@ -18,7 +18,7 @@ from patience_ml.games.players import Outcomes, Played, Player, Run
 _EFFORT = 8
 
 
-def _play_turn(position: PatiencePosition) -> None:
+def standard_turn(position: PatiencePosition) -> None:
     """Make every discard, move the highest card that covers another to the leftmost gap, and repeat."""
     position.discard_all()
     while (gaps := position.gaps()) and (cards := position.movable(lone=False)):
@@ -27,10 +27,10 @@ def _play_turn(position: PatiencePosition) -> None:
 
 
 def play_standard(position: PatiencePosition) -> None:
-    _play_turn(position)
+    standard_turn(position)
     while position.stock:
         position.push(DEAL)
-        _play_turn(position)
+        standard_turn(position)
 
 
 @dataclass(frozen=True)
@@ -41,23 +41,6 @@ class StandardPlayer(Player):
 
     def transcripts(self, decks: Decks) -> transcripts.Transcripts:
         return transcripts.standard_games(decks, CODES, self.rules.any_card_moves)
-
-    def tables(self, decks: Decks) -> list[list[list[list[int]]]]:
-        """Return each deck's piles at the end of each turn."""
-        games = []
-        for deck in decks:
-            position = PatiencePosition.of(deck, self.rules)
-            tables = []
-            while position.stock:
-                position.push(DEAL)
-                _play_turn(position)
-                tables.append([[CARD_OF[code] for code in pile] for pile in position.piles])
-            games.append(tables)
-        return games
-
-    def step(self, tops: Array, heights: Array) -> Array:
-        codes = np.ascontiguousarray(CODES[tops] * (heights > 0))
-        return transcripts.standard_steps(codes, np.ascontiguousarray(heights), self.rules.any_card_moves)
 
     def heights(self, decks: Decks, parts: int) -> Array:
         """Return `[deck, deal, part]`: the cards left after each deal, in all (1 part) or by pile (4)."""
