@@ -115,7 +115,7 @@ def commands_on_a_file(count=15_000):
     """Time whole commands, from the file to JSON Lines, but for their start-up."""
     decks = ACES_UP.pack.shuffles(SEED, 0, count)
     path = Path(_cache.name, "decks.txt")
-    path.write_text("\n".join(ACES_UP.pack.texts(decks)))
+    path.write_text("\n".join(ACES_UP.pack.texts(decks)), encoding="utf-8")
 
     def run(line):
         with path.with_suffix(".jsonl").open("w") as output, redirect_stdout(output):
@@ -128,7 +128,7 @@ def commands_on_a_file(count=15_000):
     kernel = count / seconds
     with_moves = rate("solve --jobs 1")
     without = rate("solve --jobs 1 --no-moves")
-    written = [json.loads(line)["best_score"] for line in path.with_suffix(".jsonl").read_text().splitlines()]
+    written = [json.loads(line)["best_score"] for line in path.with_suffix(".jsonl").read_text("utf-8").splitlines()]
     require_equal("solve", scores, written)
     return [
         row("solve a file, against the kernel", kernel, with_moves),

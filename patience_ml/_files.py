@@ -1,12 +1,15 @@
-"""Writing files and folders so that a reader sees the old one or the new one, whole."""
+"""Writing into folders that belong to the user, so that a reader sees the old result or the new one, whole.
+
+A result is some files and a record, in JSON, that lists them. Only a file that the record lists is ours. New files
+wait in a hidden folder until one rename, that of the record, makes them the result. Then they are moved into place.
+"""
 
 import hashlib
 import json
 import os
-import re
 import shutil
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,7 +18,12 @@ from filelock import FileLock, Timeout
 from patience_ml._errors import PatienceError
 from patience_ml._types import Json
 
-_TEMPORARY = re.compile(r"\.(.+)\.[0-9]+\.tmp")
+WAITING = ".patience-ml"
+_OUTDATED = "outdated.json"
+"""It lists the old result's files, for the case that we are stopped before they are deleted."""
+
+Listing = Mapping[str, str]
+"""The name and the checksum of each file of a result."""
 
 
 def checksum(content: bytes) -> str:
@@ -47,12 +55,6 @@ def write_whole(path: Path, content: bytes) -> None:
         temporary.unlink(missing_ok=True)
 
 
-def final_name(path: Path) -> str:
-    """Return a file's name or, if `write_whole` was killed while writing it, the name that it would have got."""
-    temporary = _TEMPORARY.fullmatch(path.name)
-    return temporary[1] if temporary else path.name
-
-
 def _without_nan(record: Json) -> Json:
     """JSON has no NaN, so a figure that is not defined becomes null."""
     return dict(json.loads(json.dumps(record), parse_constant=lambda _: None))
@@ -81,11 +83,84 @@ def read_sealed(path: Path, newest_format: int, error: type[PatienceError], reme
                 f"reads ({newest_format}): upgrade patience-ml"
             )
         intact = record.pop("checksum") == _seal(record)
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         intact = False
     if not intact:
         raise error(f"{path} is damaged: {remedy}")
     return record
+
+
+def read_record(path: Path, *keys: str) -> Json | None:
+    """Return a record, even one whose seal is broken, if it has the keys that ours have."""
+    with suppress(OSError, ValueError, RecursionError):
+        record = json.loads(path.read_bytes())
+        if isinstance(record, dict) and set(keys) <= record.keys():
+            return record
+    return None
+
+
+def read_listed(folder: Path, name: str, expected: str) -> bytes | None:
+    """Return a file of a result, even if it is still waiting, or None if it is missing or damaged."""
+    for path in (folder / WAITING / name, folder / name):
+        with suppress(FileNotFoundError):
+            content = path.read_bytes()
+            if checksum(content) == expected:
+                return content
+    return None
+
+
+def _delete_ours(folder: Path, names: Collection[str]) -> None:
+    for path in list(folder.iterdir()):
+        if path.name in names and path.is_file() and not path.is_symlink():
+            path.unlink()
+
+
+def settle(folder: Path, listed: Listing) -> None:
+    """Move the files of the present result into place, and delete those that only the last one had."""
+    waiting = folder / WAITING
+    for path in list(waiting.glob("*")):
+        if path.name in listed and checksum(path.read_bytes()) == listed[path.name]:
+            rename(path, folder / path.name)
+    if outdated := read_record(waiting / _OUTDATED, "files"):
+        _delete_ours(folder, set(outdated["files"]) - listed.keys())
+        (waiting / _OUTDATED).unlink()
+
+
+def refuse_foreign(folder: Path, names: Collection[str], ours: Collection[str], error: type[PatienceError]) -> None:
+    """We write no links, so a link is never ours."""
+    foreign = [
+        path for path in sorted(folder.glob("*")) if path.name in names and (path.name not in ours or path.is_symlink())
+    ]
+    if foreign:
+        them = "it" if len(foreign) == 1 else "them"
+        paths = ", ".join(map(str, foreign))
+        raise error(f"{paths} would be replaced, and patience-ml has no record of writing {them}: move {them} away")
+
+
+def switch(folder: Path, record: str, old: Listing | None, new: Listing, error: type[PatienceError]) -> None:
+    """Make a waiting record and its files the result. `old` is None if the folder holds no record of ours."""
+    waiting = folder / WAITING
+    refuse_foreign(folder, {record, *new}, () if old is None else {record, *old}, error)
+    if old and old.keys() - new.keys():
+        write_whole(waiting / _OUTDATED, json_bytes({"files": list(old)}))
+    rename(waiting / record, folder / record)
+    settle(folder, new)
+    shutil.rmtree(waiting, ignore_errors=True)
+
+
+def replace_result(
+    folder: Path, record: str, files: Mapping[str, bytes], old: Listing | None, error: type[PatienceError]
+) -> None:
+    """Replace a folder's result by some files, one of which is the record. The caller holds the folder's lock."""
+    settle(folder, old or {})
+    (folder / WAITING).mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        write_whole(folder / WAITING / name, content)
+    switch(folder, record, old, listing({name: files[name] for name in files if name != record}), error)
+
+
+def listing(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: checksum(content) for name, content in files.items()}
 
 
 def beside(folder: Path, role: str) -> Path:
@@ -93,52 +168,12 @@ def beside(folder: Path, role: str) -> Path:
     return folder.with_name(f".{folder.name}.{role}")
 
 
-def current(folder: Path) -> Path:
-    """Return where a folder's content is: a crash in the middle of `swap_in` leaves it aside."""
-    aside = beside(folder, "old")
-    return aside if aside.is_dir() and not folder.exists() else folder
-
-
-def clear_old(folder: Path, is_ours: Callable[[Path], bool]) -> None:
-    """Finish a `swap_in`: of what the folder held before, delete what is ours and bring back the rest."""
-    aside = beside(folder, "old")
-    if aside.is_symlink() or not aside.is_dir():
-        return
-    for path in list(aside.iterdir()):
-        if not is_ours(path) and not os.path.lexists(folder / path.name):
-            rename(path, folder / path.name)
-    if all(map(is_ours, aside.iterdir())):
-        shutil.rmtree(aside, ignore_errors=True)
-
-
-def swap_in(new: Path, folder: Path, is_ours: Callable[[Path], bool] = lambda path: True) -> None:
-    """Replace a folder by a finished one. Whatever is not ours in it stays."""
-    if folder.exists():
-        clear_old(folder, is_ours)
-        rename(folder, beside(folder, "old"))
-    rename(new, folder)
-    clear_old(folder, is_ours)
-
-
-def replace_files(folder: Path, files: Mapping[str, bytes], ours: Iterable[str], error: type[PatienceError]) -> None:
-    """Put some files in a folder in place of those that are `ours`, all at once. The caller holds its lock."""
-    old_names = set(ours)
-    for name in files:
-        if name not in old_names and os.path.lexists(folder / name):
-            raise error(f"{folder / name} would be replaced, and patience-ml has no record of writing it: move it away")
-    staging = beside(folder, "new")
-    shutil.rmtree(staging, ignore_errors=True)
-    staging.mkdir()
-    for name, content in files.items():
-        write_whole(staging / name, content)
-    swap_in(staging, folder, lambda path: path.name in old_names)
-
-
 @contextmanager
 def sole_writer(folder: Path, error: type[PatienceError]) -> Iterator[None]:
     """Hold a folder against other writers. The system frees the lock if the process dies."""
-    if folder.parent.is_file():
-        raise error(f"{folder.parent} is a file, not a folder")
+    for path in (folder.parent, folder):
+        if os.path.lexists(path) and not path.is_dir():
+            raise error(f"{path} is {'a file' if path.exists() else 'a broken link'}, not a folder")
     folder.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(beside(folder, "lock"))
     try:
@@ -146,8 +181,6 @@ def sole_writer(folder: Path, error: type[PatienceError]) -> Iterator[None]:
     except Timeout:
         raise error(f"another run is writing {folder}: wait for it to end") from None
     try:
-        if current(folder) != folder:
-            rename(current(folder), folder)
         yield
     finally:
         lock.release()

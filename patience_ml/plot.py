@@ -18,11 +18,11 @@ from patience_ml._api.deck_inputs import game_and_source
 from patience_ml._api.extras import count_of_extras, extras_of, learning_curves
 from patience_ml._api.predicting import Choice
 from patience_ml._errors import SettingError, one_of, path_of
-from patience_ml.games.catalogue import game_named, game_of_record, title_of
+from patience_ml.games.catalogue import game_named, game_of_record, title_of, variation
 from patience_ml.games.game import Game, Policy
 from patience_ml.games.subject import Target
 from patience_ml.learning.evaluation import judging
-from patience_ml.learning.kinds import NETWORK
+from patience_ml.learning.kinds import NETWORK, PACK_RULES
 from patience_ml.learning.model import Inputs
 from patience_ml.learning.words import target_words
 from patience_ml.report import cards, cluster_figures, model_figures, study_figures, style
@@ -71,9 +71,11 @@ def _target(game: Game, name: str | None, present: Sequence[str]) -> Target:
     return targets[one_of("target", name or next(iter(targets)), targets)]
 
 
-def rules(game: str = "patience", *, ax: Axes | None = None) -> Axes:
-    """Show how a game is played, by one of its positions."""
-    chosen = game_named(game)
+def rules(game: str = "patience", *, ax: Axes | None = None, **pack: Any) -> Axes:
+    """Show how a game is played, by one of its positions. `pack` is `ranks` and `suits`, or `pack`."""
+    chosen = game_named(game, **pack)
+    if changed := variation(chosen).keys() - PACK_RULES:
+        raise SettingError(f"this figure shows the plain rules, with any pack: leave out {min(changed)}")
     return draw_rules(_axes(ax, style.SQUARE), chosen)
 
 
@@ -215,16 +217,20 @@ def learning_curve(
     """
     chosen = game_named(game, **pack)
     choice = Choice(models_dir, model, shipped)
-    answering = choice.predictor(chosen)
     extras = extras_of(extra)
     count = count_of_extras(extra_count, extras)
+    ours = []
+    targets = chosen.subject.targets
+    if not (extras and choice.is_missing(chosen)):
+        answering = choice.predictor(chosen)
+        ours = [answering] if model else [answering, *choice.others(answering)]
+        targets = tuple(answering.targets)
     if target is None and not extras:
-        curves = {target_words(one.name): answering.learning_curve(one.name) for one in answering.targets}
+        curves = {target_words(one.name): answering.learning_curve(one.name) for one in targets}
         return model_figures.draw_learning_curves(_axes(ax), f"How the {answering.kind.title} learned", curves)
-    wanted = _target(chosen, target, [one.name for one in answering.targets])
+    wanted = _target(chosen, target, [one.name for one in targets])
     yours = learning_curves(extras, chosen, wanted, path_of("data_dir", data_dir), count)
-    ours = [answering] if model else [answering, *choice.others(answering)]
-    return model_figures.draw_games_seen(_axes(ax), ours, wanted.name, yours)
+    return model_figures.draw_games_seen(_axes(ax), chosen, ours, wanted.name, yours)
 
 
 def clusters(

@@ -20,7 +20,7 @@ HERE = Path(__file__).parent
 
 
 def reference(name):
-    with (HERE / "reference" / f"{name}.csv").open() as file:
+    with (HERE / "reference" / f"{name}.csv").open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 

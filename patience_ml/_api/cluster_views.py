@@ -10,10 +10,9 @@ import pyarrow as pa
 from patience_ml._api import common
 from patience_ml._api.data import with_datasets
 from patience_ml._errors import DatasetError, SettingError, path_of, whole_number
-from patience_ml._files import current
 from patience_ml._types import Decks, Labels
 from patience_ml.datasets.loading import Dataset, LabelledDecks
-from patience_ml.games.catalogue import describe, folder_name, variation
+from patience_ml.games.catalogue import describe, variation
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
 from patience_ml.games.subject import Subject
@@ -59,7 +58,7 @@ def _fresh(game: Game, start: int, count: int) -> LabelledDecks:
 
 
 def _fitting_and_checking(game: Game, data_dir: Path | None) -> tuple[LabelledDecks, LabelledDecks]:
-    if data_dir is None or not current(data_dir / folder_name(game)).exists():
+    if data_dir is None or not Dataset.exists(game, data_dir):
         checked = game.storage.shard_size // 2
         return _fresh(game, checked, min(5 * checked, clusters.MOST_DECKS)), _fresh(game, 0, checked)
     dataset = Dataset.open(game, data_dir)

@@ -20,7 +20,7 @@ from patience_ml.decks.pysol import deal_numbers, pysol_deck
 from patience_ml.decks.reader import read_decks
 from patience_ml.games.catalogue import APPS_GAME, describe, game_named, heading
 from patience_ml.games.game import Game
-from patience_ml.saves.reading import MOST_BYTES, is_save, read_save
+from patience_ml.saves.reading import MOST_BYTES, app_of, read_save
 from patience_ml.saves.tables import SavedGame
 
 if TYPE_CHECKING:
@@ -178,13 +178,17 @@ def check_numbered_deals(game: Game) -> None:
 
 
 def _saved_game(decks: Any) -> SavedGame | None:
-    if not isinstance(decks, str | os.PathLike) or not is_save(path := os.fsdecode(decks)):
+    if not isinstance(decks, str | os.PathLike):
+        return None
+    path = os.fsdecode(decks)
+    if not (os.path.isfile(path) or app_of(path, b"")):  # noqa: PTH113 - a pipe can be read only once.
         return None
     try:
         with Path(path).open("rb") as file:
-            return read_save(path, file.read(MOST_BYTES + 1))
+            content = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise DeckError(f"cannot read {path}: {error.strerror}") from None
+    return read_save(path, content) if app_of(path, content) else None
 
 
 def game_and_source(name: str | None, decks: Any, **options: Any) -> tuple[Game, Source]:

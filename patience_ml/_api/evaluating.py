@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -24,8 +24,7 @@ from patience_ml.learning.clusters.fitting import variance_between
 from patience_ml.learning.clusters.walks import USUAL_K, WALK, walks_view
 from patience_ml.learning.evaluation import judging, normalisations
 from patience_ml.learning.evaluation.extra import Extra
-from patience_ml.learning.evaluation.judging import Evaluation
-from patience_ml.learning.model import Inputs
+from patience_ml.learning.evaluation.judging import Evaluation, JudgedExtra
 from patience_ml.learning.predictor import Predictor
 from patience_ml.learning.store.card import Clusters
 from patience_ml.learning.threads import fitting_workers
@@ -51,30 +50,38 @@ class _Request:
     jobs: int | None
 
 
-def _test_decks(predictor: Predictor, request: _Request, update: Progress) -> tuple[LabelledDecks, int, str]:
-    """Return decks that the model has not seen, their seed, and words for them."""
-    game = predictor.game
+class _Tests(NamedTuple):
+    decks: LabelledDecks
+    seed: int
+    origin: str
+
+
+def _test_decks(game: Game, predictor: Predictor | None, request: _Request, update: Progress) -> _Tests:
+    """Return decks that the model has not seen."""
     seed = request.seed
     count = request.count
     if seed is not None:
-        if predictor.trained_on(common.seed_of(seed)):
+        if predictor and predictor.trained_on(seed):
             raise SettingError(f"the models of {game.name} were trained on seed {seed}: fresh decks need another")
         count = common.count_of(count, _FRESH_DECKS if game.subject.storage else _DEAR_FRESH_DECKS, _FEWEST_TEST_DECKS)
-        return (
-            LabelledDecks.of(game, fresh_tables(game, seed, count, request.jobs, update)),
-            seed,
-            f"fresh decks of seed {seed}",
-        )
+        decks = LabelledDecks.of(game, fresh_tables(game, seed, count, request.jobs, update))
+        return _Tests(decks, seed, f"fresh decks of seed {seed}")
     if game.subject.storage is None:
         raise SettingError(f"{game.name} has no datasets: give a --seed for fresh decks")
     dataset = Dataset.open(game, request.data_dir)
     seed = dataset.manifest.seed
-    if predictor.trained_on(seed, test_split=True):
+    if predictor and predictor.trained_on(seed, test_split=True):
         raise DatasetError(f"{dataset.folder} is of seed {seed}, which this model was trained on: give another --seed")
     decks = dataset.split("test", common.count_of(count, 10 * _MOST_TEST_DECKS))
     if len(decks) < _FEWEST_TEST_DECKS:
         raise DatasetError(f"{dataset.folder} gives {len(decks)} test decks, and evaluating needs {_FEWEST_TEST_DECKS}")
-    return decks, seed, f"test decks of seed {seed}"
+    return _Tests(decks, seed, f"test decks of seed {seed}")
+
+
+def _extras(game: Game, target: Target | None, tests: _Tests, request: _Request, update: Progress) -> list[JudgedExtra]:
+    source = request.data_dir if request.seed is None else tests.seed
+    fitted = fit_extras(request.extras, game, target, source, request.extra_count, request.jobs, update)
+    return [extra.judge(tests.decks) for extra in fitted]
 
 
 def _measured(subject: Subject, clusters: Clusters, tests: LabelledDecks) -> Clusters:
@@ -94,12 +101,10 @@ def _cluster_views(game: Game, clusters: Clusters | None, tests: LabelledDecks) 
 def _evaluate(predictor: Predictor, target: Target | None, request: _Request, update: Progress) -> Evaluation:
     game = predictor.game
     is_dataset = request.seed is None
-    tests, seed, origin = _test_decks(predictor, request, update)
-    inputs = Inputs(tests.decks(game.pack), tests.features)
+    unseen = _test_decks(game, predictor, request, update)
     # A user's model is the likeliest thing to fail, so it goes before the long waits.
-    source = request.data_dir if is_dataset else seed
-    fitted = fit_extras(request.extras, game, target, source, request.extra_count, request.jobs, update)
-    extras = [extra.judge(inputs, tests.labels) for extra in fitted]
+    extras = _extras(game, target, unseen, request, update)
+    tests, seed, origin = unseen
     others = [other for other in request.choice.others(predictor) if not other.trained_on(seed, test_split=is_dataset)]
     with workers(request.jobs) as on:
         most_slow = _MOST_SEARCHED_DECKS if request.count is None else len(tests)
@@ -108,7 +113,7 @@ def _evaluate(predictor: Predictor, target: Target | None, request: _Request, up
             judging.judge(other, tests.head(other.kind.decks_beside or len(tests)), most_slow, on, update)
             for other in others
         ]
-        costs = on.run(judging.costs, predictor, inputs.decks)
+        costs = on.run(judging.costs, predictor, tests.decks(game.pack))
     if clusters := request.choice.clusters(predictor):
         clusters = _measured(game.subject, clusters, tests)
     with fitting_workers(1) as on:
@@ -156,24 +161,33 @@ def evaluate(
     target, a clone is fitted on at most `extra_count` decks, calibrated on others, judged on the same test
     decks as ours, and thrown away. It learns from the dataset's training decks or, with `seed`, from
     20,000 fresh decks of another seed. It is given the named features, or else the decks themselves
-    if it has a `DeckFeatures`, a `WalkFeatures` or a `RuleLearner` in it.
+    if it has a `DeckFeatures`, a `WalkFeatures` or a `RuleLearner` in it. Where we have no model, as
+    for a short pack before `train`, yours are judged beside the baseline alone, and there is no report.
     """
     extras = extras_of(extra)
     choice = Choice(models_dir, model, shipped)
     extra_count = count_of_extras(extra_count, extras)
+    seed = None if seed is None else common.seed_of(seed)
     request = _Request(choice, seed, count, extras, extra_count, path_of("data_dir", data_dir), jobs)
     reports = None if reports_dir is None else path_of("reports_dir", reports_dir)
     games = _with_targets(common.games_of(game, ranks=ranks, suits=suits, pack=pack), target)
+    if reports:
+        page.place_in(reports)
     rows: list[Fields] = []
     beside: list[Fields] = []
-    for predictor, wanted in [(choice.predictor(chosen), wanted) for chosen, wanted in games]:
+    predictors = [None if extras and choice.is_missing(chosen) else choice.predictor(chosen) for chosen, _ in games]
+    for (chosen, wanted), predictor in zip(games, predictors, strict=True):
         with shown(progress) as update:
+            if predictor is None:
+                tests = _test_decks(chosen, None, request, update)
+                rows += summary.rows_alone(chosen, _extras(chosen, wanted, tests, request, update))
+                continue
             found = _evaluate(predictor, wanted, request, update)
         if reports:
             results.save(found, reports)
         rows += summary.about(wanted, summary.rows(found))
         beside += summary.about(wanted, summary.rows_beside(found))
-    if reports:
+    if reports and any(predictors):
         common.log.info(f"Wrote {page.write_report(reports)}, with its JSON and figures beside it.")
     result = common.frame(rows)
     result.attrs = {"beside": beside}

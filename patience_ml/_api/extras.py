@@ -6,10 +6,8 @@ from pathlib import Path
 from patience_ml._api import common
 from patience_ml._api.data import fresh_tables
 from patience_ml._errors import DatasetError, SettingError, whole_number
-from patience_ml._files import current
 from patience_ml._types import Progress, silent
 from patience_ml.datasets.loading import Dataset, LabelledDecks
-from patience_ml.games.catalogue import folder_name
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Target
 from patience_ml.learning.evaluation.extra import Extra, FittedExtra, Schooling, fit, learning_curve
@@ -95,7 +93,7 @@ def learning_curves(
     """Learn from the dataset and check on its validation decks, as our own curves do, or else use fresh decks."""
     if not extras:
         return {}
-    if current(data_dir / folder_name(game)).exists():
+    if Dataset.exists(game, data_dir):
         schooling = _from_dataset(game, data_dir, count, "validation")
     else:
         schooling = _fresh(game, 0, count, None, silent)

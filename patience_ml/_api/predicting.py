@@ -47,6 +47,10 @@ class Choice:
             )
         return predictor
 
+    def is_missing(self, game: Game) -> bool:
+        """Tell whether we have no model of a game at all, as with a short pack before `train`."""
+        return self.model is None and not choosing.first_of(game, kinds_of(game), self.models_dir, self.shipped)
+
     def _stored(self, game: Game, kind: Kind) -> Stored | None:
         return choosing.first_of(game, [kind], self.models_dir, self.shipped)
 
@@ -182,7 +186,7 @@ def predict_records(
 
 def predict(
     decks: Any = None,
-    game: str = "patience",
+    game: str | None = None,
     *,
     model: str | None = None,
     shipped: bool = False,

@@ -115,6 +115,7 @@ def reproduce(
 
     count = common.count_of(count, 4_000_000, 10_000)
     folder = path_of("reports_dir", reports_dir) / sections.SOURCES
+    page.place_in(folder.parent)
     games = sources.Games(
         game_named("patience"), game_named("aces-up"), game_named("no-deal"), game_named("no-deal", lose="concede")
     )
@@ -123,11 +124,7 @@ def reproduce(
     claims = [claim._asdict() for claim in result.claims]
     record = {"seed": seed, "count": count, "claims": claims}
     sections.save(folder, sections.CLAIMS, record, study_figures.source_figures(result))
-    common.log.info(
-        "Wrote the figures to %s, and added all this to %s.",
-        folder,
-        page.write_report(path_of("reports_dir", reports_dir)),
-    )
+    common.log.info(f"Wrote the figures to {folder}, and added all this to {page.write_report(folder.parent)}.")
     return frame(claims)
 
 

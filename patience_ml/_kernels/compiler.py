@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from types import FunctionType
 from typing import Any
 
@@ -38,23 +37,8 @@ class _HealingCache(FunctionCache):
             super().save_overload(signature, compiled)
 
 
-def is_cached(dispatcher: Any) -> bool:
-    with suppress(Exception):  # There may be no cache, or a damaged one.
-        return bool(dispatcher._cache._cache_file._load_index())
-    return False
-
-
 def _announce() -> None:
     _waiting.announce("Compiling, which takes some seconds the first time that a job needs it.")
-
-
-def _in_one_stack_block(compile_for: Callable[[Any], Any], signature: Any) -> Any:
-    return compile_for(signature)
-
-
-# CPython keeps frames in blocks of 16 kB, and maps and unmaps one at every call that crosses the end of another.
-# numba's deep, hot loops can lose seconds so. A frame of just over 512 kB gets a block of 1 MB, and they use the rest.
-_in_one_stack_block.__code__ = _in_one_stack_block.__code__.replace(co_stacksize=1 << 16)
 
 
 def dispatcher_for(source: Callable[..., Any], options: dict[str, bool], stamp: str | None = None) -> Any:
@@ -65,7 +49,6 @@ def dispatcher_for(source: Callable[..., Any], options: dict[str, bool], stamp: 
     function.__qualname__ = f"{source.__name__}_{stamp}"
     dispatcher = numba.njit(**_OPTIONS | options)(function)
     _compile_once_for_all_constants(dispatcher)
-    dispatcher.compile = partial(_in_one_stack_block, dispatcher.compile)
     if stamp:
         try:
             dispatcher._cache = _HealingCache(function)

@@ -5,9 +5,7 @@ source in the interpreter, and numba is not even imported. `compiler` does the c
 """
 
 import threading
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property, update_wrapper
 from typing import Any, TypeVar, cast
 
@@ -18,22 +16,9 @@ from patience_ml._kernels import stamp
 F = TypeVar("F", bound=Callable[..., Any])
 
 FEW_DECKS = 8
-ALLOWANCE_SECONDS = 1.0
-"""How long, in all, a process interprets one kernel before it loads it from numba's cache."""
-_SECONDS_TO_SPARE_COMPILING = 2.5
-"""How much longer it goes on if the cache does not hold the kernel."""
+FEW_CALLS = 50
+"""Many small jobs make a large one, so a process interprets a kernel only this often."""
 
-
-class _Interpreter(threading.local):
-    kernel: "Kernel | None" = None  # The one that this thread is interpreting.
-    deadline = 0.0
-
-
-class _OutOfTime(Exception):
-    pass
-
-
-_interpreter = _Interpreter()
 _large_job = threading.Event()
 
 
@@ -43,19 +28,10 @@ def expect_decks(count: int) -> None:
         _large_job.set()
 
 
-def expect_long_search() -> None:
-    """Compile from now on, since one deck has proved hard."""
-    _large_job.set()
-
-
-def check_time() -> None:
-    """Give up interpreting if it has taken too long."""
-    if _interpreter.kernel is not None and time.perf_counter() > _interpreter.deadline:
-        _interpreter.deadline = _interpreter.kernel.extend_deadline()
-
-
 class Step:
     """A function that compiled kernels call. From Python, it is always interpreted."""
+
+    is_cached = False
 
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
         update_wrapper(self, function)
@@ -69,7 +45,9 @@ class Step:
     def dispatcher(self) -> Any:
         from patience_ml._kernels import compiler
 
-        return compiler.dispatcher_for(self.function, self.options)
+        made = compiler.dispatcher_for(self.function, self.options, stamp.if_unchanged() if self.is_cached else None)
+        # Two threads may get here at once. Both take the first one's, so that it is compiled once.
+        return vars(self).setdefault("dispatcher", made)
 
     @property
     def _numba_type_(self) -> Any:
@@ -77,51 +55,45 @@ class Step:
         return self.dispatcher._numba_type_
 
     def __call__(self, *arguments: Any) -> Any:
-        check_time()
         return self.function(*arguments)
 
 
 class Kernel(Step):
     """A function that Python calls. It runs compiled, unless it has a `plain` form and the job is small."""
 
-    def __init__(self, function: Callable[..., Any], plain: Callable[..., Any] | None = None) -> None:
-        super().__init__(function)
+    is_cached = True
+
+    def __init__(self, function: Callable[..., Any], plain: Any = None) -> None:
+        super().__init__(function, no_cpython_wrapper=False)
         self.plain = plain
-        self.seconds_left = ALLOWANCE_SECONDS
-        self.may_extend = True
-
-    @cached_property
-    def dispatcher(self) -> Any:
-        from patience_ml._kernels import compiler
-
-        return compiler.dispatcher_for(self.function, {"no_cpython_wrapper": False}, stamp.if_unchanged())
+        self.calls_left = FEW_CALLS if plain else 0
 
     def __call__(self, *arguments: Any) -> Any:
-        if _interpreter.kernel is not None:
-            return super().__call__(*arguments)
-        if self.plain and self.seconds_left > 0 and not _large_job.is_set():
-            with suppress(_OutOfTime):
-                return self._interpret(self.plain, arguments)
+        if self.calls_left <= 0 or _large_job.is_set():
+            return self.dispatcher(*arguments)
+        self.calls_left -= 1
+        with np.errstate(over="ignore"):  # Words wrap round, as they do when compiled.
+            return self.for_small_job(*arguments)
+
+    def for_small_job(self, *arguments: Any) -> Any:
+        return self.plain(*arguments)
+
+
+class Search(Kernel):
+    """A kernel whose last argument is a budget of nodes. A deck that needs more than a few is a large job."""
+
+    def __init__(self, function: Any, plain: Any, few_nodes: int, is_settled: Callable[[Any], Any]) -> None:
+        super().__init__(function, plain)
+        self.few_nodes = few_nodes
+        self.is_settled = is_settled
+
+    def for_small_job(self, *arguments: Any) -> Any:
+        *others, budget = arguments
+        found = self.plain(*others, min(budget, self.few_nodes))
+        if budget <= self.few_nodes or self.is_settled(found):
+            return found
+        self.calls_left = 0
         return self.dispatcher(*arguments)
-
-    def _interpret(self, plain: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        _interpreter.kernel = self
-        _interpreter.deadline = time.perf_counter() + self.seconds_left
-        try:
-            with np.errstate(over="ignore"):  # Words wrap round, as they do when compiled.
-                return plain(*arguments)
-        finally:
-            _interpreter.kernel = None
-            self.seconds_left = _interpreter.deadline - time.perf_counter()
-
-    def extend_deadline(self) -> float:
-        """Return a later deadline, once, if the alternative is to compile. Otherwise stop the interpreter."""
-        from patience_ml._kernels import compiler
-
-        if not self.may_extend or compiler.is_cached(self.dispatcher):
-            raise _OutOfTime
-        self.may_extend = False
-        return time.perf_counter() + _SECONDS_TO_SPARE_COMPILING
 
 
 def kernel(function: F) -> F:
@@ -130,7 +102,7 @@ def kernel(function: F) -> F:
 
 
 def lazy_kernel(function: F) -> F:
-    """Mark a kernel that small jobs interpret. A call that takes too long starts again, compiled."""
+    """Mark a kernel that small jobs interpret."""
     return cast(F, Kernel(function, function))
 
 
@@ -139,8 +111,22 @@ def kernel_or(plain: F) -> Callable[[F], F]:
     return lambda function: cast(F, Kernel(function, plain))
 
 
+def lazy_search(few_nodes: int, is_settled: Callable[[Any], Any], plain: Any = None) -> Callable[[F], F]:
+    """Mark a search that small jobs interpret for `few_nodes`. If that leaves it open, it starts again, compiled."""
+
+    def mark(function: F) -> F:
+        return cast(F, Search(function, plain or function, few_nodes, is_settled))
+
+    return mark
+
+
+def allocating_kernel(function: F) -> F:
+    """Mark a function for kernels to call, which makes arrays."""
+    return cast(F, Step(function))
+
+
 def inner_kernel(function: F) -> F:
-    """Mark a function for kernels to call. It allocates nothing, and so need not count references."""
+    """Mark one that makes none, and so need not count references."""
     return cast(F, Step(function, _nrt=False))
 
 

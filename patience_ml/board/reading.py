@@ -1,5 +1,6 @@
 """Decks from what a visitor types. It is only ever text: never a path, and never standard input."""
 
+import io
 import logging
 import threading
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from patience_ml._types import Deck
 from patience_ml.decks.check import Reading
 from patience_ml.decks.pack import suited_pack
 from patience_ml.decks.pysol import deal_numbers, pysol_deck
-from patience_ml.decks.reader import read_text
+from patience_ml.decks.reader import read_decks
 
 FULL_PACK = suited_pack()
 """Shuffles and deals keep their suits, so that one deck serves every game."""
@@ -44,7 +45,7 @@ def noting() -> Iterator[list[str]]:
 
 
 def one_deck(text: str, reading: Reading) -> Deck:
-    first, *others = islice(read_text(text, reading), 2)
+    first, *others = islice(read_decks(io.StringIO(text), reading), 2)
     if isinstance(first, DeckError):
         raise first
     if others:

@@ -1,7 +1,7 @@
 """Running the board, for this computer alone."""
 
+import errno
 import logging
-import os
 import socket
 import threading
 import webbrowser
@@ -27,7 +27,7 @@ def listen(port: int | None) -> Any:
     except OSError as error:
         if port is None:
             return listen(0)
-        cause = os.strerror(error.errno or 0)
+        cause = "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
         raise SettingError(f"cannot listen on port {port}: {cause}. Give another with --port.") from None
     return waitress.create_server(
         create_app(), sockets=[listener], threads=_THREADS, max_request_body_size=MOST_UPLOADED
@@ -40,6 +40,10 @@ def serve(port: int | None, open_browser: bool) -> None:
     address = f"http://{HOST}:{server.effective_port}/"
     _waiting.explained.set()
     print(f"The board is at {address} (Ctrl-C stops it).", flush=True)
+    if port is None and server.effective_port != str(USUAL_PORT):
+        print(
+            f"Port {USUAL_PORT} is busy. Your browser keeps games by address, so those kept there will not show here."
+        )
     threading.Thread(target=warming.warm_up, daemon=True).start()
     if open_browser:  # In a thread, as a browser for terminals does not return.
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

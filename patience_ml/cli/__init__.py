@@ -99,6 +99,6 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     try:
-        commands(prog_name="patience-ml")
+        commands(prog_name="patience-ml", windows_expand_args=False)  # decks[1].csv is a name, not a pattern.
     finally:
         timer.cancel()

@@ -47,15 +47,20 @@ def _show_evidence(rows: Iterable[Record]) -> None:
         say(line)
 
 
-def _usual_figure(given: dict[str, Any]) -> Path:
+def _usual_figure(given: dict[str, Any]) -> Path | None:
     from patience_ml.games.catalogue import folder_name, game_named
+    from patience_ml.report.style import MARK
 
     game = game_named(given["game"], ranks=given["ranks"], suits=given["suits"], pack=given["pack"])
     if given["on"] is None:
         name = f"clusters-{given['k'] or 'stored'}"
     else:
         name = "-".join(["clusters", *re.findall(r"\w+", given["on"]), str(given["k"] or "")])[:100].rstrip("-")
-    return Path("reports", folder_name(game), f"{name}.png")
+    path = Path("reports", folder_name(game), f"{name}.png")
+    if path.is_symlink() or (path.exists() and MARK.encode() not in path.read_bytes()):
+        click.echo(f"{path} is not marked as ours, so nothing is drawn: move it away, or give --figure.", err=True)
+        return None
+    return path
 
 
 @click.command()

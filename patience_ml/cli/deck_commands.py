@@ -68,7 +68,7 @@ def solve(
     """Find the best play of decks, exactly.
 
     FILE holds decks in any usual notation; - is standard input. Up to three games are shown in full.
-    A game saved by KPatience (.kpat) or PySolFC (.pso) is reviewed, by default as aces-up-app.
+    A game saved by KPatience or PySolFC is reviewed, by default as aces-up-app.
     """
     from patience_ml._api import playing
     from patience_ml.cli import deck_views
@@ -98,7 +98,7 @@ def advise(
 ) -> None:
     """Give the best move in a game under way, and the alternatives.
 
-    Give a deck and --moves, a saved game (.kpat or .pso), or in Patience games --piles and --seen.
+    Give a deck and --moves, a saved game, or in Patience games --piles and --seen.
     Only --peek uses the stock's order.
     """
     from patience_ml._api import playing

@@ -1,6 +1,7 @@
 """The options that several commands take. Their values are checked by the library."""
 
 import io
+import json
 import re
 from collections.abc import Callable
 from functools import partial
@@ -111,4 +112,7 @@ def decks_given(file: str | None, texts: tuple[str, ...]) -> Any:
 
 def moves_text(moves: str | None) -> str | None:
     """Return moves that were given directly, or as @FILE."""
-    return Path(moves[1:]).read_text("utf-8-sig", errors="replace") if moves and moves.startswith("@") else moves
+    if not moves or not moves.startswith("@"):
+        return moves
+    content = Path(moves[1:]).read_bytes()
+    return content.decode(json.detect_encoding(content), errors="replace")

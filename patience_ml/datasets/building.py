@@ -2,25 +2,25 @@
 
 import io
 import logging
-import re
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Mapping
 from itertools import chain, tee
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
 from patience_ml._errors import DatasetError
-from patience_ml._files import beside, checksum, clear_old, final_name, rename, sole_writer, swap_in, write_whole
+from patience_ml._files import WAITING, Listing, checksum, read_record, rename, settle, sole_writer, switch, write_whole
 from patience_ml._types import Progress
 from patience_ml._workers import Workers, spans
 from patience_ml.datasets import manifest as manifests
 from patience_ml.datasets.labelling import shard_bytes
 from patience_ml.datasets.manifest import Manifest, Shard
+from patience_ml.games.catalogue import describe, describe_stored
 from patience_ml.games.game import Game
 
 _MOST_SHARDS = 2000  # Past this, shards grow, so that the manifest stays cheap to rewrite.
 _LARGEST_SHARD = 5
-_SHARD_NAME = re.compile(r"decks-[0-9]{12,}-[0-9]{12,}\.parquet")
 
 log = logging.getLogger("patience_ml")
 
@@ -39,27 +39,28 @@ def build(
     """Make `folder` hold at least `count` decks of a seed."""
     wanted = Manifest(game.name, game.settings, seed)
     with sole_writer(folder, DatasetError):
-        clear_old(folder.resolve(), _is_ours)
+        listed = _listed(folder)
+        settle(folder, listed or {})
         found = _existing(folder, overwrite)
         if found and found.settings == wanted.settings and not (overwrite and found.count > count):
             return _fill(game, folder, found, count, on, progress)
-        if not found and not any(folder.glob("*.parquet")) and not (folder / manifests.NAME).exists():
-            return _fill(game, folder, wanted, count, on, progress)
-        if found and set_aside and not overwrite:
+        if listed is not None and overwrite:
+            return _replace(game, folder, wanted, count, on, progress)
+        if found and set_aside:
             return _fill(game, folder, _exchange(folder, found, wanted), count, on, progress)
-        if not overwrite:
-            held = f"seed {found.seed} of {found.game}" if found else "Parquet files without a manifest"
+        if found:
             raise DatasetError(
-                f"{folder} holds {held}, not seed {seed} of {game.name}: "
-                "pass --overwrite to replace it, --set-aside to keep both, or another --data-dir"
+                f"{folder} holds seed {found.seed} of {describe_stored(found.game, found.rules)}, not seed {seed} of "
+                f"{describe(game)}: pass --overwrite to replace it, --set-aside to keep both, or another --data-dir"
             )
-        return _replace(game, folder, wanted, count, on, progress)
+        if any(folder.glob("*.parquet")):
+            raise DatasetError(f"{folder} holds Parquet files without a manifest: move them away")
+        return _fill(game, folder, wanted, count, on, progress)
 
 
-def _is_ours(path: Path) -> bool:
-    """Tell a manifest or a shard, finished or not, from whatever else the user keeps beside them."""
-    name = final_name(path)
-    return path.is_file() and (name == manifests.NAME or bool(_SHARD_NAME.fullmatch(name)))
+def _listed(folder: Path) -> Listing | None:
+    record = read_record(folder / manifests.NAME, "format_version", "checksum", "shards")
+    return record and {shard["file"]: shard["sha256"] for shard in record["shards"]}
 
 
 def _existing(folder: Path, overwrite: bool) -> Manifest | None:
@@ -87,19 +88,30 @@ def _exchange(folder: Path, found: Manifest, wanted: Manifest) -> Manifest:
 
 
 def _replace(game: Game, folder: Path, wanted: Manifest, count: int, on: Workers, progress: Progress) -> Manifest:
-    """Build beside the old dataset, which stays whole until the new one is."""
-    # pandas.read_parquet passes over hidden files, so those may stay.
-    if strangers := sorted(path for path in folder.iterdir() if not _is_ours(path) and not path.name.startswith(".")):
-        raise DatasetError(f"{strangers[0]} is not part of a dataset: move it away before overwriting {folder}")
-    if folder.is_symlink():  # The link is the user's, and says which disk the decks go on.
-        folder = folder.resolve()
-    staging = beside(folder, "new")
-    begun = _existing(staging, overwrite=True)
+    """Build in the hidden folder, so that the old dataset stays whole until the new one is."""
+    waiting = folder / WAITING
+    begun = _existing(waiting, overwrite=True)
+    settle(waiting, begun.files if begun else {})
     if not begun or begun.settings != wanted.settings or begun.count > count:
+        shutil.rmtree(waiting, ignore_errors=True)
         begun = wanted
-    manifest = _fill(game, staging, begun, count, on, progress)
-    swap_in(staging, folder, _is_ours)
+    manifest = _fill(game, waiting, begun, count, on, progress)
+    switch(folder, manifests.NAME, _listed(folder), manifest.files, DatasetError)
+    _warn_of_strays(folder, manifest)
     return manifest
+
+
+def _warn_of_strays(folder: Path, manifest: Manifest) -> None:
+    for stray in sorted(set(folder.glob("[!._]*")) - {folder / name for name in manifest.files}):
+        log.warning("%s is not part of the dataset, but pandas.read_parquet will try to read it.", stray)
+
+
+def _store(folder: Path, manifest: Manifest, shards: Mapping[str, bytes]) -> None:
+    (folder / WAITING).mkdir(parents=True, exist_ok=True)
+    for name, content in shards.items():
+        write_whole(folder / WAITING / name, content)
+    manifest.write(folder / WAITING)
+    switch(folder, manifests.NAME, _listed(folder), manifest.files, DatasetError)
 
 
 def _missing(game: Game, manifest: Manifest, count: int) -> Iterator[tuple[int, int]]:
@@ -111,20 +123,14 @@ def _missing(game: Game, manifest: Manifest, count: int) -> Iterator[tuple[int, 
 
 
 def _fill(game: Game, folder: Path, manifest: Manifest, count: int, on: Workers, progress: Progress) -> Manifest:
-    folder.mkdir(exist_ok=True)
-    # A shard that the manifest does not list was cut off before it was recorded.
-    listed = {folder / manifests.NAME, *(folder / shard.file for shard in manifest.shards)}
-    for leftover in set(filter(_is_ours, folder.iterdir())) - listed:
-        leftover.unlink()
-    for stray in sorted(set(folder.glob("*.parquet")) - listed):
-        log.warning("%s is not part of the dataset, but pandas.read_parquet will read it.", stray)
+    _warn_of_strays(folder, manifest)
     damaged = [shard for shard in manifest.shards if shard.read(folder) is None]
     for shard in damaged:
         log.warning("%s is damaged or missing: rebuilding it.", folder / shard.file)
     if manifest.count > count:
         log.info("%s already holds %s decks, and keeps them all.", folder, f"{manifest.count:,}")
     manifest.requested = max(count, manifest.count)
-    manifest.write(folder)
+    _store(folder, manifest, {})
     repairs = [(shard.start, shard.stop - shard.start) for shard in damaged]
     to_label, to_store = tee(chain(repairs, _missing(game, manifest, count)))
     task = f"Labelling {game.name}"
@@ -132,9 +138,8 @@ def _fill(game: Game, folder: Path, manifest: Manifest, count: int, on: Workers,
     contents = on.map(shard_bytes, ((game, manifest.seed, start, size) for start, size in to_label))
     for (start, size), content in zip(to_store, contents, strict=True):
         shard = Shard(start, start + size, checksum(content))
-        write_whole(folder / shard.file, content)
         manifest.shards = sorted([shard, *(other for other in manifest.shards if other.start != start)])
         manifest.columns = manifest.columns or pq.read_schema(io.BytesIO(content)).names
-        manifest.write(folder)
+        _store(folder, manifest, {shard.file: content})
         progress(task, manifest.count, manifest.requested)
     return manifest

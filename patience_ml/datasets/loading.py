@@ -11,12 +11,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from patience_ml._errors import DatasetError
-from patience_ml._files import current
 from patience_ml._types import Array, Decks, FeatureMatrix, Labels
 from patience_ml.datasets.labelling import feature_columns
-from patience_ml.datasets.manifest import Manifest
+from patience_ml.datasets.manifest import NAME, Manifest
 from patience_ml.decks.pack import Pack
-from patience_ml.games.catalogue import describe, flags, folder_name
+from patience_ml.games.catalogue import describe, describe_stored, flags, folder_name
 from patience_ml.games.game import Game
 
 log = logging.getLogger("patience_ml")
@@ -73,13 +72,14 @@ class Dataset:
 
     @classmethod
     def open(cls, game: Game, data_dir: Path) -> "Dataset":
-        folder = current(data_dir / folder_name(game))
+        folder = data_dir / folder_name(game)
         try:
             manifest = Manifest.read(folder)
         except (FileNotFoundError, NotADirectoryError):
             raise DatasetError(f"no dataset in {folder}: make one with `patience-ml dataset {flags(game)}`") from None
         if manifest.game != game.name or manifest.rules != game.settings:
-            raise DatasetError(f"{folder} holds decks of {manifest.game}, not of {describe(game)}")
+            held = describe_stored(manifest.game, manifest.rules)
+            raise DatasetError(f"{folder} holds decks of {held}, not of {describe(game)}")
         dataset = cls(game, folder, manifest)
         if not manifest.count:
             raise DatasetError(f"{folder} holds no decks yet: finish it with {dataset.command}")
@@ -92,6 +92,10 @@ class Dataset:
                 dataset.command,
             )
         return dataset
+
+    @staticmethod
+    def exists(game: Game, data_dir: Path) -> bool:
+        return (data_dir / folder_name(game) / NAME).exists()
 
     @property
     def command(self) -> str:

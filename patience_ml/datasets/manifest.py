@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from patience_ml._errors import DatasetError
-from patience_ml._files import checksum, read_sealed, sealed, write_whole
+from patience_ml._files import read_listed, read_sealed, sealed, write_whole
 from patience_ml._types import Settings
 
 FORMAT_VERSION = 1
@@ -23,11 +23,7 @@ class Shard(NamedTuple):
 
     def read(self, folder: Path) -> bytes | None:
         """Return the file's content, or None if it is missing or damaged."""
-        try:
-            content = (folder / self.file).read_bytes()
-        except FileNotFoundError:
-            return None
-        return content if checksum(content) == self.sha256 else None
+        return read_listed(folder, self.file, self.sha256)
 
 
 @dataclass
@@ -49,6 +45,10 @@ class Manifest:
     def settings(self) -> tuple[str, Settings, int]:
         return self.game, self.rules, self.seed
 
+    @property
+    def files(self) -> dict[str, str]:
+        return {shard.file: shard.sha256 for shard in self.shards}
+
     def write(self, folder: Path) -> None:
         shards = [{"file": shard.file, **shard._asdict()} for shard in self.shards]
         record = {"format_version": FORMAT_VERSION, **asdict(self), "count": self.count, "shards": shards}
@@ -56,6 +56,6 @@ class Manifest:
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
-        record = read_sealed(folder / NAME, FORMAT_VERSION, DatasetError, "make the dataset again with --overwrite")
+        record = read_sealed(folder / NAME, FORMAT_VERSION, DatasetError, "move the folder away, and make it again")
         shards = [Shard(shard["start"], shard["stop"], shard["sha256"]) for shard in record["shards"]]
         return cls(record["game"], record["rules"], record["seed"], record["requested"], record["columns"], shards)

@@ -35,6 +35,7 @@ class Reading:
     encoding: str | None = None
     from_end: bool = False
     noted: set[str] = field(default_factory=set, init=False, compare=False)  # What the user has been told of.
+    passed: dict[str, str] = field(default_factory=dict, init=False, compare=False)  # Quotations, by subject.
 
     def __post_init__(self) -> None:
         if self.encoding is not None:

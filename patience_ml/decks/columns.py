@@ -8,12 +8,21 @@ from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading
 from patience_ml.decks.formulas import FORMULA_START
 from patience_ml.decks.notation import Token, looks_like_cards, tokenise
-from patience_ml.decks.notes import Row, no_deck, note, pass_over
-from patience_ml.decks.ordering import DEAL_WORDS, PILE_WORDS, PILES_AS_ROWS, POSITION_WORDS, numbers_in
+from patience_ml.decks.notes import (
+    DEAL_WORDS,
+    DECK_NAMES,
+    ID_NAMES,
+    PILE_WORDS,
+    POSITION_WORDS,
+    RANK_NAMES,
+    Row,
+    is_own_record,
+    pass_over,
+)
+from patience_ml.decks.ordering import PILES_AS_ROWS, numbers_in
 
-DECK_NAMES = ("deck", "cards", "stock", "shuffle", "card", "code")
-RANK_NAMES = ("rank", "value", "face")
-ID_NAMES = ("id", "deckid", "gameid", "dealid", "deal", "name", "label")
+_INDEX = ("", "unnamed0")
+"""What pandas calls its index."""
 
 
 @lru_cache(1024)
@@ -33,13 +42,15 @@ class Columns:
         self.reading = reading
         self.header = header
         self.names = [plain_name(name) for name in header]
+        self.is_own = is_own_record(header)
         self.id = next(iter(self._named(ID_NAMES)), None)
         tokens = [tokenise(cell) for cell in first] + [[]] * (len(header) - len(first))
         self.cards = self._card_columns(tokens, place)  # Empty if the whole of a row is meant as cards.
         count = sum(len(tokens[column]) for column in self.cards or range(len(first)))
         self.has_a_deck_a_row = count > len(reading.pack) // 2
+        starts_with_names = self.has_a_deck_a_row and not self.is_own and not set(self.names[:1]) & set(_INDEX)
         if self.id is None and self.cards:
-            self.id = 0 if self.has_a_deck_a_row and not header else next(iter(self._named(["deck"])), None)
+            self.id = 0 if starts_with_names else next(iter(self._named(["deck"])), None)
         if self.id in self.cards or (self.id in self._named(["deal"]) and count <= 4):  # Short rows are deals.
             self.id = None
 
@@ -48,7 +59,7 @@ class Columns:
 
     def _card_columns(self, tokens: list[list[Token]], place: str) -> list[int]:
         labels = [self.id, *(column for column, name in enumerate(self.names) if re.fullmatch(POSITION_WORDS, name))]
-        labels += [0] if self.names[:1] in ([""], ["unnamed0"]) and all(self.names[1:]) else []  # pandas' index
+        labels += [0] if self.names and self.names[0] in _INDEX and all(self.names[1:]) else []
         usable = [column for column, cell in enumerate(tokens) if looks_like_cards(cell, self.reading.takes_numbers)]
         usable = [column for column in usable if column not in labels] or usable
         suited = [column for column in usable if any(token.card is not None for token in tokens[column])]
@@ -90,11 +101,11 @@ class Columns:
         if are_whole and (len(kinds) == 1 or "suit#" in kinds):
             return by_number
         if by_number != columns:
-            note(self.reading, "columns", f"{place}: the columns were read from left to right, not by their numbers.")
+            pass_over(self.reading, place, ", ".join(self.header))
         return columns
 
     def row(self, place: str, cells: Sequence[str]) -> Row | DeckError:
-        text = " ".join([cells[column] for column in self.cards if column < len(cells)])
+        text = "\t".join([cells[column] for column in self.cards if column < len(cells)])
         name = None if self.id is None else "".join(cells[self.id : self.id + 1])
         name = name and FORMULA_START.sub("", name if "\r" in name else name.strip())
         is_a_count = self.has_a_deck_a_row and len(text.strip()) < 8 and text.strip().isdecimal()
@@ -104,14 +115,21 @@ class Columns:
                 return Row(place, text, name)
             if name and not is_a_count and len(cells) > 1:
                 return DeckError(f"{place} (id {name[:40]!r}): the deck is empty")
-            return no_deck(self.reading, place, text)
+            return pass_over(self.reading, place, text)
         labels = []
-        for column in sorted({column for column, cell in enumerate(cells) if cell}.difference(self.cards)):
+        unread = (
+            [] if self.is_own else [column for column, cell in enumerate(cells) if cell and column not in self.cards]
+        )
+        for column in unread:
             cell = cells[column]
             heading = self.header[column] if column < len(self.header) else ""
-            if column != self.id or "\n" in cell:  # A quote that is left open in an id swallows the next rows.
-                pass_over(self.reading, place, cell, heading or f"column {column + 1}")
+            # Numbers without a heading may be the index of a shuffled table, so they are not positions.
+            is_index = plain_name(heading) in _INDEX and cell.strip().isdecimal()
+            label = f"index: {cell.strip()}" if is_index else f"{heading}: {cell}" if heading else cell
+            if column == self.id and "\n" not in cell:  # A quote that is left open in an id swallows the next rows.
+                continue
             if not self.has_a_deck_a_row:
-                # Numbers without a heading may be the index of a shuffled table, so they are not positions.
-                labels.append(f"{heading or 'index'} {cell}" if heading or cell.strip()[:1].isdigit() else cell)
+                labels.append(label)
+            elif not is_index:
+                pass_over(self.reading, place, label, heading or f"column {column + 1}")
         return Row(place, text, name, tuple(labels))

@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import IO, Any
 
@@ -60,13 +61,13 @@ def _sheet_lines(sheet: Any, source: str) -> Iterator[Line]:
 def _read_workbook(content: bytes, source: str, reading: Reading) -> Iterator[Entry | DeckError]:
     from openpyxl.reader.excel import ExcelReader
 
-    def entries(sheet: Any) -> Iterator[Entry | DeckError]:
+    def entries(sheet: Any, reading: Reading) -> Iterator[Entry | DeckError]:
         return group(table_rows(_sheet_lines(sheet, source), reading, may_be_notes=True), reading)
 
     def holds_decks(sheet: Any) -> bool:
         texts = (" ".join(cells) for _, cells in _sheet_lines(sheet, source))
         has_cards = any(holds_cards(text, True, len(reading.pack) // 2) for text in texts)
-        return has_cards or any(isinstance(entry, Entry) for entry in entries(sheet))
+        return has_cards or any(isinstance(entry, Entry) for entry in entries(sheet, replace(reading)))
 
     try:
         book = ExcelReader(io.BytesIO(content), read_only=True, data_only=True)
@@ -76,7 +77,7 @@ def _read_workbook(content: bytes, source: str, reading: Reading) -> Iterator[En
         chosen = list(filter(holds_decks, shown)) or shown
         for sheet in book.wb.worksheets:
             if sheet in chosen:
-                yield from entries(sheet)
+                yield from entries(sheet, reading)
             elif any(_sheet_lines(sheet, source)):
                 why = "holds no decks" if sheet in shown else "is hidden"
                 note(reading, f"sheet {sheet.title}", f"{source}, sheet {sheet.title} {why}, and was passed over.")

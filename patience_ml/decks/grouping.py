@@ -8,7 +8,7 @@ from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading, listed
 from patience_ml.decks.columns import is_header
 from patience_ml.decks.notation import Token, looks_like_cards, tokenise
-from patience_ml.decks.notes import Row, no_deck, note, pass_over
+from patience_ml.decks.notes import Row, note, note_passed, pass_over
 from patience_ml.decks.ordering import dealing_order
 
 _HEADINGS = ("deck", "game", "deal", "hand", "shuffle")
@@ -96,8 +96,6 @@ class _Decks:
         if self.gap == len(self.held) and self._is_caption(row, tokens):
             yield from self.cut(self.gap)
             self.heading = pass_over(self.reading, row.place, row.text).labels
-            if tokens[0].text.lower() not in _HEADINGS and not self.adrift:
-                no_deck(self.reading, row.place, row.text)
             return
         is_long = 4 * len(tokens) > 3 * self.size
         if self._starts_an_id(row, is_long) or (is_long and len(self.held) + len(tokens) > self.size):
@@ -134,26 +132,47 @@ class _Decks:
         return len(ids) == 1 and row.id not in ids and (is_long or self.held[0].row is not self.held[-1].row)
 
 
+def _is_nearly_a_deck(rows: Iterable[Row], reading: Reading) -> bool:
+    tokens = tokenise(" ".join(row.text for row in rows))
+    return abs(len(tokens) - len(reading.pack)) < len(reading.pack) / 2 and len(reading.mistakes(tokens)) < 5
+
+
+def _named_by(column: int | None, row: Row) -> Row:
+    """Take one of a row's labels for its id."""
+    if column is None or column >= len(row.labels):
+        return row
+    others = row.labels[:column] + row.labels[column + 1 :]
+    return row._replace(id=row.labels[column].rpartition(": ")[2], labels=others)
+
+
 def _deck_by_deck(rows: Iterator[Row | Entry | DeckError], reading: Reading) -> Iterable[Row | Entry | DeckError]:
-    """If a table's first rows make no deck, but a column or the rows of one id do, gather its cards that way."""
+    """Gather a table's cards by column, or by an id or a label, if that is what tells its decks apart."""
     size = len(reading.pack)
     head = list(islice(rows, _ROWS_AHEAD))
     top = [row for row in head if isinstance(row, Row) and row.text.strip()][:size]
-    if len(top) < 2 or reading.deck(list(islice((token for row in top for token in tokenise(row.text)), size))):
+    if len(top) < 2 or 2 * len(tokenise(top[0].text)) > size > len(top):
         return chain(head, rows)
     grid = [tokenise(row.text) for row in top]
+    is_in_order = reading.deck(list(islice(chain(*grid), size)))
     columns = list(zip(*grid, strict=True)) if len(set(map(len, grid))) == 1 else []
-    if any(map(reading.deck, columns)):
+    if not is_in_order and any(map(reading.deck, columns)):
         note(reading, "turned", f"{top[0].place}: each column was read as a deck, from the top down.")
         turned = [Row(row.place, cards[n].text, None, row.labels) for cards in columns for n, row in enumerate(top)]
         head[head.index(top[0]) : head.index(top[-1]) + 1] = turned
-    elif 2 * len(grid[0]) < size and 4 * len(list(groupby(row.id for row in top))) > len(top) > 4:
-        head += rows
-        own = tokenise(" ".join(row.text for row in head if isinstance(row, Row) and row.id == top[0].id))
-        if 2 * len(own) > size and len(reading.mistakes(own)) < 5:
-            first_met: dict[str | None, int] = {}
-            head.sort(key=lambda row: first_met.setdefault(getattr(row, "id", None), len(first_met)))
+    elif 2 * len(grid[0]) < size and (top[0].id or top[0].labels):
+        head += [] if is_in_order else rows
+        for column in [None] if top[0].id else range(len(top[0].labels)):
+            named = [_named_by(column, row) for row in head if isinstance(row, Row) and row.text.strip()]
+            own = [row for row in named if row.id == named[0].id]
+            if len(own) < len(named) and _is_nearly_a_deck(own, reading):
+                renamed = (_named_by(column, row) if isinstance(row, Row) else row for row in chain(head, rows))
+                return renamed if own == named[: len(own)] else _by_id(renamed)
     return chain(head, rows)
+
+
+def _by_id(rows: Iterable[Row | Entry | DeckError]) -> list[Row | Entry | DeckError]:
+    first_met: dict[str | None, int] = {}
+    return sorted(rows, key=lambda row: first_met.setdefault(getattr(row, "id", None), len(first_met)))
 
 
 def group(rows: Iterable[Row | Entry | DeckError], reading: Reading) -> Iterator[Entry | DeckError]:
@@ -174,3 +193,13 @@ def group(rows: Iterable[Row | Entry | DeckError], reading: Reading) -> Iterator
 def group_apart(rows: Iterable[Row | Entry | DeckError], place: str, reading: Reading) -> list[Entry | DeckError]:
     """Return the decks of a part of the source that has to hold one."""
     return list(group(rows, reading)) or [DeckError(f"{place}: the deck is empty: it holds no cards")]
+
+
+def noted(entries: Iterable[Entry | DeckError], reading: Reading) -> Iterator[Entry | DeckError]:
+    """Yield some decks, and then say what was passed over."""
+    first = None
+    for entry in entries:
+        first = first or getattr(entry, "cards", None)
+        yield entry
+    if first and reading.passed:
+        note_passed(reading, first)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import repeat
@@ -76,7 +77,7 @@ _SUIT_BYTES = bytes(SUITS.index(chr(byte)) if chr(byte) in SUITS else 100 for by
 def plain_cards(text: str) -> bytes:
     """Read "JD 2D 9H" without a loop over its cards. Other text gives no bytes, or some that are not cards."""
     letters = text.strip().encode(errors="replace")
-    if len(letters) % 3 != 2 or letters[2::3].strip(b" ,\t"):
+    if len(letters) % 3 != 2 or letters[2::3].strip(letters[2:3]) or letters[2:3] not in b" ,\t":
         return b""
     ranks = letters[0::3].translate(_RANK_BYTES)
     suits = letters[1::3].translate(_SUIT_BYTES)
@@ -135,6 +136,11 @@ def tokenise(text: str) -> list[Token]:
         tokens += [token] if token else _read_word(some[0])
         index += len(token.text.split()) if token else 1
     return tokens
+
+
+def parts_of(text: str) -> set[int]:
+    """Return the number of parts that each kind of separator cuts some cards into."""
+    return {count + 1 for count in Counter(_SEPARATORS.findall(text.strip())).values()}
 
 
 def looks_like_cards(tokens: list[Token], numbers_count: bool) -> bool:

@@ -1,18 +1,25 @@
-"""A source's rows, and notes on all else, so that no card and no word on their order goes unmentioned."""
+"""A source's rows, and one note that quotes whatever else it holds, since any of that may bear on the order."""
 
 import logging
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from patience_ml.decks.check import Reading
+from patience_ml.decks.check import Reading, listed
 from patience_ml.decks.notation import tokenise
 
-_FROM_THE_END = re.compile(
-    r"bottom|revers|backward|upside|from.the.end|from.end|\blast\b.{0,30}\b(?:first|top)\b|\btop\b.{0,30}\b(?:last|end)\b"
-    r"|\b(?:dealt|drawn) last\b|right.to.left|\bstock\b|\btalon\b"
-)
-_BY_PILES = re.compile(r"\b(?:by|per|each|one|as|are|down(?: the)?) (?:pile|column)|column.?(?:wise|major)")
+DECK_NAMES = ("deck", "cards", "stock", "shuffle", "card", "code")
+RANK_NAMES = ("rank", "value", "face")
+ID_NAMES = ("id", "deckid", "gameid", "dealid", "deal", "name", "label")
+DEAL_WORDS = "deal|round|turn|row|line"
+PILE_WORDS = "pile|column|col|stack|tableau"
+POSITION_WORDS = "(?:card|deal|deck|draw)?.?(?:position|pos|order|sequence|seq)|card.?(?:no|number)"
+
+_NAMES = "|".join([*DECK_NAMES, *RANK_NAMES, *ID_NAMES, DEAL_WORDS, PILE_WORDS, POSITION_WORDS])
+_KNOWN = re.compile(rf"(?!stock)(?:(?:{_NAMES}|game|hand|suit|c|unnamed)s?[:#]?)?[0-9]*:?")
+"""A stock is not among them, as some programs deal it from its end."""
+_MOST_QUOTED = 5
 
 
 class Row(NamedTuple):
@@ -21,7 +28,7 @@ class Row(NamedTuple):
     place: str
     text: str = ""
     id: str | None = None  # It is "" where the table has a column of ids and this row has none.
-    labels: tuple[str, ...] = ()  # What is written beside the cards, such as "Deal 3" or "position 12".
+    labels: tuple[str, ...] = ()  # What is written beside the cards, such as "Deal 3" or "position: 12".
 
 
 def note(reading: Reading, subject: str, message: str) -> None:
@@ -31,28 +38,25 @@ def note(reading: Reading, subject: str, message: str) -> None:
         logging.getLogger("patience_ml").warning("%s", message)
 
 
-def no_deck(reading: Reading, place: str, text: str) -> Row:
-    """Name a row that stands where decks do, and is not read."""
-    if tokenise(text):
-        note(reading, place, f"{place} has no cards to read, and was passed over: {text.strip()[:40]!r}")
-    return Row(place)
+def pass_over(reading: Reading, place: str, text: str, subject: str | None = None) -> Row:
+    """Keep some text for the note, less any cell that is a known name. One quote serves for a whole `subject`."""
+    words = text.strip()
+    unknown = ", ".join(cell for cell in words.split("\t") if not _KNOWN.fullmatch(re.sub(r"[\s_]", "", cell.lower())))
+    if len(reading.passed) <= _MOST_QUOTED and tokenise(unknown):
+        where = place.split(", ")[-1] if reading.passed else place  # The source is named once.
+        reading.passed.setdefault(subject or words, f"{unknown[:60]!r} ({where})")
+    return Row(place, labels=(words,) if words else ())
 
 
-def pass_over(reading: Reading, place: str, text: str, column: str | None = None, may_hold_cards: bool = True) -> Row:
-    """Account for a title, a comment, or the value of a column or key: quote any word on order, and any cards."""
-    if not text.strip() or column in ("moves", "continuation"):  # Our own output's moves repeat its deck's cards.
-        return Row(place)
-    words = f"{column}: {text}" if column else text.strip()
-    quoted = f"{place} says {words[:80]!r}, but the cards were read"
-    if not reading.from_end and (found := _FROM_THE_END.search(words.lower())):
-        note(reading, found[0], f"{quoted} as they stand: if the last is dealt first, pass --from-end.")
-    if _BY_PILES.search(words.lower()):
-        note(reading, "piles", f"{quoted} row by row, from left to right.")
-    is_new = (column or text) not in reading.noted
-    if may_hold_cards and is_new and holds_cards(text, reading.takes_numbers, len(reading.pack)):
-        under = f" under {column!r}" if column else ""
-        note(reading, column or text, f"{place}: the cards{under} were not read: {text.strip()[:40]!r}")
-    return Row(place, labels=(words,))
+def note_passed(reading: Reading, first: list[int]) -> None:
+    quotes = listed(list(reading.passed.values()), _MOST_QUOTED).replace(" and 1 more", " and more")
+    hint = "" if reading.from_end else " If the last is dealt first, pass --from-end."
+    note(reading, "passed", f"Passed over {quotes}. The cards were read as {reading.pack.text(first[:4])} ...{hint}")
+
+
+def is_own_record(names: Iterable[str]) -> bool:
+    """Tell the columns of our own results and datasets, which need no note."""
+    return bool(re.search(r"^game\b.* deck .*(?:score|length|winnable|cluster)|\bsplit deck\b", " ".join(names)))
 
 
 @lru_cache(256)

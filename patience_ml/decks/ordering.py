@@ -5,11 +5,9 @@ from itertools import cycle, islice
 
 from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading
-from patience_ml.decks.notes import Row, note
+from patience_ml.decks.notation import parts_of
+from patience_ml.decks.notes import DEAL_WORDS, PILE_WORDS, POSITION_WORDS, Row, note, pass_over
 
-DEAL_WORDS = "deal|round|turn|row|line"
-PILE_WORDS = "pile|column|col|stack|tableau"
-POSITION_WORDS = "(?:card|deal|deck|draw)?.?(?:position|pos|order|sequence|seq)|card.?(?:no|number)"
 PILES_AS_ROWS = "these rows are piles, and decks are read row by row: write one deal a row"
 
 _PILES = 4
@@ -18,6 +16,7 @@ _DEAL = rf"^[\W_]*(?:{DEAL_WORDS})[\W_]*[0-9][^a-z]*(?:of [0-9]+)?$"
 _POSITION = rf"^[\W_]*(?:{POSITION_WORDS}|cards?|no)?[\W_]*[0-9][^a-z]*(?:e[^a-z]+|st|nd|rd|th)?$"
 _ONE_PILE = rf"^(?!(?:.*?(?:{PILE_WORDS})){{2}}).*(?:{PILE_WORDS})"  # A header names several.
 _PILE = rf"{_ONE_PILE}[\W_]*(?:no|number)?[\W_]*(?:[0-9.]+|\b[a-d]|one|two|three|four)\W*$"
+_INDEX = r"^index: [0-9]+$"
 _TALON = r"\b(?:talon|stock)\W*(?:[0-9]+ cards\W*)?$"
 
 
@@ -46,11 +45,16 @@ def _check_piles(rows: list[Row], counts: list[int]) -> None:
 def dealing_order(rows: list[Row], counts: list[int], reading: Reading) -> list[int]:
     """Return the indices of a deck's rows, by their deals, positions and piles. `counts` are of their cards."""
     order = list(range(len(rows)))
-    if reading.pack.suited and len(rows) == _PILES < min(counts) and not any(_labels(rows, _PILE)):
-        note(reading, "piles", f"{rows[0].place}: four long rows were read row by row, not as the four piles.")
+    parts = parts_of(rows[0].text) if len(rows) == 1 else {len(rows)}
+    if reading.pack.suited and _PILES in parts and sum(counts) > _PILES**2 and not any(_labels(rows, _PILE)):
+        reading.passed.setdefault("piles", f"a layout in four parts, which may be piles ({rows[0].place})")
     if len(rows) < 2 or not any(row.labels for row in rows):
         return order
-    stated = zip(_labels(rows, _DEAL), _labels(rows, _POSITION), _labels(rows, _PILE), strict=True)
+    places = _labels(rows, _POSITION)
+    indices = [label.removeprefix("index: ") for label in _labels(rows, _INDEX)]
+    if all(indices) and indices == sorted(indices) and not any(places):  # Sorted as text, 10 comes before 2.
+        places = indices
+    stated = zip(_labels(rows, _DEAL), places, _labels(rows, _PILE), strict=True)
     positions = [numbers_in(f"{deal} {place} {pile}") if deal or place else [] for deal, place, pile in stated]
     if list(filter(None, positions)) != sorted(filter(None, positions)):
         if len(set(map(tuple, positions))) < len(rows) or len(set(map(len, positions))) > 1:
@@ -61,10 +65,9 @@ def dealing_order(rows: list[Row], counts: list[int], reading: Reading) -> list[
         if rows[0].labels[0].isdecimal():  # Bare numbers may be counting something else, such as the cards left.
             note(reading, "sorted", f"{rows[0].place}: the rows were sorted by their numbers, the lowest dealt first.")
     _check_piles([rows[index] for index in order], [counts[index] for index in order])
-    # Other labels may state an order too: numbers that differ may be positions.
-    labels = [" ".join(row.labels) for row in rows]
-    numbers = [tuple(numbers_in(label)) for label in labels]
-    if all(labels) and len(set(numbers)) == len(rows) and numbers != sorted(numbers) and not all(positions):
-        passed = f"{rows[0].place}: labels such as {labels[0][:40]!r} were passed over"
-        note(reading, "labels", f"{passed}, and the cards read row by row. To sort by a column, name it position.")
+    is_counted = all(indices) and sorted(indices, key=int) == [indices[index] for index in order]
+    understood = "|".join([_DEAL, _POSITION, _PILE, *[_INDEX] * is_counted])
+    for row in rows:
+        for label in (label for label in row.labels if not re.search(understood, label.lower())):
+            pass_over(reading, row.place, label, label.partition(": ")[0])
     return order

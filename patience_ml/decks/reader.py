@@ -13,7 +13,7 @@ from typing import Any
 from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading
 from patience_ml.decks.files import read_stream
-from patience_ml.decks.grouping import Entry, group
+from patience_ml.decks.grouping import Entry, group, noted
 from patience_ml.decks.notation import tokenise
 from patience_ml.decks.values import read_frame, read_series, value_rows
 
@@ -59,14 +59,10 @@ def _read_any(source: Any, reading: Reading) -> Iterator[Entry | DeckError]:
 def read_decks(source: Any, reading: Reading) -> Iterator[Entry | DeckError]:
     """Yield each deck of a source, or the error in its stead. Trouble with the whole source raises."""
     entry = None
-    for entry in _read_any(source, replace(reading)):  # A copy has noted nothing yet.
+    reading = replace(reading)  # A copy has noted nothing yet.
+    for entry in noted(_read_any(source, reading), reading):
         name = entry.id if isinstance(entry, Entry) else None
         is_broken = name and not name.isascii() and re.search("[\ud800-\udfff]", name)
         yield DeckError(f"the id {name!r:.60} holds half of a Unicode character") if is_broken else entry
     if entry is None:
         raise DeckError("the input is empty: it holds no cards")
-
-
-def read_text(text: str, reading: Reading) -> Iterator[Entry | DeckError]:
-    """Read a string as `read_decks` reads a file. It is never taken as a path, or as standard input."""
-    return read_decks(io.StringIO(text), reading)

@@ -10,7 +10,7 @@ from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading
 from patience_ml.decks.columns import Columns, is_header, plain_name
 from patience_ml.decks.notation import looks_like_cards, tokenise
-from patience_ml.decks.notes import Row, holds_cards, no_deck, note, pass_over
+from patience_ml.decks.notes import Row, holds_cards, is_own_record, note, pass_over
 
 Line = tuple[str, str | list[str]]
 """A place, and its text or its cells."""
@@ -18,7 +18,9 @@ Line = tuple[str, str | list[str]]
 _MOST_TITLES = 50
 _COMMENT = re.compile(r"\s*(#(?![,;\t])|//|```)")  # A lone # may head a column.
 _NOT_A_COMMENT = re.compile(r"#(?:[0-9]+|N/A|[A-Z/0]+[!?])")  # An id, or a spreadsheet's error.
-_LABEL = re.compile(r"""\s*(?:([^:,;\t"]{1,80}+):|([0-9]{1,9})[.)](?=\s))""")
+_LABEL = re.compile(r"""\s*(?:([^:=<,;\t"']{1,80}+|[^:,;\t"]{1,80}+(?=:))(?:[:=]|<-)|\[?([0-9]{1,9})[.)\]](?=\s))""")
+_CODE = re.compile(r"""[A-Za-z][\w.]*\((?=[\["'])|(?:^Name: .*)?\bdtype[=:].*""")  # What a program prints round a list.
+_NO_NAME = re.compile(r"[^\W\d] +[^\W\d]|revers|backward|bottom|stock|talon", re.I)  # It may be meant as more.
 _NUMBERED = re.compile(r"\s*(?:(\w{3,20} (?:# ?)?[0-9]+|[^#:]{0,40}#[0-9]+(?=[:.)]))[:.) ]|([0-9]{1,9}) (?![0-9 ]{9}))")
 _COUNTED = re.compile(r"[^\W\d]+ [0-9]+ of [0-9]+")  # A title such as "Page 1 of 2".
 _FOOTER = re.compile(r"\W*(?:(?:grand |sub)?totals?|sum|count|average|mean|end|source|exported|generated)\b", re.I)
@@ -30,6 +32,9 @@ def _text_of(line: str | list[str]) -> str:
 
 def _text_row(place: str, text: str, reading: Reading) -> Row:
     """Read a line that is all cards, but for a label before them and a comment after them."""
+    for code in _CODE.findall(text) if "(" in text or "dtype" in text else ():
+        pass_over(reading, place, code)
+        text = text.replace(code, "")
     if label := _NUMBERED.match(text):  # "Deck #1:", "Deal 3" and "12" are labels only if the first card follows.
         start = tokenise(text[: label.end() + 24])
         count = len(tokenise(label[0]))
@@ -37,7 +42,8 @@ def _text_row(place: str, text: str, reading: Reading) -> Row:
         label = label if are_cards[: count + 1] == [False] * count + [True] else None
     if not label and _COMMENT.match(text):
         return pass_over(reading, place, text)
-    if "#" in text and (comment := re.compile(r"\s#").search(text, label.end() - 1 if label else 0)):
+    comment = "#" in text and re.compile(r"\s#(?![0-9]+[,;\t|])").search(text, label.end() - 1 if label else 0)
+    if comment:
         pass_over(reading, place, text[comment.start() :])
         text = text[: comment.start()]
     label = label or _LABEL.match(text)
@@ -45,8 +51,9 @@ def _text_row(place: str, text: str, reading: Reading) -> Row:
         return Row(place, text)
     text = text[label.end() :]
     name = (label[1] or "").strip()
-    pass_over(reading, place, name, may_hold_cards=len(name) > 3)  # A short name such as d1 is not meant as a card.
     is_id = name and len(tokenise(text)) > len(reading.pack) // 2
+    if is_id and (_NO_NAME.search(name) or holds_cards(name, False, 4)) and len(name) > 3:
+        pass_over(reading, place, name)
     return Row(place, text, name if is_id else None, (name or label[2] or "",))
 
 
@@ -100,7 +107,7 @@ class _Table:
         if line == self.header_line:
             return Row(place)
         if self.started and _FOOTER.match(text := _text_of(line)) and not holds_cards(text, True, 4):
-            return no_deck(self.reading, place, text)
+            return pass_over(self.reading, place, text)
         if self.columns or self.has_names:
             return self.row_of_cells(place, line, self.cells(place, line))
         row = _text_row(place, _text_of(line), self.reading)
@@ -115,6 +122,8 @@ class _Table:
             self.started = not is_title and _holds_cards([row.text], [], self.reading)  # "Seed: 5" is a title.
             return row if self.started else pass_over(self.reading, place, _text_of(line))
         cells = self.cells(place, line if row.labels or not isinstance(line, str) else row.text)
+        if not (self.delimiter or self.reading.takes_numbers) and self.numbers_columns(place, _text_of(line).split()):
+            return Row(place)  # The heading of a printed table.
         if self.numbers_columns(place, cells):
             self.take_header(line, cells, has_names=True)
             return Row(place)
@@ -137,8 +146,7 @@ class _Table:
         if not _holds_cards(cells, self.header, self.reading):
             if is_header(cells) or (any(cells) and (len(cells) > len(self.header) or not self.has_names)):
                 self.take_header(line, cells, has_names=is_header(cells) and len(cells) > 1)
-            # Names such as c1 are not meant as cards.
-            return pass_over(self.reading, place, " ".join(cells), may_hold_cards=not is_header(cells))
+            return Row(place) if is_own_record(cells) else pass_over(self.reading, place, "\t".join(cells))
         self.started = True
         has_header = len(self.header) > 1 or not isinstance(line, str)
         columns = Columns(self.header if has_header else [], cells, place, self.reading)
@@ -146,7 +154,7 @@ class _Table:
             self.columns = columns
             return columns.row(place, cells)
         self.has_names = False
-        return Row(place, " ".join(cells))
+        return Row(place, "\t".join(cells))
 
     def take_header(self, line: str | list[str], cells: list[str], has_names: bool) -> None:
         self.header = cells

@@ -1,24 +1,21 @@
 """Decks in Python objects, pandas' tables among them, and so in JSON."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain
 from typing import Any
 
 from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading
-from patience_ml.decks.columns import ID_NAMES, RANK_NAMES, is_header, plain_name
+from patience_ml.decks.columns import is_header, plain_name
 from patience_ml.decks.grouping import Entry, group, group_apart
 from patience_ml.decks.notation import tokenise
-from patience_ml.decks.notes import Row, holds_cards, no_deck, note, pass_over
-from patience_ml.decks.ordering import DEAL_WORDS, PILE_WORDS, POSITION_WORDS
+from patience_ml.decks.notes import ID_NAMES, RANK_NAMES, Row, holds_cards, is_own_record, note, pass_over
 from patience_ml.decks.tables import table_rows
 
 MAX_DEPTH = 16
 
 _DECK_KEYS = ("deck", "cards", "stock", "shuffle", "decks")
 _LONGEST_CARD = 24
-_LABELS = re.compile("|".join([*ID_NAMES, DEAL_WORDS, PILE_WORDS, POSITION_WORDS]))
 
 
 def _items(value: Any, place: str, depth: int) -> list[Any] | None:
@@ -100,19 +97,22 @@ def _record_rows(record: Mapping[Any, Any], place: str, reading: Reading, depth:
     rank = first_of(RANK_NAMES) and first_of(RANK_NAMES) + first_of(["suit"])
     if not first_of(_DECK_KEYS) and (card := code or rank):
         others = [key for key in fields if key not in card and plain_name(key) not in (*RANK_NAMES, "suit")]
-        labels = tuple(f"{key} {text_of(fields[key], place, depth + 1)}" for key in others)
+        labels = tuple(f"{key}: {text_of(fields[key], place, depth + 1)}" for key in others)
         return [Row(place, " ".join(text_of(fields[key], place, depth + 1) for key in card), None, labels)]
     deck = first_of([*_DECK_KEYS, "card", "code", "data"])
     named = first_of(ID_NAMES)
     name = str(fields[named[0]]) if named else None
     place += f" (id {name[:40]!r})" if name else ""
+    if not deck and any(holds_cards(text_of(value, place, depth + 1), True, 4) for value in fields.values()):
+        lines = ((place, f"{key}: {text_of(value, place, depth + 1)}") for key, value in fields.items())
+        return list(group_apart(table_rows(lines, reading), place, reading))
     if not deck:
         given = ", ".join(map(str, record))[:60]
         return [DeckError(f"{place}: no deck under the keys {given}: name it deck, cards or stock")]
     pass_over(reading, place, deck[0])
     for key, value in fields.items():
-        if key not in deck + named:
-            pass_over(reading, place, text_of(value, place, depth + 1), key)
+        if key not in deck + named and not is_own_record(fields):
+            pass_over(reading, place, f"{key}: {text_of(value, place, depth + 1)}", key)
     rows = list(value_rows(fields[deck[0]], place, reading, depth + 1))
     if not first_of(_DECK_KEYS) and len(rows) == 1 and isinstance(fields[deck[0]], int | Mapping):
         return rows  # A card's number, or a card's record inside another.
@@ -133,7 +133,7 @@ def _row_decks(rows: Iterable[Any], row: int, text: str, reading: Reading) -> It
     if not entries and not text.strip():
         yield DeckError(f"row {row + 1}: the deck is empty")
     elif not entries:
-        no_deck(reading, f"row {row + 1}", text)
+        pass_over(reading, f"row {row + 1}", text)
     for entry in entries:
         yield entry._replace(row=row) if isinstance(entry, Entry) else entry
 
@@ -149,13 +149,11 @@ def read_series(series: Any, reading: Reading) -> Iterator[Entry | DeckError]:
 
 
 def read_frame(frame: Any, reading: Reading) -> Iterator[Entry | DeckError]:
-    if "deck" in frame.columns and "card" not in frame.columns and frame["deck"].to_numpy().dtype == object:
-        # Beside a column of decks, a dataset's hundreds of features need no reading.
-        kinds = [(plain_name(str(name)), dtype) for name, dtype in frame.dtypes.items()]
-        frame = frame.loc[:, [dtype.kind not in "iuf" or bool(_LABELS.fullmatch(name)) for name, dtype in kinds]]
+    if is_own_record(map(str, frame.columns)):  # A dataset's hundreds of features need no reading.
+        frame = frame.loc[:, [name == "deck" or plain_name(str(name)) in ID_NAMES for name in frame.columns]]
     header = list(map(str, frame.columns)) if any(isinstance(name, str) for name in frame.columns) else []
     if not header and not frame.columns.is_monotonic_increasing:
-        note(reading, "columns", "The DataFrame's columns were read from left to right, not by their numbers.")
+        pass_over(reading, "header", ", ".join(map(str, frame.columns)))
     cells = [_cells(row, f"row {number}") for number, row in enumerate(_values(frame), 1)]
     lines = [("header", header)] + [(f"row {number}", row) for number, row in enumerate(cells, 1)]
     header_row, *rows = table_rows(lines, reading)

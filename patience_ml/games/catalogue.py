@@ -54,7 +54,14 @@ def _changes(game: Game) -> str:
 
 def describe(game: Game) -> str:
     """Name a game and its variation."""
-    return f"{game.name} ({changes})" if (changes := _changes(game)) else game.name
+    return describe_stored(game.name, game.settings)
+
+
+def describe_stored(name: str, rules: Settings) -> str:
+    """Name the game of a dataset or a model, which a later release may have stored."""
+    plain = game_named(name).settings if name in GAMES else {}
+    changes = ", ".join(f"{rule}={value}" for rule, value in rules.items() if value != plain.get(rule))
+    return f"{name} ({changes})" if changes else name
 
 
 def title_of(game: Game) -> str:

@@ -13,7 +13,7 @@ import pandas as pd
 from patience_ml._errors import DeckError
 from patience_ml._types import Deck, Decks
 from patience_ml.decks.check import Reading
-from patience_ml.decks.grouping import Entry, group_apart
+from patience_ml.decks.grouping import Entry, group_apart, noted
 from patience_ml.decks.reader import read_decks
 from patience_ml.decks.values import value_rows
 from patience_ml.games.game import Game
@@ -72,7 +72,7 @@ def read_rows(game: Game, given: Any, encoding: str | None) -> list[Deck | DeckE
     if isinstance(given, pd.DataFrame):
         entries = _framed(given, reading)
     elif _has_rows(given):
-        entries = _listed(given, reading)
+        entries = noted(_listed(given, reading), reading)
     else:
         entries = read_decks(given, reading)
     decks = [entry if isinstance(entry, DeckError) else np.array(entry.cards, np.uint8) for entry in entries]

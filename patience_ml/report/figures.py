@@ -32,7 +32,7 @@ def _learning(evaluation: Evaluation) -> Named:
         return
     name = first.target.name
     predictors = [judged.predictor for judged in everyone]
-    yield "learning_curve", model_figures.draw_games_seen(new_axes(), predictors, name, {})
+    yield "learning_curve", model_figures.draw_games_seen(new_axes(), predictors[0].game, predictors, name, {})
     if judged := next((judged for judged in everyone if judged.importances[name]), None):
         alone = judged.predictor.card["selections"][name]["families_alone"]
         yield f"{name}_importance", model_figures.draw_importance(new_axes(), name, alone, judged.importances[name])

@@ -10,6 +10,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator, PercentFor
 
 from patience_ml._types import Array
 from patience_ml.games.catalogue import title_of
+from patience_ml.games.game import Game
 from patience_ml.games.subject import Target
 from patience_ml.learning.evaluation import metrics
 from patience_ml.learning.evaluation.judging import ChanceGroup, TargetResult
@@ -131,11 +132,11 @@ def draw_learning_curves(axes: Axes, title: str, curves: Mapping[str, Sequence[C
 
 
 def draw_games_seen(
-    axes: Axes, predictors: Sequence[Predictor], target: str, extras: Mapping[str, Sequence[CurvePoint]]
+    axes: Axes, game: Game, predictors: Sequence[Predictor], target: str, extras: Mapping[str, Sequence[CurvePoint]]
 ) -> Axes:
     """Draw one target's learning curves, for each kind of model that has it and for a user's own."""
     ordered = sorted(predictors, key=lambda predictor: list(KINDS).index(predictor.kind.name))
     curves = {one.kind.title: one.learning_curve(target) for one in ordered if target in one.card["selections"]}
     yours = {f"{name} (yours)": curve for name, curve in extras.items()}
-    title = f"{title_of(predictors[0].game)}: learning the {target_words(target)}"
+    title = f"{title_of(game)}: learning the {target_words(target)}"
     return draw_learning_curves(axes, title, {**curves, **yours})

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from patience_ml._errors import SettingError
-from patience_ml._files import current, write_whole
+from patience_ml._files import write_whole
 from patience_ml._types import Json
 from patience_ml._version import __version__
 from patience_ml.decks.pack import SUIT_SYMBOLS
@@ -18,8 +18,7 @@ from patience_ml.learning.store.card import Reasons
 from patience_ml.learning.words import candidates_shown, feature_words, target_words
 from patience_ml.report import sections
 from patience_ml.report.rules import sentences
-
-_MARK = "Made by patience-ml"
+from patience_ml.report.style import MARK
 
 log = logging.getLogger("patience_ml")
 
@@ -66,15 +65,21 @@ def _evaluations(folder: Path) -> list[tuple[Game, Json]]:
     return found
 
 
+def place_in(folder: Path) -> Path:
+    """Return where the page goes, unless a file of the user's is there."""
+    path = folder / "report.html"
+    if path.is_symlink() or (path.exists() and MARK.encode() not in path.read_bytes()):
+        raise SettingError(f"{path} is not a report of ours: move it away, or give another --reports-dir")
+    return path
+
+
 def write_report(folder: Path) -> Path:
     """Gather the evaluations and the reproduction that a folder holds."""
-    path = folder / "report.html"
-    if path.exists() and _MARK.encode() not in path.read_bytes():
-        raise SettingError(f"{path} is not a report of ours: move it away, or give another --reports-dir")
+    path = place_in(folder)
 
-    def image(section: str, name: str) -> str | None:
-        file = current(folder / section) / f"{name}.png"
-        return "data:image/png;base64," + base64.b64encode(file.read_bytes()).decode() if file.is_file() else None
+    def image(section: str, record: Json, name: str) -> str | None:
+        content = sections.figure(folder / section, record, name)
+        return "data:image/png;base64," + base64.b64encode(content).decode() if content else None
 
     environment = Environment(
         loader=PackageLoader("patience_ml", "report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
@@ -91,7 +96,7 @@ def write_report(folder: Path) -> Path:
         title_of=title_of,
         feature_words=feature_words,
         sentences=sentences,
-        mark=f"{_MARK} {__version__}",
+        mark=f"{MARK} {__version__}",
     )
     write_whole(path, html.encode())
     return path

@@ -6,6 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
+from patience_ml._errors import SettingError
+from patience_ml.games.catalogue import title_of
 from patience_ml.games.game import Game
 from patience_ml.games.no_deal.graph import BACK, FORWARD, targets_of
 from patience_ml.report.cards import HEIGHT, draw_blank, draw_card, draw_face, face
@@ -65,7 +67,7 @@ def _draw_piles(axes: Axes, game: Game) -> None:
         (middle, 1.55, "Each deal puts one card on each pile.", QUIET),
         (middle - _PILE_STEP, low, f"{higher} is higher,\nso discard {beaten}.", ORANGE),
         (middle + _PILE_STEP, low, f"{mover} may move\nto an empty pile.", _GREEN),
-        (middle, low - 1.05, "Leave only the four Aces to win.", INK),
+        (middle, low - 1.05, "Leave only the Aces to win.", INK),
     ):
         axes.text(x, y, text, ha="center", va="top", fontsize=10, color=colour)
     axes.set(xlim=(middle - 3.1, middle + 3.1), ylim=(low - 1.9, 1.85))
@@ -73,23 +75,24 @@ def _draw_piles(axes: Axes, game: Game) -> None:
 
 def _telling_route(game: Game) -> tuple[list[int], list[int]]:
     """Return the first deck of seed 0 whose opening moves are long and forward, and the positions that they reach."""
-    index = 0
-    while True:
-        deck = game.pack.shuffles(0, index, 1)[0]
+    long_hop = min(_LONG_HOP, max(game.pack.cards) // 2)
+    for deck in game.pack.shuffles(0, 0, 1000):
         targets = targets_of(deck)
         route = [0]
         for _ in range(_TURNED - 1):
             route.append(int(targets[route[-1], FORWARD]))
-        if deck[route].min() >= _LONG_HOP and not set(targets[route[-1]].tolist()) & set(route):
+        has_two_ways_on = len({*route, *targets[route[-1]].tolist()}) == _TURNED + 2
+        if has_two_ways_on and deck[route].min() >= long_hop:
             return deck.tolist(), route
-        index += 1
+    raise SettingError("this pack is too small to show a game under way")
 
 
 def _draw_circle(axes: Axes, game: Game) -> None:
     deck, route = _telling_route(game)
     here = route[-1]
+    outer = _RADIUS * max(1, len(deck) / 52)
 
-    def point(place: int, radius: float = _RADIUS) -> tuple[float, float]:
+    def point(place: int, radius: float = outer) -> tuple[float, float]:
         angle = 2 * np.pi * place / len(deck)
         return radius * np.sin(angle), radius * np.cos(angle)
 
@@ -98,7 +101,7 @@ def _draw_circle(axes: Axes, game: Game) -> None:
         fill = ORANGE if place == here else BLUE if place in route else _GREEN if place in ends.values() else "white"
         draw_blank(axes, *point(place), fill, GREY, turn=2 * np.pi * place / len(deck))
         draw_face(axes, *point(place), str(card), 0.62, INK if fill == "white" else PALE if fill == BLUE else "white")
-    inner = _RADIUS - HEIGHT / 2
+    inner = outer - HEIGHT / 2
     for start, end in pairwise(route):
         _arrow(axes, point(start, inner), point(end, inner), PALE, 0.25)
     _arrow(axes, point(here, inner), point(ends[FORWARD], inner), _GREEN, 0.3)
@@ -109,15 +112,15 @@ def _draw_circle(axes: Axes, game: Game) -> None:
         (0.6, f"Go {deck[here]} forward or back,\nto a face-up card.", _GREEN),
         (-2.4, f"Turn all {len(deck)} to win.", INK),
     ):
-        axes.text(0, y, text, ha="center", va="top", fontsize=10, color=colour)
-    reach = _RADIUS + HEIGHT / 2 + 0.2
+        axes.text(0, y * outer / _RADIUS, text, ha="center", va="top", fontsize=10, color=colour)
+    reach = outer + HEIGHT / 2 + 0.2
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
 
 
 def draw_rules(axes: Axes, game: Game) -> Axes:
-    """Draw a position of a game under its plain rules."""
+    """Draw a position of a game under its plain rules. Piles are always drawn with cards of the full pack."""
     (_draw_piles if game.pack.suited else _draw_circle)(axes, game)
-    axes.set_title(game.title, fontsize=12, color=INK, fontweight="bold")
+    axes.set_title(title_of(game), fontsize=12, color=INK, fontweight="bold")
     axes.set_aspect("equal")
     axes.axis("off")
     return axes

@@ -14,6 +14,7 @@ COLOURS = ("#1b6ca8", "#d1603d", "#2f8f6b", "#8458a8", "#c99a17", "#3fb0c9", "#c
 BLUE, ORANGE = COLOURS[:2]
 USUAL = (5.2, 3.8)
 SQUARE = (4.4, 4.6)
+MARK = "Made by patience-ml"
 
 
 def new_figure(width: float = USUAL[0], height: float = USUAL[1]) -> Figure:
@@ -45,7 +46,7 @@ def dress(axes: Axes, title: str, across: str = "", up: str = "") -> Axes:
 def picture(drawn: Figure | Axes, form: str = "png") -> bytes:
     figure = drawn if isinstance(drawn, Figure) else drawn.figure.figure
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=form)
+    figure.savefig(buffer, format=form, metadata={"Creator": MARK})
     return buffer.getvalue()
 
 

@@ -8,7 +8,7 @@ from patience_ml.games.catalogue import heading
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Target
 from patience_ml.learning.evaluation import metrics
-from patience_ml.learning.evaluation.judging import Evaluation, Judged, TargetResult
+from patience_ml.learning.evaluation.judging import Evaluation, Judged, JudgedExtra, TargetResult
 from patience_ml.learning.evaluation.metrics import Measures
 from patience_ml.learning.model import Proof
 from patience_ml.learning.words import proof_words
@@ -56,6 +56,18 @@ def _accuracy(entrant: _Entrant, predictor: str, result: TargetResult) -> Fields
     return row | {"coverage": coverage, "undecided": result.undecided}
 
 
+def _baseline(entrant: _Entrant, result: TargetResult) -> Fields:
+    simple = entrant._replace(method=result.baseline_name, training_decks=None)
+    row = _row(simple, result.target.name, BASELINE, result.baseline)
+    return row | {"baseline": simple.method, "undecided": result.undecided}
+
+
+def _yours(game: Game, extras: list[JudgedExtra]) -> Iterator[tuple[_Entrant, TargetResult]]:
+    for extra in extras:
+        for result in extra.targets:
+            yield _Entrant(game, extra.decks, extra.name, None, extra.method, extra.training_decks), result
+
+
 def _ours(judged: Judged) -> Iterator[Fields]:
     predictor = judged.predictor
     for result in judged.targets:
@@ -69,8 +81,7 @@ def _ours(judged: Judged) -> Iterator[Fields]:
             training_decks=predictor.decks_seen(name),
         )
         yield _accuracy(entrant, MODEL, result) | _proof(judged.proofs.get(name))
-        simple = entrant._replace(method=result.baseline_name, training_decks=None)
-        yield _row(simple, name, BASELINE, result.baseline) | {"baseline": simple.method, "undecided": result.undecided}
+        yield _baseline(entrant, result)
         if single := result.single_games:
             yield _row(entrant, single.label, f"{name} model", single.accuracy | {"ceiling": single.ceiling})
 
@@ -79,10 +90,15 @@ def rows(evaluation: Evaluation) -> list[Fields]:
     """Return the rows of the model that answers, then those of the user's own, and then the other kinds'."""
     found = list(_ours(evaluation.judged))
     game = evaluation.judged.predictor.game
-    for extra in evaluation.extras:
-        entrant = _Entrant(game, extra.decks, extra.name, None, extra.method, extra.training_decks)
-        found += [_accuracy(entrant, EXTRA, result) for result in extra.targets]
+    found += [_accuracy(entrant, EXTRA, result) for entrant, result in _yours(game, evaluation.extras)]
     return found + [row | {"predictor": BESIDE} for row in rows_beside(evaluation) if row["predictor"] == MODEL]
+
+
+def rows_alone(game: Game, extras: list[JudgedExtra]) -> list[Fields]:
+    """Return the rows of the user's own models and of each target's baseline, where we have no model."""
+    yours = list(_yours(game, extras))
+    baselines = {result.target.name: _baseline(entrant, result) for entrant, result in yours}
+    return [*baselines.values(), *(_accuracy(entrant, EXTRA, result) for entrant, result in yours)]
 
 
 def rows_beside(evaluation: Evaluation) -> list[Fields]:

@@ -40,7 +40,7 @@ class Grade(TypedDict):
 
 @cache
 def _stored() -> dict[str, Percentiles]:
-    return json.loads(PERCENTILES_FILE.read_text())
+    return json.loads(PERCENTILES_FILE.read_text("utf-8"))
 
 
 def is_rated(game: Game) -> bool:

@@ -38,7 +38,7 @@ def measure(game: Game, deals: int) -> Percentiles:
 
 
 def main(names: list[str]) -> None:
-    stored = json.loads(PERCENTILES_FILE.read_text()) if PERCENTILES_FILE.exists() else {}
+    stored = json.loads(PERCENTILES_FILE.read_text("utf-8")) if PERCENTILES_FILE.exists() else {}
     for name in names or DEALS:
         stored[name] = measure(game_named(name), DEALS[name])
         lines = [f"{json.dumps(game)}: {json.dumps(percentiles)}" for game, percentiles in sorted(stored.items())]

@@ -99,9 +99,9 @@ def test_extra_models_are_scored_as_by_hand_reported_as_text_and_not_kept():
     assert rows["r2"]["bayes"] == pytest.approx(r2_score(tests["score"], weighted), abs=1e-3)
     assert not hasattr(ridge, "coef_")
     assert {path.name for path in Path().iterdir()} == {"data", "reports"}
-    page = Path("reports/report.html").read_text()
+    page = Path("reports/report.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;$ridge$&lt;/b&gt;" in page
-    written = json.loads(Path("reports/patience/evaluation.json").read_text())
+    written = json.loads(Path("reports/patience/evaluation.json").read_text(encoding="utf-8"))
     assert written["extra"][0]["targets"]["score"]["r2"] == mine["r2"]
 
 
@@ -212,3 +212,14 @@ def test_the_comparison_finds_the_normalisation_that_fits():
     straight, curved = normalisations.compare(PATIENCE.subject, made_up)
     assert straight.r2["difference"].low > 0 > curved.r2["difference"].high
     assert (straight.fitted, straight.tested) == (300, 300)
+
+
+def test_a_short_pack_needs_no_model_of_ours():
+    options = {"ranks": 7, "extra": {"mine": Ridge()}, "extra_count": 400, "target": "score"}
+    scores = pm.evaluate("patience", seed=1, count=100, **options)
+    assert scores["predictor"].tolist() == ["baseline", "extra"]
+    assert scores["r2"][1] > scores["r2"][0]
+    assert len(pm.plot.ladder(scores, ax=Figure().subplots()).patches) == 2
+    [line] = pm.plot.learning_curve(ax=Figure().subplots(), **options).lines
+    assert line.get_label() == "mine (yours)"
+    assert not list(Path().iterdir())

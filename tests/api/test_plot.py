@@ -106,12 +106,19 @@ def test_every_game_has_three_sentences_and_a_picture_of_legal_moves(ax, game):
         assert [card.get_gid() for card in cards_on(ax)] == [card for pile in rules.PILES for card in pile]
 
 
+@pytest.mark.parametrize("game", ["patience", "no-deal"])
+@pytest.mark.parametrize("ranks", [4, 7])
+def test_the_rules_are_drawn_for_a_short_pack(ax, game, ranks):
+    assert f"ranks={ranks}" in pm.plot.rules(game, ranks=ranks, ax=ax).get_title()
+
+
 @pytest.mark.parametrize(
     ("draw", "cause"),
     [
         (lambda: pm.plot.deck(seed=1, count=2), "takes one deck"),
         (lambda: pm.plot.deck(seed=1, ranks=5, shade=True), "no network is trained"),
         (lambda: pm.plot.walk(seed=1, game="no-deal"), "no walk"),
+        (lambda: pm.plot.rules("no-deal", ranks=2, suits=2), "too small"),
         (lambda: pm.plot.rules(ax=Figure()), "one matplotlib Axes"),
         (lambda: pm.plot.distribution(["a"]), "column of numbers"),
         (lambda: pm.plot.distribution([]), "needs some scores"),

@@ -133,7 +133,7 @@ def forbidden(*arguments):
 
 @pytest.mark.parametrize("game", GAMES)
 def test_a_network_is_given_only_the_cards_and_no_deals_bound(game):
-    card = json.loads((SHIPPED / f"{game}.network" / "card.json").read_text())
+    card = json.loads((SHIPPED / f"{game}.network" / "card.json").read_text("utf-8"))
     assert [graph["takes"] for graph in card["graphs"]] == [
         ["decks", "cover_bound"] if game == "no-deal" else ["decks"]
     ]

@@ -78,7 +78,7 @@ def choose_file(visitor, file):
     ("name", "by", "view"), [("pysol-2.pso", "touch", "deck"), ("undone.kpat", "keyboard", "game")]
 )
 def test_a_save_opens_at_its_review(visit, name, by, view):
-    expected = json.loads((SAVES / "expected.json").read_text())[name]
+    expected = json.loads((SAVES / "expected.json").read_text("utf-8"))[name]
     visitor = visit(by)
     visitor.open(view=view, game="no-deal", deal=1)
     choose_file(visitor, SAVES / name)

@@ -133,20 +133,20 @@ def test_the_ways_to_a_deck(ask):
     assert ask("deal", number="40000", app="kpatience")["deck"] == pm.read_decks(deal="ms40000")["deck"][0]
     assert len({DEAL_1, *(pm.read_decks(ask("shuffle")["deck"])["deck"][0] for _ in range(2))}) == 3
     [note] = ask("read", game="patience", text=f"# bottom card first\n{DEAL_1}")["notes"]
-    assert "read as they stand" in note
+    assert "'# bottom card first'" in note
     assert ask("read", game="patience", text=DEAL_1, from_end=True)["deck"].split() == DEAL_1.split()[::-1]
 
 
 @pytest.mark.parametrize("text", ["deck.txt", "-"])
 @pytest.mark.parametrize(("question", "field"), [("read", "text"), ("table", "deck")])
 def test_a_decks_text_is_never_a_path(ask, question, field, text):
-    Path("deck.txt").write_text(DEAL_1)
+    Path("deck.txt").write_text(DEAL_1, encoding="utf-8")
     error = ask(question, 422, game="patience", **{field: text})["error"]
     assert "deck.txt" in error or "no cards" in error
 
 
 def test_moves_are_never_a_path(ask):
-    Path("moves.txt").write_text("deal")
+    Path("moves.txt").write_text("deal", encoding="utf-8")
     assert "'@moves.txt', is not deal" in ask("table", 422, game="patience", deck=DEAL_1, moves="@moves.txt")["error"]
 
 
@@ -192,7 +192,7 @@ def test_requests_of_the_wrong_size_or_shape(ask, client):
 def test_a_port_in_use(monkeypatch):
     with socket.create_server((serving.HOST, 0)) as taken:
         port = taken.getsockname()[1]
-        assert f"cannot listen on port {port}" in run("board", "--port", port, code=2).stderr
+        assert f"port {port}: another program is using it" in run("board", "--port", port, code=2).stderr
         monkeypatch.setattr(serving, "USUAL_PORT", port)
         server = serving.listen(None)
     assert server.effective_host == "127.0.0.1"

@@ -2,6 +2,7 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -26,11 +27,11 @@ def test_help_groups_every_command():
 
 
 def test_every_public_name_exists_and_is_documented():
-    manual = "".join((HERE.parent / "docs" / page).read_text() for page in ("library.md", "apps.md"))
+    manual = "".join((HERE.parent / "docs" / page).read_text("utf-8") for page in ("library.md", "apps.md"))
     for name in set(pm.__all__) - {"__version__"}:
         assert getattr(pm, name).__doc__
         assert f"`{name}" in manual
-    assert all(f"`{name}`" in (HERE.parent / "docs" / "commands.md").read_text() for name in commands.commands)
+    assert all(f"`{name}`" in (HERE.parent / "docs" / "commands.md").read_text("utf-8") for name in commands.commands)
 
 
 @pytest.mark.parametrize(
@@ -124,8 +125,8 @@ def test_readable_views(line, shows):
         ("dataset --count -5", "count must be at least 1"),
         ("dataset --jobs 0", "jobs must be at least 1"),
         ("dataset --game aces-up-app", "no datasets or models of features"),
-        ("train", "no dataset in data/patience"),
-        ("evaluate", "no dataset in data/patience"),
+        ("train", f"no dataset in {Path('data/patience')}"),
+        ("evaluate", f"no dataset in {Path('data/patience')}"),
         ("evaluate --game aces-up-app", "give a --seed"),
         ("predict --seed 1 --model ridge", "model must be one of network, rules, features"),
         ("predict --seed 1 --game aces-up-app --model features", "use --model network"),
@@ -161,3 +162,17 @@ def test_a_wait_is_announced_even_through_a_pipe():
     ) as process:
         assert "Still working" in process.stderr.readline()
         assert "score" in process.communicate(DEAL_1)[0]
+
+
+@pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "utf-16"])
+def test_moves_are_read_from_a_file_as_powershell_writes_it(charset):
+    Path("moves.txt").write_text("deal,\r\ndiscard 2D\r\n", charset)
+    review = "solve", "--deck", DEAL_1, "--moves"
+    assert rows(*review, "@moves.txt") == rows(*review, "deal, discard 2D")
+
+
+def test_a_files_name_is_no_pattern():
+    Path("decks[1].csv").write_text(DEAL_1, "utf-8")
+    Path("decks1.csv").write_text("another", "utf-8")
+    command = [sys.executable, "-m", "patience_ml", "play", "decks[1].csv", "--format", "csv"]
+    assert DEAL_1 in subprocess.check_output(command, text=True)

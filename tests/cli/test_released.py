@@ -7,7 +7,7 @@ import pytest
 
 from tests.conftest import HERE, as_released, rows
 
-RECORDED = [json.loads(line) for line in (HERE / "reference" / "released.jsonl").read_text().splitlines()]
+RECORDED = [json.loads(line) for line in (HERE / "reference" / "released.jsonl").read_text("utf-8").splitlines()]
 FIRST_MODELS = ["--models-dir", HERE / "stored" / "format-1-shipped"]
 
 

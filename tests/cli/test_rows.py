@@ -52,7 +52,7 @@ def test_a_return_in_an_id_breaks_no_row_and_starts_no_formula():
     output = run("play", trap, "--format", "csv").stdout_bytes.decode()
     _, row = csv.reader(io.StringIO(output, newline=""))
     assert not any(cell.startswith(tuple("=+-@\t\r")) for cell in row if cell != row[3])
-    assert pm.read_decks(output)["id"].tolist() == [json.loads(trap.read_text())["id"]]
+    assert pm.read_decks(output)["id"].tolist() == [json.loads(trap.read_text("utf-8"))["id"]]
 
 
 @pytest.mark.parametrize("name", ["a;=1+1", "a;=1+1;", "a\t@x", 'a;"=1"', "a;'=1", "a\n-1; +2", "'=1", "a;b", "it's"])

@@ -47,6 +47,6 @@ def test_a_plain_game_has_no_variation():
 @pytest.mark.parametrize("game", ["patience", "no-deal"])
 def test_records_of_a_changed_game_read_back(game, form):
     rules = "--game", game, "--ranks", 4, "--suits", 3
-    Path("played").write_text(run("play", "--seed", 1, "--count", 3, *rules, "--format", form).stdout)
+    Path("played").write_text(run("play", "--seed", 1, "--count", 3, *rules, "--format", form).stdout, encoding="utf-8")
     again = run("play", "played", *rules, "--format", form)
-    assert (again.stdout, again.stderr) == (Path("played").read_text(), "")
+    assert (again.stdout, again.stderr) == (Path("played").read_text(encoding="utf-8"), "")

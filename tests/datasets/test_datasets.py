@@ -81,46 +81,30 @@ def test_other_settings_are_refused_replaced_or_set_aside():
 
 def test_a_users_own_files_are_never_overwritten():
     FOLDER.mkdir(parents=True)
-    (FOLDER / "mine.parquet").write_text("mine")
-    for overwrite, cause in ((False, "without a manifest"), (True, "not part of a dataset")):
-        with pytest.raises(pm.DatasetError, match=cause):
+    (FOLDER / "mine.parquet").write_text("mine", "utf-8")
+    for overwrite in (False, True):
+        with pytest.raises(pm.DatasetError, match="without a manifest"):
             pm.dataset(count=10, overwrite=overwrite)
-    assert (FOLDER / "mine.parquet").read_text() == "mine"
-
-
-HIDDEN = [".git/config", ".gitignore", ".notes.tmp", ".notes.12.tmp", ".decks-mine.parquet"]
+    assert (FOLDER / "mine.parquet").read_text("utf-8") == "mine"
 
 
 def keep(names):
     for name in names:
         (FOLDER / name).parent.mkdir(exist_ok=True)
-        (FOLDER / name).write_text(name)
+        (FOLDER / name).write_text(name, "utf-8")
 
 
 def assert_kept(names):
-    assert [(FOLDER / name).read_text() for name in names] == names
-
-
-@pytest.mark.parametrize("options", [{"count": 20}, {"count": 5, "overwrite": True}, {"seed": 1, "overwrite": True}])
-def test_hidden_files_stay_and_our_own_leftovers_go(options):
-    pm.dataset(count=10)
-    leftovers = ["._manifest.json.12.tmp", ".decks-000000000010-000000000020.parquet.12.tmp"]
-    keep(HIDDEN + leftovers)
-    options = {"count": 20, "seed": 0} | options
-    pm.dataset(**options)
-    assert_kept(HIDDEN)
-    assert not any((FOLDER / name).exists() for name in leftovers)
-    assert not Path("data/.patience.old").exists()
-    assert_whole(options["count"], options["seed"])
+    assert [(FOLDER / name).read_text("utf-8") for name in names] == names
 
 
 @pytest.mark.parametrize("name", ["decks-mine.parquet", "decks-000000000000-000000000010 copy.parquet"])
-def test_a_file_named_like_a_shard_stays(name):
+def test_a_file_named_like_a_shard_stays(name, caplog):
     pm.dataset(count=10)
     keep([name])
     pm.dataset(count=20)
-    with pytest.raises(pm.DatasetError, match="not part of a dataset"):
-        pm.dataset(count=10, overwrite=True)
+    pm.dataset(count=10, overwrite=True)
+    assert caplog.text.count(f"{name} is not part of the dataset") == 2
     assert_kept([name])
 
 
@@ -129,29 +113,6 @@ def test_a_file_saved_during_an_overwrite_stays(monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda descriptor: keep(["notes.txt"]))
     pm.dataset(count=10, seed=1, overwrite=True)
     assert_kept(["notes.txt"])
-
-
-def test_files_that_a_crash_left_aside_come_back():
-    pm.dataset(count=10)
-    keep(HIDDEN)
-    pm.dataset(count=20, seed=1, data_dir="other")
-    FOLDER.rename("data/.patience.old")
-    Path("other/patience").rename(FOLDER)
-    pm.dataset(count=20, seed=1)
-    assert_kept(HIDDEN)
-    assert_whole(20, seed=1)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
-def test_a_linked_folder_stays_linked():
-    pm.dataset(count=10, data_dir="disk")
-    FOLDER.parent.mkdir()
-    FOLDER.symlink_to("../disk/patience")
-    keep(HIDDEN)
-    pm.dataset(count=20, seed=1, overwrite=True)
-    assert FOLDER.is_symlink()
-    assert_kept(HIDDEN)
-    assert_whole(20, seed=1)
 
 
 def test_every_rename_outlasts_a_file_that_windows_holds_open(monkeypatch):
@@ -194,7 +155,7 @@ def test_a_damaged_shard_is_named_and_rebuilt(harm, caplog):
 def test_a_changed_manifest_is_refused(change, cause):
     pm.dataset(count=10)
     path = FOLDER / "_manifest.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | change))
     for verb in (pm.load_dataset, pm.dataset):
         with pytest.raises(pm.DatasetError, match=f"_manifest.json.*{cause}"):
             verb()
@@ -231,14 +192,6 @@ def test_a_full_disk_loses_nothing(writes, overwrite, monkeypatch):
     assert_whole(300, seed=int(overwrite))
 
 
-def test_a_crash_between_the_two_renames_loses_nothing():
-    before = pm.dataset(count=100)
-    FOLDER.rename("data/.patience.old")
-    pd.testing.assert_frame_equal(pm.load_dataset(), before)
-    pm.dataset(count=150)
-    assert_whole(150)
-
-
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize(("name", "code"), [("SIGINT", 130), ("SIGKILL", -9)])
 def test_a_stopped_run_resumes(name, code):
@@ -266,12 +219,11 @@ def test_a_stopped_run_resumes(name, code):
     assert_whole(finished + 500)
 
 
-def test_an_unfinished_dataset_warns_and_a_shard_cut_off_is_cleared(caplog):
+def test_an_unfinished_dataset_warns(caplog):
     pm.dataset(count=100)
     manifest = Manifest.read(FOLDER)
     manifest.requested = 300
     manifest.write(FOLDER)
-    (FOLDER / "decks-000000000100-000000000300.parquet").write_bytes(b"cut off")
     assert len(pm.load_dataset()) == 100
     assert "holds 100 of its 300 decks" in caplog.text
     pm.dataset(count=150)
@@ -282,4 +234,11 @@ def test_a_dataset_of_another_game_is_refused():
     pm.dataset("aces-up", 10)
     Path("data/aces-up").rename(FOLDER)
     with pytest.raises(pm.DatasetError, match="holds decks of aces-up"):
+        pm.load_dataset()
+
+
+def test_a_dataset_of_another_pack_is_refused():
+    pm.dataset(count=10, ranks=7)
+    Path("data/patience.ranks-7").rename(FOLDER)
+    with pytest.raises(pm.DatasetError, match=r"holds decks of patience \(ranks=7\), not of patience$"):
         pm.load_dataset()

@@ -13,7 +13,7 @@ import patience_ml as pm
 from patience_ml.decks.check import Reading
 from patience_ml.decks.notation import ENCODINGS
 from patience_ml.decks.pack import NAMES, ranked_pack, suited_pack
-from patience_ml.decks.reader import read_decks, read_text
+from patience_ml.decks.reader import read_decks
 from tests.conftest import DEAL_1, HERE, rows, run
 from tests.decks.layouts import LAYOUTS, NOTATIONS, RANKS, REFUSED_LAYOUTS, wrapped
 
@@ -87,7 +87,7 @@ def test_the_same_decks_or_a_refusal_and_never_others(layout):
         # A command prints its answers up to the first refusal.
         found = []
         try:
-            for entry in read_text(text, Reading(pack)):
+            for entry in read_decks(io.StringIO(text), Reading(pack)):
                 if isinstance(entry, pm.DeckError):
                     raise entry
                 found.append(pack.text(entry.cards))
@@ -237,7 +237,7 @@ def test_a_broken_line_of_json_lines_can_be_skipped():
         ('{"deck": "' + "A" * 2_000_000, "more than 1,048,576"),
         (7, "not int"),
         (set(DEAL_1.split()), "a set has no order"),
-        ({"a": DEAL_1}, "no deck under the keys a"),
+        ({"a": 1}, "no deck under the keys a"),
         ("\n".join(f"Pile {n + 1}: {' '.join(DEAL_1.split()[n::4])}" for n in range(4)), "these rows are piles"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else type(value).__name__,
@@ -279,32 +279,46 @@ def test_a_rank_too_many_is_named():
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        (f"# {DECKS[1]}\n{DEAL_1}", "line 1: the cards were not read"),
-        (f"{DEAL_1} # or {DECKS[1]}", "line 1: the cards were not read"),
-        (f"deck,spare\n{DEAL_1},{DECKS[1]}\n", "under 'spare' were not read"),
-        (f'id,deck\n"a,{DECKS[1]}\nb",{DEAL_1}', "under 'id' were not read"),
-        ({"deck": DEAL_1, "other": [{"rank": "A", "suit": "S"}]}, "under 'other' were not read"),
-        (pd.DataFrame({"deck": [DEAL_1], "deck2": [DECKS[1].split()]}), "under 'deck2' were not read"),
-        (f"who,deck\nann,{DEAL_1}\nbob,\n", "line 3 has no cards"),
-        ({"deck": DEAL_1, "order": "bottom to top"}, "--from-end"),
-        ({"stock": DEAL_1.split()}, "--from-end"),
-        (f"deck,note\n{DEAL_1},reversed", "--from-end"),
-        (f"One pile a line\n{wrapped(DEAL_1.split(), 13)}", "row by row"),
-        ("\n".join(map(": ".join, zip("NESW", wrapped(DEAL_1.split(), 13).splitlines(), strict=True))), "row by row"),
-        (",card\n" + "\n".join(f"{n * 7 % 52},{card}" for n, card in enumerate(DEAL_1.split())), "name it position"),
-        ("\n".join(f"{n * 7 % 52},{card}" for n, card in enumerate(DEAL_1.split())), "name it position"),
-        (LAYOUTS["counted down"]([DEAL_1.split()]), "sorted by their numbers"),
+        (f"# {DECKS[1]}\n{DEAL_1}", f"'# {DECKS[1][:20]}"),
+        (f"{DEAL_1} # or {DECKS[1]}", "'# or "),
+        (f"deck,spare\n{DEAL_1},{DECKS[1]}\n", f"'spare: {DECKS[1][:20]}"),
+        (f'id,deck\n"a,{DECKS[1]}\nb",{DEAL_1}', "'id: a,"),
+        ({"deck": DEAL_1, "other": [{"rank": "A", "suit": "S"}]}, "'other: A S'"),
+        (pd.DataFrame({"deck": [DEAL_1], "deck2": [DECKS[1].split()]}), f"'deck2: {DECKS[1][:20]}"),
+        ({"deck": DEAL_1, "order": "bottom to top"}, "'order: bottom to top'"),
+        ({"stock": DEAL_1.split()}, "'stock'"),
+        (f"deck,note\n{DEAL_1},reversed", "'note: reversed'"),
+        (f"Von unten\n{DEAL_1}", "'Von unten' (input, line 1)"),
+        (f"Column order\n{wrapped(DEAL_1.split(), 4)}", "'Column order'"),
+        (f"d,c,b,a\n{wrapped(DEAL_1.split(), 4).replace(' ', ',')}", "'d, "),
+        (
+            "\n".join(f"{card} ({52 - n}th)" for n, card in enumerate(DEAL_1.split())).replace(" (", " # ("),
+            "'# (52th)'",
+        ),
+        (wrapped(DEAL_1.split(), 13).replace("\n", " | "), "may be piles"),
+        (json.dumps([line.split() for line in wrapped(DEAL_1.split(), 13).splitlines()]), "may be piles"),
+        ("\n".join(map(": ".join, zip("NESW", wrapped(DEAL_1.split(), 13).splitlines(), strict=True))), "may be piles"),
+        (",card\n" + "\n".join(f"{n * 7 % 52},{card}" for n, card in enumerate(DEAL_1.split())), "'index: 0'"),
+        ("\n".join(f"{n * 7 % 52},{card}" for n, card in enumerate(DEAL_1.split())), "'index: 0'"),
     ],
-    ids=range(15),
+    ids=range(18),
 )
-def test_what_is_not_read_is_named(source, words, caplog):
+def test_what_is_not_understood_is_quoted_in_one_note(source, words, caplog):
     assert read(source) == [DEAL_1]
-    assert len(caplog.messages) == 1
-    assert words in caplog.text
+    [note] = caplog.messages
+    assert words in note
+    assert "read as JD 2D 9H JC ..." in note
 
 
-def test_ordinary_words_get_no_note(caplog):
-    assert read(f"Aces Up as played on 3 May\nid,deck,note\nd1,{DEAL_1},as I said\n") == [DEAL_1]
+def test_bare_numbers_that_sort_the_rows_get_a_note(caplog):
+    assert read(LAYOUTS["counted down"]([DEAL_1.split()])) == [DEAL_1]
+    assert "sorted by their numbers" in caplog.text
+
+
+@pytest.mark.parametrize("layout", ["lines", "commas", "json", "csv long"])
+def test_cards_known_headers_and_ids_get_no_note(layout, caplog):
+    assert read(LAYOUTS[layout]([deck.split() for deck in DECKS])) == DECKS
+    assert read("Rank;Suit\n" + "\n".join(map(";".join, DEAL_1.split()))) == [DEAL_1]
     assert caplog.messages == []
 
 
@@ -367,7 +381,7 @@ def test_a_dataframe_keeps_its_ids(name):
 def test_ids_may_come_only_where_there_is_a_column_of_them():
     assert entries(f"id,deck\n,{DEAL_1}")[0].may_have_id
     assert entries(LAYOUTS["csv long"]([DEAL_1.split()]))[0].may_have_id
-    assert not entries(f"who,deck\nann,{DEAL_1}")[0].may_have_id
+    assert not entries(f"deck,who\n{DEAL_1},ann")[0].may_have_id
 
 
 @pytest.mark.parametrize("gap", [None, np.nan, pd.NA, "", " ", []])
@@ -429,15 +443,6 @@ def test_line_breaks_in_ids_read_back(cell, name):
 
 @pytest.mark.parametrize("indent", [None, 2])
 def test_an_array_of_results_reads_back(indent, caplog):
-    results = [{"game": "patience", "id": name, "deck": DEAL_1, "moves": ["discard 7H"] * 9} for name in (None, "a")]
+    results = [{"game": "patience", "id": name, "deck": DEAL_1, "score": 7} for name in (None, "a")]
     assert [entry.id for entry in entries(json.dumps(results * 200, indent=indent))] == [None, "a"] * 200
     assert caplog.messages == []
-
-
-def test_text_is_never_a_path(tmp_path):
-    (tmp_path / "decks.txt").write_text(DEAL_1)
-    reading = Reading(suited_pack())
-    assert reading.pack.text(next(read_text(DEAL_1, reading)).cards) == DEAL_1
-    for text in ("decks.txt", "-"):
-        with pytest.raises(pm.DeckError, match="no cards"):
-            list(read_text(text, reading))

@@ -10,7 +10,7 @@ import pytest
 import patience_ml as pm
 from patience_ml.decks.notation import ENCODINGS
 from patience_ml.decks.pack import NAMES
-from tests.conftest import reference
+from tests.conftest import HERE, reference
 from tests.decks.layouts import NOTATIONS, RANKS, SUITS, mixed, wrapped
 
 DEALS = [row["deck"] for row in reference("pysol_deals")[:3]]
@@ -109,7 +109,8 @@ def test_a_bad_last_deck_is_no_footer(last):
 def test_names_above_the_decks_are_named(between, game, caplog):
     decks = joined(as_in(game))
     assert read(between.join(map("\n".join, zip(IDS, decks, strict=True))), game) == decks
-    assert [note.split()[-1] for note in caplog.messages] == ["'second'", "'third'"]
+    [note] = caplog.messages
+    assert all(repr(name) in note for name in IDS)
 
 
 @GAMES
@@ -119,7 +120,7 @@ def test_a_hash_in_a_label_starts_no_comment(label, game, caplog):
     decks = joined(as_in(game))
     text = "\n".join(f"{name}: {deck} # fine" for name, deck in zip(ids, decks, strict=True))
     assert pm.read_decks(text, game).to_dict("list") == {"id": ids, "deck": decks}
-    assert caplog.messages == []
+    assert caplog.messages[0].startswith("Passed over '# fine' (input, line 1)")
 
 
 def test_a_title_may_count_pages():
@@ -222,7 +223,7 @@ def test_four_long_rows_get_a_note_where_there_are_piles(caplog):
     assert read(wrapped(CARDS[0], 13), "no-deal") == joined(as_in("no-deal")[:1])
     assert caplog.messages == []
     assert read(wrapped(CARDS[0], 13)) == DEALS[:1]
-    assert "read row by row, not as the four piles" in caplog.text
+    assert "four parts, which may be piles" in caplog.text
 
 
 @pytest.mark.parametrize("width", [1, 4, 52])
@@ -268,3 +269,60 @@ def test_pandas_columns_are_matched_by_their_keys_and_a_missing_deck_is_named():
     assert dict(zip(found["id"], found["deck"], strict=True)) == {"ann": first, "bo": second}
     with pytest.raises(pm.DeckError, match="'ann'"):
         pm.read_decks(io.StringIO(json.dumps({"name": names, "deck": {"1": second}})))
+
+
+@pytest.mark.parametrize(
+    ("name", "quote", "start"),
+    [
+        ("newest-first.txt", "'Newest first'", "6H 2H 9C 6S"),
+        ("right-to-left.csv", "'Right, Middle right, Middle left, Left'", "JC 9H 2D JD"),
+        ("card-and-place.txt", "'#38'", "2C 2D 2H 2S"),
+        ("piles.txt", "may be piles", "JD 5D KD AD"),
+    ],
+)
+def test_marks_that_may_bear_on_the_order_are_quoted_with_the_first_cards(name, quote, start, caplog):
+    [deck] = read(HERE / "samples" / "layouts" / name)
+    [note] = caplog.messages
+    assert deck.startswith(start)
+    assert quote in note
+    assert f"read as {start} ..." in note
+
+
+@pytest.mark.parametrize("name", ["python-list.txt", "printed-frame.txt", "printed-vector.txt", "sorted-keys.json"])
+def test_what_programs_write(name):
+    assert read(HERE / "samples" / "layouts" / name) == DEALS[:1]
+
+
+def test_what_other_programs_print():
+    cards = CARDS[0]
+    table = pd.DataFrame(pd.Series(cards).to_numpy().reshape(13, 4))
+    quoted = ", ".join(f'"{card}"' for card in cards)
+    for text in (
+        repr(table.to_numpy(str)),
+        table.rename(columns="pile{}".format).to_string(),
+        pd.Series(cards).to_string(),
+        f"cards <- c({quoted})",
+        f"const deck = [{quoted}];",
+        pd.Series(cards).rename(str).sort_index().to_csv(),
+    ):
+        assert read(text) == DEALS[:1], text
+
+
+@pytest.mark.parametrize(
+    ("name", "ids"),
+    [
+        ("three-games.csv", ["1", "2", "3"]),
+        ("names-as-keys.json", ["morning", "evening"]),
+        ("hash-in-cell.csv", ["Table #1", "Table #2"]),
+    ],
+)
+def test_names_that_tell_decks_apart_are_ids(name, ids, caplog):
+    found = pm.read_decks(HERE / "samples" / "layouts" / name)
+    assert found.to_dict("list") == {"id": ids, "deck": read(None, "aces-up-app", deal=f"1-{len(ids)}")}
+    assert caplog.messages == []
+
+
+def test_any_column_may_tell_decks_apart():
+    rows = [(place, name, deck[place]) for place in range(52) for name, deck in zip(IDS, CARDS, strict=True)]
+    for table in (pd.DataFrame(rows, columns=["pos", "Spieler", "card"]), TABLE.rename(columns={"name": "Spieler"})):
+        assert pm.read_decks(table.to_csv(index=False)).to_dict("list") == {"id": IDS, "deck": DEALS}

@@ -49,7 +49,7 @@ def test_a_refusal_names_the_layout(name, cause):
 
 def test_a_second_column_of_decks_is_named(caplog):
     assert read("two-deck-columns.csv")["deck"].tolist() == DEALS[:1]
-    assert "the cards under 'deck2' were not read" in caplog.text
+    assert f"'deck2: {DEALS[1][:20]}" in caplog.text
 
 
 def test_an_unreadable_first_deck_is_no_title():
@@ -60,7 +60,7 @@ def test_an_unreadable_first_deck_is_no_title():
 
 def test_a_title_that_says_bottom_is_quoted(caplog):
     assert read("bottom-first.txt", from_end=True)["deck"].tolist() == DEALS[:1]
-    assert caplog.messages == []
+    assert "--from-end" not in caplog.text
     assert read("bottom-first.txt")["deck"][0].split() == DEALS[0].split()[::-1]
     assert "'Listed from the bottom of the deck'" in caplog.text
     assert "--from-end" in caplog.text
@@ -97,7 +97,7 @@ def test_a_sheets_first_deck_may_be_missing(tmp_path):
 
 
 def test_a_header_that_could_be_ranks(caplog):
-    lines = (TRAPS / "no-deal-numbered-header.csv").read_text().split()
+    lines = (TRAPS / "no-deal-numbered-header.csv").read_text("utf-8").split()
     deck = " ".join(lines[1:]).replace(",", " ")
     assert read("no-deal-numbered-header.csv", game="no-deal")["deck"].tolist() == [deck]
     assert "line 1 was taken as a header" in caplog.text
@@ -112,7 +112,7 @@ def test_ranks_that_could_be_a_header():
 
 
 def test_a_return_in_an_id_reads_back_from_csv():
-    record = json.loads((TRAPS / "return-in-id.jsonl").read_text())
+    record = json.loads((TRAPS / "return-in-id.jsonl").read_text("utf-8"))
     assert read("return-in-id.jsonl").to_dict("records") == [record]
     text = io.StringIO()
     csv.writer(text).writerows([record.keys(), record.values()])

@@ -25,7 +25,8 @@ def interpreted(monkeypatch, job):
         for module in [module for name, module in sys.modules.items() if name.startswith("patience_ml.")]:
             for value in vars(module).values():
                 if isinstance(value, marks.Kernel) and value.plain:
-                    patch.setattr(value, "seconds_left", 1e6)
+                    patch.setattr(value, "calls_left", 10**9)
+                    patch.setattr(value, "few_nodes", 2**62, raising=False)
                     patch.setitem(vars(value), "dispatcher", None)
         return job()
 
@@ -66,6 +67,26 @@ def test_the_plain_mean_runs_out_of_budget_at_the_same_node():
     assert compiled[0] != compiled[-1]
 
 
+def test_a_search_is_compiled_when_it_needs_many_nodes_or_has_been_called_often(monkeypatch):
+    monkeypatch.setattr(marks, "_large_job", threading.Event())
+
+    def search():
+        marked = marks.lazy_search(10, is_settled=bool)(lambda needed, budget: needed <= budget and "interpreted")
+        marked.dispatcher = lambda needed, budget: "compiled"
+        return marked
+
+    hard = search()
+    assert [hard(10, 99), hard(11, 5), hard(11, 99), hard(1, 99)] == ["interpreted", False, "compiled", "compiled"]
+    easy = search()
+    assert [easy(1, 99) for _ in range(marks.FEW_CALLS + 1)] == ["interpreted"] * marks.FEW_CALLS + ["compiled"]
+
+
+def test_threads_that_arrive_together_share_one_dispatcher():
+    marked = marks.step(lambda number: number)
+    arrive = marks.Step.dispatcher.func
+    assert arrive(marked) is arrive(marked) is marked.dispatcher
+
+
 def python(script, **environment):
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, env=os.environ | environment, check=False
@@ -78,25 +99,24 @@ def test_one_deck_needs_neither_numba_nor_scikit_learn_nor_pytorch():
     python(
         """
 import sys, patience_ml as pm
-from patience_ml._kernels import marks
-marks.ALLOWANCE_SECONDS = 1e6  # However busy the machine is.
 for game in ("patience", "no-deal"):
     for model in ("network", "rules", "features"):
         pm.predict(seed=1, game=game, model=model, explain=True)
     pm.play(seed=1, game=game), pm.solve(seed=1, game=game)
+pm.solve(seed=1, game="aces-up")
 assert not {"numba", "sklearn", "torch"} & set(sys.modules)
 """
     )
 
 
 CALLER = """
-from patience_ml._kernels.marks import lazy_kernel
+from patience_ml._kernels.marks import lazy_search
 from patience_ml.games.term import term
 
-@lazy_kernel
-def total(count):
+@lazy_search(100, is_settled=lambda result: result < 50)
+def total(budget):
     result = 0
-    for number in range(count):
+    for number in range(budget):
         result += term(number)
     return result
 """
@@ -115,18 +135,13 @@ def write_kernels(factor):
     """Put two more kernels in a copy of the package, which a script run from this folder imports."""
     if not Path("patience_ml").exists():
         shutil.copytree(Path(pm.__file__).parent, "patience_ml", ignore=shutil.ignore_patterns("_models", "*cache*"))
-        Path("patience_ml/games/total.py").write_text(CALLER)
-    Path("patience_ml/games/term.py").write_text(TERM.format(factor))
+        Path("patience_ml/games/total.py").write_text(CALLER, encoding="utf-8")
+    Path("patience_ml/games/term.py").write_text(TERM.format(factor), encoding="utf-8")
 
 
 def call(start=""):
     """Return the sums of a short loop and of one that is too long to interpret, and whether that was compiled anew."""
-    done = python(
-        "from patience_ml._kernels import marks; marks.ALLOWANCE_SECONDS = marks._SECONDS_TO_SPARE_COMPILING = 0.2\n"
-        + start
-        + CALL,
-        NUMBA_CACHE_DIR="cache",
-    )
+    done = python(start + CALL, NUMBA_CACHE_DIR="cache")
     return done.stdout.split(), "Compiling" in done.stderr
 
 
@@ -162,7 +177,11 @@ def test_a_process_that_outlives_an_upgrade_caches_nothing(loaded, answer):
 
 def test_every_kernel_is_in_a_folder_that_the_stamp_covers():
     package = Path(pm.__file__).parent
-    marked = [path for path in package.rglob("*.py") if re.search(r"^@(\w*kernel|step)", path.read_text(), re.M)]
+    marked = [
+        path
+        for path in package.rglob("*.py")
+        if re.search(r"^@(\w*kernel|lazy_search|step)", path.read_text("utf-8"), re.M)
+    ]
     assert marked
     assert all(any(path.is_relative_to(package / folder) for folder in stamp._FOLDERS) for path in marked)
 

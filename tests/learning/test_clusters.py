@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 import patience_ml as pm
 from patience_ml._api.cluster_views import cluster_view
 from patience_ml.games.catalogue import game_named
+from patience_ml.learning.clusters import fitting
 from patience_ml.learning.clusters.naming import deck_names, game_names
 from patience_ml.learning.scaling import NORMALISATIONS, normalise, restore
 from tests.conftest import HERE, rows, run
@@ -195,3 +196,16 @@ def test_a_short_pack_has_its_own_clusters_beside_the_full_packs_dataset():
         assert (len(kind["walk"]), len(kind["typical_deck"].split())) == (6, 21)
         [opening] = [line for line in kind["description"] if "deals 1-2" in line]
         assert float(opening.split("(")[1].split()[0]) == pytest.approx(kind["walk"][1] + 3, abs=0.01)
+
+
+@pytest.mark.parametrize("has_dataset", [False, True])
+def test_new_clusters_are_checked_and_shown_on_decks_that_they_were_not_fitted_on(has_dataset, monkeypatch):
+    if has_dataset:
+        pm.dataset("patience", 600)
+    given = []
+    fit = fitting.fit
+    monkeypatch.setattr(fitting, "fit", lambda subject, *rest: given.extend(rest[:2]) or fit(subject, *rest))
+    view = cluster_view(PATIENCE, "unmet", data_dir="data")
+    fitted, checked = (set(decks.texts.to_pylist()) for decks in given)
+    assert not fitted & checked
+    assert {point.deck for point in view.cloud} <= checked

@@ -40,7 +40,7 @@ def test_the_file_gives_what_predict_gives(game):
 def test_the_metadata_says_what_the_file_is():
     run("export", "--game", "aces-up-app", "--out", "hints.onnx")
     _, metadata = opened("hints.onnx")
-    card = json.loads((Path(pm.__file__).parent / "_models" / "aces-up-app.network" / "card.json").read_text())
+    card = json.loads((Path(pm.__file__).parent / "_models" / "aces-up-app.network" / "card.json").read_text("utf-8"))
     [measured] = card["selections"]["best_score"]["candidates"]
     assert metadata["game"] == "aces-up-app"
     assert metadata["licence"].startswith("MIT")
@@ -58,7 +58,7 @@ def test_a_row_that_is_not_a_deck_gets_no_answer():
 
 def test_the_manuals_code_runs(capsys):
     pm.export("aces-up-app", "aces.onnx")
-    for code in re.findall(r"```python\n(.*?)```", (HERE.parent / "docs" / "apps.md").read_text(), re.DOTALL):
+    for code in re.findall(r"```python\n(.*?)```", (HERE.parent / "docs" / "apps.md").read_text("utf-8"), re.DOTALL):
         exec(code, {})
     hint, prediction = capsys.readouterr().out.splitlines()
     assert re.fullmatch(r"(deal|discard ..|move .. \d) 0", hint)

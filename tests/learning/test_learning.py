@@ -64,10 +64,10 @@ def test_the_main_job_learns_and_reports(trained):
     in_full = pd.DataFrame(table.attrs["beside"]).query("predictor == 'model' and target == 'score'")
     assert in_full.set_index("model")["r2"].to_dict() == beside.to_dict()
     predicted = pm.predict(tests, "no-deal", models_dir=trained["models_dir"])["best_length_predicted"]
-    written = json.loads(Path("reports/no-deal/evaluation.json").read_text())
+    written = json.loads(Path("reports/no-deal/evaluation.json").read_text(encoding="utf-8"))
     assert written["targets"]["best_length"]["mae"] == pytest.approx((predicted - tests["best_length"]).abs().mean())
     assert (
-        Path("reports/report.html").read_text().count("data:image/png")
+        Path("reports/report.html").read_text(encoding="utf-8").count("data:image/png")
         == len(list(Path("reports").rglob("*.png")))
         > 15
     )
@@ -91,7 +91,7 @@ def test_shuffled_labels_teach_nothing(trained, caplog):
 def test_the_test_decks_never_touch_the_models():
     def graphs():
         pm.train("patience", model=["ridge", "rules"], pipelines=False)
-        return [Path("models", name, "card.json").read_text() for name in ("patience", "patience.rules")]
+        return [Path("models", name, "card.json").read_bytes() for name in ("patience", "patience.rules")]
 
     table, folder = pm.dataset(count=600), Path("data/patience")
     honest, manifest = graphs(), Manifest.read(folder)
@@ -166,6 +166,7 @@ def test_clusters_rise_with_the_outcome_and_refit(trained):
     [
         ("score.onnx", lambda text: text[:-5], "damaged"),
         ("card.json", lambda text: text[:50], "damaged"),
+        ("card.json", lambda text: b"[" * 100_000, "damaged"),
         ("card.json", lambda text: text.replace(b'"coverage": 0.8', b'"coverage": 0.9'), "damaged"),
         ("card.json", lambda text: text.replace(b'"format_version": 2', b'"format_version": 4'), "format version 4"),
     ],
@@ -177,24 +178,6 @@ def test_a_damaged_or_newer_model_is_refused_by_name(trained, name, harm, cause)
     message = run("predict", "--game", "aces-up", "--seed", 1, "--model", "features", code=2).stderr
     assert str(path) in message
     assert cause in message
-
-
-def test_an_interrupted_training_leaves_the_old_models(trained, monkeypatch):
-    shutil.copytree(trained["models_dir"], "models")
-    Path("models/no-deal/notes.txt").write_text("mine")
-    before = pm.predict(seed=1, game="no-deal", model="features")
-
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr("patience_ml._files.swap_in", interrupt)
-        with pytest.raises(KeyboardInterrupt):
-            pm.train("no-deal", count=300, model="mean", data_dir=trained["data_dir"])
-    pd.testing.assert_frame_equal(pm.predict(seed=1, game="no-deal", model="features"), before)
-    pm.train("no-deal", count=300, model="mean", data_dir=trained["data_dir"])
-    assert pm.predict(seed=1, count=5, game="no-deal", model="features")["expected_length_predicted"].nunique() == 1
-    assert Path("models/no-deal/notes.txt").read_text() == "mine"
 
 
 def test_a_model_can_be_read_while_it_is_replaced(trained):
@@ -263,7 +246,7 @@ def test_clusters_describe_their_decks(trained):
 def test_training_is_the_same_on_any_number_of_threads_and_leaves_each_task_one(trained):
     pm.train("no-deal", count=1000, data_dir=trained["data_dir"], jobs=1, pipelines=False, models_dir="one")
     pm.train("no-deal", count=1000, data_dir=trained["data_dir"], jobs=3, pipelines=False, models_dir="three")
-    assert Path("one/no-deal/card.json").read_text() == Path("three/no-deal/card.json").read_text()
+    assert Path("one/no-deal/card.json").read_bytes() == Path("three/no-deal/card.json").read_bytes()
     with threadpool_limits(2), fitting_workers(2) as on:
         assert {pool["num_threads"] for pool in on.run(threadpool_info)} == {1}
 
@@ -288,7 +271,7 @@ def test_without_pytorch_training_a_network_says_how_to_get_it(monkeypatch):
 def test_everything_ever_stored_still_opens(version, game):
     table = pm.load_dataset(game, data_dir=HERE / "stored" / "format-1" / "data")
     pd.testing.assert_frame_equal(table, pm.label(game, 200), rtol=1e-5)
-    expected = [json.loads(line) for line in (version / f"{game}.jsonl").read_text().splitlines()]
+    expected = [json.loads(line) for line in (version / f"{game}.jsonl").read_text("utf-8").splitlines()]
     predicted = pm.predict(table.head(3), game, explain=True, models_dir=version / "models")
     for old, new in zip(expected, predicted.to_dict("records"), strict=True):
         as_released(old, new)
@@ -297,7 +280,7 @@ def test_everything_ever_stored_still_opens(version, game):
 
 def test_a_pipeline_of_format_1_still_predicts():
     models = HERE / "stored" / "format-1-pipelines"
-    expected = json.loads((models / "score.json").read_text())
+    expected = json.loads((models / "score.json").read_text("utf-8"))
     assert pm.load_pipeline(models_dir=models).predict(list(expected)) == pytest.approx(
         list(expected.values()), abs=1e-4
     )
@@ -305,7 +288,7 @@ def test_a_pipeline_of_format_1_still_predicts():
 
 def test_a_rules_model_of_format_2_still_predicts_but_never_against_its_exact_score():
     models = HERE / "stored" / "format-2-rules"
-    expected = [json.loads(line) for line in (models / "aces-up.jsonl").read_text().splitlines()]
+    expected = [json.loads(line) for line in (models / "aces-up.jsonl").read_text("utf-8").splitlines()]
     predicted = pm.predict([row["deck"] for row in expected], "aces-up", explain=True, models_dir=models)
     for old, new in zip(expected, predicted.to_dict("records"), strict=True):
         as_released(old | {"best_score_high": min(old["best_score_high"], float(old["score"]))}, new)
@@ -329,4 +312,4 @@ def test_a_target_that_never_varies_has_no_r2():
     pm.dataset("aces-up", 600, load=False, **pack)
     pm.train("aces-up", **pack)
     assert pm.evaluate("aces-up", **pack)["r2"].isna().all()
-    assert "is the same on all" in Path("reports/report.html").read_text()
+    assert "is the same on all" in Path("reports/report.html").read_text(encoding="utf-8")

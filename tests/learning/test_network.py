@@ -114,7 +114,7 @@ def test_a_stopped_run_resumes_to_the_same_weights_and_can_be_gone_on_from(monke
     assert all((resumed[name] == unbroken[name]).all() for name in unbroken)
     further = np.load(io.BytesIO(train("further", start_from=Path("stopped").resolve())))
     assert 0 < np.abs(further["rank"] - resumed["rank"]).max() < 0.01
-    card = Path("further/no-deal.network/card.json").read_text()
+    card = Path("further/no-deal.network/card.json").read_text(encoding="utf-8")
     assert [stint["decks_seen"] for stint in json.loads(card)["training"]["stints"]] == [1200, 1200]
     assert str(Path.cwd()) not in card
 

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -16,10 +17,12 @@ import patience_ml as pm
 from patience_ml.decks.piles import read_piles
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.patience.players import watching
+from patience_ml.learning.kinds import RULES
 from patience_ml.learning.rules import training
 from patience_ml.learning.rules.questions import QUESTIONS
 from patience_ml.learning.rules.rulebook import OFF, Condition, Rule
 from patience_ml.learning.rules.tables import Tables, Tops
+from patience_ml.learning.store import folders
 from tests.conftest import rows, run
 from tests.naive import patience as naive
 
@@ -281,6 +284,7 @@ def test_the_estimator_clones_pickles_and_cross_validates():
     learner = clone(pm.RuleLearner("aces-up"))
     assert cross_val_score(learner, table["deck"], table["score"], cv=2).tolist() == [1, 1]
     assert pickle.loads(pickle.dumps(learner.fit(table))).predict(table).tolist() == table["score"].tolist()
+    assert learner.n_features_in_ == pm.DeckFeatures().fit(table).n_features_in_ == len(table.columns)
     tables = [play(deck, in_colour) for deck in table["deck"]]
     found = cross_val_score(learner, table["deck"], list(map(score, tables)), cv=2, params={"tables": tables})
     assert found.tolist() == [1, 1]
@@ -364,6 +368,17 @@ def test_a_short_pack_goes_through_the_main_job_beside_the_full_one(trained):
         "  \n", "\n"
     )
     assert before == {path: path.read_bytes() for path in before}
-    assert json.loads(Path("reports/aces-up.ranks-7.suits-3/evaluation.json").read_text())["proof"]["differing"] == 0
-    assert "minus 3" in Path("reports/report.html").read_text()
+    report = json.loads(Path("reports/aces-up.ranks-7.suits-3/evaluation.json").read_bytes())
+    assert report["proof"]["differing"] == 0
+    assert "minus 3" in Path("reports/report.html").read_text(encoding="utf-8")
     assert pm.load_pipeline("aces-up", ranks=7, suits=3).predict([predicted[0]["deck"]]).shape == (1,)
+
+
+def test_a_question_that_this_release_lacks_is_named():
+    game = game_named("patience")
+    stored = folders.open_shipped(game, RULES)
+    folder = Path("models/patience.rules")
+    rules = re.sub(rb'("question": ?")\w+', rb"\1is_lucky", stored.read("rules.json"), count=1)
+    folders.save(folder, stored.card, {"rules.json": rules})
+    with pytest.raises(pm.ModelError, match="is_lucky"):
+        pm.predict(seed=1)

@@ -137,7 +137,7 @@ def test_a_pickle_from_before_the_newer_parameters_works(transformer):
 
 
 def test_a_thawed_pipeline_predicts_the_same_and_names_its_columns():
-    expected = json.loads((STORED / "score.json").read_text())
+    expected = json.loads((STORED / "score.json").read_text("utf-8"))
     pipeline = thawed(joblib.load(STORED / "patience" / "score.joblib"))
     assert pipeline.predict(list(expected)) == pytest.approx(list(expected.values()), abs=1e-4)
     names = pipeline[:-1].get_feature_names_out().tolist()

@@ -18,7 +18,7 @@ def held(folder):
 
 def test_a_games_results_are_replaced_as_a_whole_and_other_files_stay(monkeypatch):
     evaluate("no-deal", 1)
-    Path("reports/no-deal/mine.png").write_text("mine")
+    Path("reports/no-deal/mine.png").write_text("mine", encoding="utf-8")
     before = held("reports/no-deal")
     drawn = []
 
@@ -39,7 +39,7 @@ def test_a_games_results_are_replaced_as_a_whole_and_other_files_stay(monkeypatc
 
 def test_a_page_that_is_not_ours_is_not_replaced():
     Path("reports").mkdir()
-    Path("reports/report.html").write_text("mine")
+    Path("reports/report.html").write_text("mine", encoding="utf-8")
     with pytest.raises(pm.SettingError, match="not a report of ours"):
         evaluate("no-deal", 1)
-    assert Path("reports/report.html").read_text() == "mine"
+    assert Path("reports/report.html").read_text(encoding="utf-8") == "mine"

@@ -16,7 +16,7 @@ from tests.conftest import HERE, rows, run
 from tests.naive import patience as naive
 
 SAVES = HERE / "samples" / "saves"
-EXPECTED = json.loads((SAVES / "expected.json").read_text())
+EXPECTED = json.loads((SAVES / "expected.json").read_text("utf-8"))
 KPAT = (SAVES / "undone.kpat").read_bytes()
 PSO = (SAVES / "pysol-2.pso").read_bytes()
 RANKS = "A23456789TJQK"
@@ -81,6 +81,14 @@ def test_real_saves_give_their_decks_moves_and_piles(name):
     assert " / ".join(" ".join(pile) or "-" for pile in piles) == EXPECTED[name]["piles"]
 
 
+@pytest.mark.parametrize("name", ["mygame", "a.kpatience", "savedstate.xml", "holdgame.dat", "a.kpat", "a.pso"])
+@pytest.mark.parametrize("sample", ["mygame", "holdgame.dat"])
+def test_a_save_is_known_by_its_content(sample, name):
+    Path(name).write_bytes((SAVES / sample).read_bytes())
+    [predicted] = pm.predict(name, truth=False).iloc
+    assert (predicted.game, predicted.deck) == ("aces-up-app", EXPECTED[sample]["deck"])
+
+
 def test_moves_to_gaps_are_read_and_undone_moves_are_not():
     generator = random.Random(0)
     shifts = 0
@@ -134,13 +142,12 @@ REFUSALS = {
     "illegal.kpat": (as_kpatience(DECK, ["deal", "discard KC"], 2), "no legal move leads to its table after move 1"),
     "long.kpat": (as_kpatience(DECK, SHUFFLING, len(SHUFFLING)), "the limit is 1,000 moves"),
     "large.kpat": (KPAT + b" " * MOST_BYTES, "the limit is 1,000,000 bytes"),
-    "swapped.kpat": (PSO, "not saved by KPatience"),
+    "savedstate.xml": (b'<!DOCTYPE kpat><dealer id="2"/>', "holds no moves"),
     "fortunes.pso": (as_pysol(DECK, ["deal"], 1, game=206), "another game"),
     "illegal.pso": (as_pysol(DECK, ["deal", "discard KC"], 2), "no legal move"),
     "long.pso": (as_pysol(DECK, SHUFFLING, len(SHUFFLING)), "the limit is 1,000 moves"),
     "short.pso": (PSO[:-20], "is damaged"),
     "empty.pso": (b"", "is damaged"),
-    "swapped.pso": (KPAT, "not saved by PySolFC"),
 }
 
 

@@ -65,7 +65,7 @@ def test_ratings_are_percentiles_that_part_hard_deals_and_foretell_plain_play(ga
 
 def test_the_stored_percentiles_are_of_todays_measure():
     """A change to the persistent player shows here: `python -m patience_ml.studies.percentiles` puts it right."""
-    stored = json.loads(grading.PERCENTILES_FILE.read_text())
+    stored = json.loads(grading.PERCENTILES_FILE.read_text("utf-8"))
     assert {name: table["deals"] for name, table in stored.items()} == percentiles.DEALS
     for name, table in stored.items():
         assert (np.diff(table["resistance"]) > 0).all()
@@ -79,7 +79,7 @@ def test_percentiles_can_be_rebuilt(tmp_path, monkeypatch):
     percentiles.main([])
     game = game_named("aces-up")
     decks = game.pack.decks_of(pm.find(11, "aces-up", winnable=True, seed=percentiles.SEED)["deck"])
-    measured = json.loads(percentiles.PERCENTILES_FILE.read_text())["aces-up"]["resistance"]
+    measured = json.loads(percentiles.PERCENTILES_FILE.read_text("utf-8"))["aces-up"]["resistance"]
     median = np.median([game.grader.resistance(deck) for deck in decks])
     assert measured[grading.PERCENTS.index(50)] == pytest.approx(median, abs=1e-5)
 

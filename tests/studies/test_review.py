@@ -5,7 +5,9 @@ import os
 import random
 import subprocess
 import sys
+from collections import namedtuple
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +17,7 @@ from patience_ml.games.catalogue import game_named
 from patience_ml.games.forecast import Forecast
 from patience_ml.games.patience.cards import CODES, NAME_OF
 from patience_ml.games.patience.players import forecasting, keen
-from patience_ml.studies import hints
+from patience_ml.studies import hints, mistakes
 from patience_ml.studies.mistakes import is_poor
 from tests.conftest import DEAL_1, rows, run
 from tests.naive import no_deal
@@ -316,13 +318,13 @@ def test_a_review_that_ran_out_blames_nobody():
 @pytest.mark.parametrize("form", ["csv", "json", "jsonl"])
 def test_a_review_reads_back_without_notes(form):
     written = run("solve", "--game", "aces-up", "--deck", DEAL_1, "--moves", "deal", "--format", form).stdout
-    Path(f"review.{form}").write_text(written)
+    Path(f"review.{form}").write_text(written, encoding="utf-8")
     result = run("play", f"review.{form}", "--format", "jsonl")
     assert (json.loads(result.stdout)["deck"], result.stderr) == (DEAL_1, "")
 
 
 def test_a_terminal_gets_suit_symbols_and_colour(monkeypatch):
-    Path("decks.csv").write_text(f"id,deck\nAS_KD QH,{DEAL_1}\n")
+    Path("decks.csv").write_text(f"id,deck\nAS_KD QH,{DEAL_1}\n", encoding="utf-8")
     assert "id AS_KD QH: JD 2D 9H JC" in run("play", "decks.csv").stdout
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
@@ -334,7 +336,7 @@ def test_a_terminal_gets_suit_symbols_and_colour(monkeypatch):
 
 def test_a_small_review_compiles_nothing():
     script = (
-        "import sys; from patience_ml._kernels import marks; marks.ALLOWANCE_SECONDS = 600; import patience_ml as pm; "
+        "import sys; from patience_ml._kernels import marks; marks.FEW_CALLS = 1000; import patience_ml as pm; "
         "played = pm.play(seed=5, count=8, game='aces-up', ranks=5); "
         "found = [pm.solve(row.deck, 'aces-up', moves=row.moves, ranks=5) for row in played.itertuples()]; "
         "print(any(row['mistake_score_predicted'].notna()[0] for row in found), 'numba' in sys.modules)"
@@ -342,3 +344,10 @@ def test_a_small_review_compiles_nothing():
     root = {"PYTHONPATH": str(Path(pm.__file__).parent.parent)}
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=os.environ | root)
     assert done.stdout.split() == ["True", "False"], done.stderr
+
+
+def test_the_sound_move_is_the_best_of_the_better_ones():
+    forecasts = {"played": Forecast(20, 0, 1), "better": Forecast(15, 0, 2), "best": Forecast(10, 0, 3)}
+    moves = {namedtuple("Move", "text")(name): forecast for name, forecast in forecasts.items()}
+    game = SimpleNamespace(parts=SimpleNamespace(forecaster=lambda position: moves))
+    assert mistakes._verdict(game, None, next(iter(moves)), None)["sound_move"] == "best"

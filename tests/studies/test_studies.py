@@ -63,7 +63,7 @@ def test_reproduce_agrees_except_where_the_paper_errs():
     differing = claims.query("verdict != 'agrees'")
     assert set(differing.index) - {"median best score"} == {"lowest score on the way", "share of scores from 8 to 19"}
     assert (differing["explanation"].str.len() > 40).all()
-    assert Path("reports/report.html").read_text().count("data:image/png") == 7
+    assert Path("reports/report.html").read_text(encoding="utf-8").count("data:image/png") == 7
     assert [tuple(map(int, row["deck"].split())) for row in reference("no_deal")[:2]] == [
         sources.WINNING_DECK,
         sources.LOSING_DECK,

@@ -5,14 +5,14 @@ Everything here is linear algebra on the graph. The mass fades by a fixed factor
 
 import numpy as np
 
-from patience_ml._kernels.marks import kernel, step
+from patience_ml._kernels.marks import allocating_kernel, step
 from patience_ml._types import Array
 from patience_ml.games.no_deal.graph import BACK, FORWARD
 
 _TINY = 1e-12
 
 
-@kernel
+@allocating_kernel
 def _green(targets: Array, flows: Array, fade: float) -> Array:
     """Return the mass that passes each card from each card: (I - fade * flows) inverted in place."""
     size = len(targets)
@@ -59,7 +59,7 @@ def _upstream(green: Array, card: int, first: int, second: int) -> float:
     return float(min(1.0, max(0.0, legs * green[second, card] / (green[0, card] + _TINY))))
 
 
-@kernel
+@allocating_kernel
 def diffuse(targets: Array, useful: Array, fade: float) -> tuple[float, float, float, float, float]:
     """Return five measures of a mass that splits evenly over each card's useful arrows.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from patience_ml._kernels.marks import expect_decks, kernel, lazy_kernel
+from patience_ml._kernels.marks import allocating_kernel, expect_decks, lazy_kernel
 from patience_ml._kernels.words import count_bits
 from patience_ml._types import Array, Deck, Decks, FeatureMatrix
 from patience_ml.games.feature_set import Feature, FeatureSet
@@ -80,7 +80,7 @@ _RANK_NEIGHBOURS = _column("rank_neighbours")
 _FIRST_DIFFUSION = _column("mass_70")
 
 
-@kernel
+@allocating_kernel
 def _fill_reach(targets: Array, useful: Array, above: Array, row: Array) -> None:
     row[_MATCHING_BOUND], row[_REACHABLE] = top_bound(targets)
     row[_USEFUL_BOUND] = top_bound(useful)[0]
@@ -95,7 +95,7 @@ def _fill_reach(targets: Array, useful: Array, above: Array, row: Array) -> None
     row[_BOTTLENECKS] = count_bits(passed & ~1)
 
 
-@kernel
+@allocating_kernel
 def _fill_counts(deck: Deck, targets: Array, row: Array) -> None:
     feeders = np.empty(len(deck), np.int64)
     count_feeders(targets, feeders)

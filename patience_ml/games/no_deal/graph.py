@@ -5,10 +5,12 @@ The solver and the features share these measures. None of them plays the game.
 
 import numpy as np
 
-from patience_ml._kernels.marks import inner_kernel, kernel, lazy_kernel, step
+from patience_ml._kernels.marks import allocating_kernel, inner_kernel, lazy_kernel, step
 from patience_ml._types import Array, Deck
 
 FORWARD, BACK = 0, 1
+FEW_NODES = 200_000
+"""The interpreter searches so many in under three seconds, and they settle 99 decks in 100."""
 BOUND_COST = 16
 """The nodes that a search charges to its budget for working out a bound."""
 
@@ -34,7 +36,7 @@ def targets_of(deck: Deck) -> Array:
     return targets
 
 
-@kernel
+@allocating_kernel
 def new_scratch() -> Array:
     """Return the working rows of `matching_bound`."""
     return np.zeros((4, 132), np.uint8)
@@ -98,7 +100,7 @@ def count_feeders(targets: Array, feeders: Array) -> None:
         feeders[behind] += behind != ahead
 
 
-@kernel
+@allocating_kernel
 def top_bound(targets: Array) -> tuple[int, int]:
     """Return the matching bound on a whole game, and the cards within reach, the top one included."""
     closed = np.zeros(len(targets), np.uint8)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from patience_ml._kernels.marks import inner_kernel, kernel
+from patience_ml._kernels.marks import allocating_kernel, inner_kernel
 from patience_ml._types import Array
 
 _FAR = 1 << 20
@@ -27,7 +27,7 @@ def dominators(targets: Array, above: Array) -> None:
                 above[target] = narrowed
 
 
-@kernel
+@allocating_kernel
 def useful_targets(targets: Array, above: Array) -> Array:
     """Turn into a loop each arrow that leads to a dominator of its card, since no path can use it."""
     useful = np.empty((len(targets), 2), np.uint8)
@@ -38,7 +38,7 @@ def useful_targets(targets: Array, above: Array) -> Array:
     return useful
 
 
-@kernel
+@allocating_kernel
 def cover_bound(targets: Array) -> int:
     """Return the most cards that one path from the top and any separate loops can cover.
 

@@ -13,7 +13,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from patience_ml._errors import SettingError
-from patience_ml._types import Array, Labels
+from patience_ml._types import Array
 from patience_ml.datasets.loading import LabelledDecks
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Target
@@ -120,14 +120,15 @@ class FittedExtra:
     calibrations: dict[str, Calibration]
     training_decks: int
 
-    def judge(self, inputs: Inputs, labels: Labels) -> JudgedExtra:
+    def judge(self, tests: LabelledDecks) -> JudgedExtra:
         subject = self.game.subject
+        inputs = _inputs(self.game, tests)
         guesses = _guess(self.extra, self.game, self.clones, inputs)
         results = []
         for target in subject.targets:
             if fitted := self.calibrations.get(target.name):
                 estimate = applying.estimate(subject, target, fitted, guesses, inputs)
-                results.append(judge_target(subject, target, fitted, inputs, labels, estimate))
+                results.append(judge_target(subject, target, fitted, inputs, tests.labels, estimate))
         return JudgedExtra(self.extra.name, self.extra.method, self.training_decks, len(inputs), results)
 
 

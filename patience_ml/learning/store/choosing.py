@@ -4,7 +4,6 @@ import logging
 from pathlib import Path
 
 from patience_ml._errors import ModelError, SettingError, path_of
-from patience_ml._files import beside
 from patience_ml.games.catalogue import describe, flags
 from patience_ml.games.game import Game
 from patience_ml.learning.kinds import Kind, kinds_of
@@ -12,10 +11,7 @@ from patience_ml.learning.store.folders import CARD, SHIPPED, Stored, folder_of,
 
 _USUAL_FOLDER = Path("models")
 
-
-def _holds_anything(folder: Path) -> bool:
-    # A swap moves the content aside and then brings the new one in, so three looks in this order cannot all miss.
-    return any(next(place.glob("*"), None) for place in (folder, beside(folder, "old"), folder))
+log = logging.getLogger("patience_ml")
 
 
 def _parent(models_dir: str | Path | None) -> Path:
@@ -30,8 +26,11 @@ def _parent(models_dir: str | Path | None) -> Path:
 def first_of(game: Game, kinds: list[Kind], models_dir: str | Path | None, shipped: bool = False) -> Stored | None:
     for parent in [SHIPPED] if shipped else [_parent(models_dir), SHIPPED]:
         for kind in kinds:
-            if _holds_anything(folder := folder_of(parent, game, kind)):
+            folder = folder_of(parent, game, kind)
+            if (folder / CARD).exists():
                 return open_folder(game, folder, kind)
+            if any(folder.glob("[!.]*")):
+                log.warning(f"{folder} has no {CARD}, and so no model. To train one there, move its files away first.")
     return None
 
 
@@ -48,5 +47,5 @@ def find(game: Game, models_dir: str | Path | None, kind: Kind | None = None, sh
             f"make one with `patience-ml dataset {flags(game)}` and `patience-ml train {flags(game)}`"
         )
     if stored.shipped and not shipped and (parent := _parent(models_dir)) != _USUAL_FOLDER:
-        logging.getLogger("patience_ml").warning(f"{parent} has no models of {game.name}: using the shipped ones.")
+        log.warning(f"{parent} has no models of {game.name}: using the shipped ones.")
     return stored

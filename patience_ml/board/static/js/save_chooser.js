@@ -32,6 +32,6 @@ export function saveChooser(catalogue, failed) {
   const onchange = (event) => open(event.target, catalogue.most_save_bytes, failed);
   return [
     h("button", { onclick: (event) => event.currentTarget.nextSibling.click() }, "Open a save"),
-    h("input", { type: "file", accept: ".kpat,.pso", hidden: true, onchange }),
+    h("input", { type: "file", hidden: true, onchange }),
   ];
 }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from patience_ml._kernels.marks import check_time, inner_kernel, kernel_or, step
+from patience_ml._kernels.marks import inner_kernel, lazy_search, step
 from patience_ml._kernels.words import count_bits, lowest_bit
 from patience_ml._types import Array, Deck, Decks
 from patience_ml.games.no_deal.graph import BACK, FORWARD, link, targets_of
@@ -81,7 +81,6 @@ def _mean_by_levels(deck: Deck, forward: float, budget: int) -> float:
     total = 0.0
     budget -= _LANES - 1  # The kernel pays for all its lanes in its first step.
     while len(cards):
-        check_time()
         budget -= len(cards)
         if budget < 0:
             return np.nan
@@ -101,7 +100,7 @@ def _means_by_levels(decks: Decks, forward: float, budget: int) -> Array:
     return np.array([_mean_by_levels(deck, forward, budget) for deck in decks])
 
 
-@kernel_or(_means_by_levels)
+@lazy_search(10_000_000, lambda means: not np.isnan(means).any(), _means_by_levels)
 def mean_lengths(decks: Decks, forward: float, budget: int) -> Array:
     """Return each deck's exact mean length when a choice goes forward with this chance, or NaN past the budget."""
     size = decks.shape[1]

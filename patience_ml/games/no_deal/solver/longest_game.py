@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from patience_ml._kernels.marks import inner_kernel, kernel, lazy_kernel, step
+from patience_ml._kernels.marks import inner_kernel, kernel, lazy_search, step
 from patience_ml._kernels.words import count_bits, lowest_bit
 from patience_ml._types import Array, Deck, Decks
 from patience_ml.games.no_deal.engine.links import Links, load, most_to_follow, new_links, reachable, tabulate
-from patience_ml.games.no_deal.graph import BACK, BOUND_COST, FORWARD, link
+from patience_ml.games.no_deal.graph import BACK, BOUND_COST, FEW_NODES, FORWARD, link
 from patience_ml.games.no_deal.structure import cover_bound, dominators, useful_targets
 
 UNLIMITED = 1 << 62
@@ -74,7 +74,7 @@ def has_game_of(links: Links, length: int) -> bool:
     return _seek(links, 0, length, False, UNLIMITED)[0] > 0
 
 
-@lazy_kernel
+@lazy_search(FEW_NODES, is_settled=bool)
 def longest(links: Links, deck: Deck, budget: int) -> int:
     """Return a deck's longest game, whose cards are then in the trail, or 0 past the budget.
 
@@ -95,7 +95,7 @@ def longest(links: Links, deck: Deck, budget: int) -> int:
     return 0
 
 
-@lazy_kernel
+@lazy_search(FEW_NODES, is_settled=np.all)
 def best_lengths(decks: Decks, budget: int) -> Array:
     """Return `longest` for each deck."""
     links, lengths = new_links(decks.shape[1]), np.empty(len(decks), np.int16)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._kernels.marks import inner_kernel, lazy_kernel
+from patience_ml._kernels.marks import inner_kernel, lazy_search
 from patience_ml._kernels.words import count_bits
 from patience_ml._types import Array, Deck
 from patience_ml.games.no_deal.engine.steps import (
@@ -19,7 +19,7 @@ from patience_ml.games.no_deal.engine.steps import (
     preferred,
     target_of,
 )
-from patience_ml.games.no_deal.graph import BACK, BOUND_COST, FORWARD, matching_bound, new_scratch
+from patience_ml.games.no_deal.graph import BACK, BOUND_COST, FEW_NODES, FORWARD, matching_bound, new_scratch
 from patience_ml.games.no_deal.rules import Rules
 
 LONGEST, SHORTEST, WIN = range(3)
@@ -67,7 +67,7 @@ def _hope(state: State, deck: Deck, targets: Array, rules: Rules, aim: int, clos
     return WON_WITH_CYCLE if turns >= min(face_up, rules.win_at - state.length) else LOST
 
 
-@lazy_kernel
+@lazy_search(FEW_NODES, lambda found: found.value == found.bound)
 def explore(start: State, deck: Deck, targets: Array, rules: Rules, aim: int, prune: bool, budget: int) -> Found:
     """Find the best game from a state. It always finishes one game, whatever the budget."""
     closed, scratch = np.empty(len(deck), np.uint8), new_scratch()
@@ -103,7 +103,7 @@ def explore(start: State, deck: Deck, targets: Array, rules: Rules, aim: int, pr
     return Found(best, best, best_line)
 
 
-@lazy_kernel
+@lazy_search(FEW_NODES, is_settled=np.isfinite)
 def mean_length(start: State, deck: Deck, targets: Array, rules: Rules, forward: float, budget: int) -> float:
     """Return the exact mean length when a choice goes forward with this chance, or NaN past the budget."""
     waiting, total = [(start, 1.0)], 0.0

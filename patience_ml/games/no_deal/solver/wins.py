@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from patience_ml._kernels.marks import inner_kernel, kernel, step
+from patience_ml._kernels.marks import allocating_kernel, inner_kernel, kernel, step
 from patience_ml._kernels.words import lowest_bit
 from patience_ml._types import Array
 from patience_ml.decks.shuffle import SAMPLES, deal_deck, draw, open_stream
@@ -10,7 +10,7 @@ from patience_ml.games.no_deal.engine.links import load, new_links
 from patience_ml.games.no_deal.solver.longest_game import count_wins, has_game_of
 
 
-@kernel
+@allocating_kernel
 def _arrows(size: int, highest: int) -> Array:
     """Return, for each position and value, the set of the other cards that it leads to."""
     arrows = np.zeros((size, highest + 1), np.int64)

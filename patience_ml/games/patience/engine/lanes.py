@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from patience_ml._kernels.marks import inner_kernel, kernel, step
+from patience_ml._kernels.marks import allocating_kernel, inner_kernel, kernel, step
 from patience_ml._types import Array, Decks
 from patience_ml.games.patience.cards import PILES, may_move
 
@@ -32,7 +32,7 @@ class Style(NamedTuple):
     keen: bool
 
 
-@kernel
+@allocating_kernel
 def new_table() -> Array:
     """Return four empty piles in every lane."""
     return np.zeros(PILES * _PILE, np.uint8)

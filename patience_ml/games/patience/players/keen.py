@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from patience_ml._kernels.marks import check_time, inner_kernel, kernel_or
+from patience_ml._kernels.marks import inner_kernel, kernel_or
 from patience_ml._types import Array
 from patience_ml.games.patience.cards import PILES
 from patience_ml.games.patience.engine import lanes
@@ -18,7 +18,6 @@ def _play_turn(cards: Array, tops_at: Array, style: Style) -> None:
     """Discard and move until every game would deal again. `tops_at[pile, game]` is a top card's place in `cards`."""
     games = np.arange(tops_at.shape[1])
     while len(games):
-        check_time()
         at = tops_at.take(games, axis=1)
         top = cards.take(at)
         beaten = lanes.beats(top[:, None], top).any(axis=0)

@@ -3,7 +3,6 @@
 import threading
 from typing import NamedTuple
 
-from patience_ml._kernels.marks import expect_long_search
 from patience_ml.games.patience.cards import DEALT
 from patience_ml.games.patience.engine.packed import deals_in
 from patience_ml.games.patience.moves import DEAL, Discard, PatienceMove, Shift, moves_of
@@ -105,7 +104,6 @@ def _close_in(position: PatiencePosition, budget: int, verdict_only: bool, stage
             if complete:
                 bound = max(bound, score)
     if stages.depth_first and not is_over():
-        expect_long_search()
         line = depth_first(position, position.rules, bound, budget)
         return line if line.value < best else Line(best, line.bound, moves)
     return Line(best, bound, moves)

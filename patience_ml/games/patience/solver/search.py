@@ -3,11 +3,11 @@
 Each deal's frame lists every table that the turn can reach, then deals on each of them.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from patience_ml._kernels.marks import inner_kernel, lazy_kernel, step
+from patience_ml._kernels.marks import inner_kernel, lazy_search, step
 from patience_ml._kernels.words import as_word, count_bits
 from patience_ml._types import Array, Decks
 from patience_ml.games.patience.cards import DEALT
@@ -20,6 +20,7 @@ from patience_ml.games.patience.rules import Rules
 FIRST, END, CURRENT, SEEN, FEWEST, ENTRY_PLACES, ENTRY_MOVED, BUCKET = range(8)
 M_SEEN, M_PLACES, M_MOVED, M_GAIN, M_DEAL, M_NEXT = range(6)
 _MANY = 99
+_FEW_NODES = 20_000  # About two seconds in the interpreter.
 _MOST_TABLES = 1 << 18
 _MOST_LOOKS = 96  # Past this, looking further back costs more than searching again.
 
@@ -154,13 +155,18 @@ def search(
         frame[ENTRY_PLACES], frame[ENTRY_MOVED], frame[BUCKET] = places, moved, bucket
 
 
+def _is_proven(found: tuple[Any, ...]) -> bool:
+    _, proven, *_ = found
+    return bool(np.all(proven))
+
+
 @step
 def forget(space: Workspace) -> None:
     """Start a new deck. Older entries are told by their numbers, so nothing needs clearing."""
     space.entries[1] = space.entries[0]
 
 
-@lazy_kernel
+@lazy_search(_FEW_NODES, _is_proven)
 def fewest_left(
     space: Workspace, decks: Decks, codes: Array, rules: Rules, pruning: SearchPruning, suits: int, budget: int
 ) -> tuple[Array, Array]:
@@ -174,7 +180,7 @@ def fewest_left(
     return left, proven
 
 
-@lazy_kernel
+@lazy_search(_FEW_NODES, _is_proven)
 def solve(
     space: Workspace, dealt: int, start: int, rules: Rules, pruning: SearchPruning, goal: int, budget: int
 ) -> tuple[int, bool, int]:
@@ -193,7 +199,7 @@ def solve(
     return left, nodes <= budget or left == goal, count
 
 
-@lazy_kernel
+@lazy_search(_FEW_NODES, _is_proven)
 def best_games(
     space: Workspace, decks: Decks, codes: Array, rules: Rules, pruning: SearchPruning, suits: int, budget: int
 ) -> tuple[Transcripts, Array]:
