@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from patience_ml._api import common
-from patience_ml._api.cluster_views import On, cluster_view
+from patience_ml._api.cluster_views import On, clustering
 from patience_ml._api.deck_inputs import game_and_source
 from patience_ml._api.extras import count_of_extras, extras_of, learning_curves
 from patience_ml._api.predicting import Choice
@@ -250,7 +250,7 @@ def clusters(
     also be "walks", the mean walk of each cluster, which is then the default.
     """
     chosen = game_named(game, **pack)
-    view = cluster_view(chosen, on, k, data_dir=data_dir, models_dir=models_dir)
+    view = clustering(chosen, on, k, data_dir=data_dir, models_dir=models_dir).view
     drawings = {"walks": cluster_figures.draw_mean_walks} if cluster_figures.has_walks(view) else {}
     drawings |= {"cluster": cluster_figures.draw_by_cluster, "outcome": cluster_figures.draw_by_outcome}
     draw = drawings[one_of("show", show or next(iter(drawings)), drawings)]

@@ -56,7 +56,7 @@ def trained(tmp_path_factory):
 
 
 def as_released(old, new):
-    """Hold a record to one of the first release, but for the reasons' words and for passing the cover bound."""
+    """Hold a record to one of the first release, but for the words of sentences and for passing the cover bound."""
     if "best_length_high" in old:
         [[bound]] = pm.DeckFeatures("no-deal", ["cover_bound"]).transform([old["deck"]])
         passed = old["best_length_predicted"] > bound
@@ -70,6 +70,8 @@ def as_released(old, new):
         if name.endswith("_reasons"):
             shares = [[float(reason.split()[0]) for reason in reasons] for reasons in (value, new[name])]
             assert shares[1] == pytest.approx(shares[0], abs=0.11)
+        elif name == "description":
+            assert [line.split(": ")[-1] for line in new[name]] == [line.split(": ")[-1] for line in value]
         elif isinstance(value, float):
             close = 0.01 if "models" in old else 1e-9 * abs(value)
             assert new[name] == pytest.approx(value, abs=close), name

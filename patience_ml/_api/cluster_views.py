@@ -13,12 +13,12 @@ from patience_ml._errors import DatasetError, SettingError, path_of, whole_numbe
 from patience_ml._types import Decks, Labels
 from patience_ml.datasets.loading import Dataset, LabelledDecks
 from patience_ml.games.catalogue import describe, variation
+from patience_ml.games.feature_set import FeatureSet
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
-from patience_ml.games.subject import Subject
 from patience_ml.learning.clusters import fitting as clusters
 from patience_ml.learning.clusters import placing
-from patience_ml.learning.clusters.cloud import CLOUD_DECKS, CloudPoint, Cluster, ClusterView, features_view, marked
+from patience_ml.learning.clusters.cloud import CLOUD_DECKS, STORED_DECKS, ClusterView, features_view
 from patience_ml.learning.clusters.own import OwnFeatures
 from patience_ml.learning.clusters.placing import Placement
 from patience_ml.learning.clusters.walks import USUAL_K, WALK, walks_view
@@ -28,8 +28,6 @@ from patience_ml.learning.store import choosing
 from patience_ml.learning.store.card import Clusters
 from patience_ml.learning.threads import fitting_workers
 from patience_ml.learning.transformers import feature_names, standard_walks
-
-__all__ = ["CloudPoint", "Cluster", "ClusterView", "Clustering", "On", "Placement", "cluster_view", "clustering"]
 
 _MOST_DECKS = 40_000
 _FEWEST_CHECKED = 10
@@ -57,15 +55,16 @@ def _fresh(game: Game, start: int, count: int) -> LabelledDecks:
     return LabelledDecks(subject.features.compute(decks), labels, pa.chunked_array([game.pack.texts(decks)]))
 
 
-def _fitting_and_checking(game: Game, data_dir: Path | None) -> tuple[LabelledDecks, LabelledDecks]:
+def _fitting_and_checking(game: Game, data_dir: Path | None) -> tuple[LabelledDecks, LabelledDecks, str]:
+    """Return both sets of decks, and words for the first."""
     if data_dir is None or not Dataset.exists(game, data_dir):
         checked = game.storage.shard_size // 2
-        return _fresh(game, checked, min(5 * checked, clusters.MOST_DECKS)), _fresh(game, 0, checked)
+        return _fresh(game, checked, min(5 * checked, clusters.MOST_DECKS)), _fresh(game, 0, checked), "fresh shuffles"
     dataset = Dataset.open(game, data_dir)
     checking = dataset.split("validation", _MOST_DECKS)
     if len(checking) < _FEWEST_CHECKED:
         raise DatasetError(f"the dataset of {describe(game)} in {data_dir} is too small to cluster")
-    return dataset.split("train", _MOST_DECKS), checking
+    return dataset.split("train", _MOST_DECKS), checking, f"of the training decks in {dataset.folder}"
 
 
 def _sorted_out(on: On) -> tuple[list[str], dict[str, DeckFunction]]:
@@ -91,15 +90,15 @@ def _sorted_out(on: On) -> tuple[list[str], dict[str, DeckFunction]]:
     return names, dict(functions)
 
 
-def _of_features(game: Game, subject: Subject, fitted: Clusters, shown: LabelledDecks) -> Clustering:
-    view = marked(game, features_view(subject, fitted, shown))
-    return Clustering(view, partial(placing.by_features, subject.features, fitted, view))
+def _of_features(game: Game, features: FeatureSet, fitted: Clusters, origin: str, shown: LabelledDecks) -> Clustering:
+    view = features_view(game, features, fitted, origin, shown)
+    return Clustering(view, partial(placing.by_features, features, fitted, view))
 
 
 def _of_walks(game: Game, k: int, data_dir: Path | None) -> Clustering:
     if not game.subject.features.card_grid:
         raise SettingError(f"{game.name} has no deals, and so no walk: name features from `patience-ml features`")
-    view = marked(game, walks_view(game.subject, *_fitting_and_checking(game, data_dir), k))
+    view = walks_view(game, *_fitting_and_checking(game, data_dir), k)
     return Clustering(view, partial(placing.by_walk, game, view))
 
 
@@ -110,19 +109,21 @@ def _anew(game: Game, on: On, k: int, data_dir: Path | None) -> Clustering:
     own = OwnFeatures.of(game, functions)
     names = feature_names(game, wanted) + own.names
     subject = own.subject()
-    fitting, checking = map(own.added_to, _fitting_and_checking(game, data_dir))
+    fitting, checking, origin = _fitting_and_checking(game, data_dir)
+    fitting = own.added_to(fitting)
+    checking = own.added_to(checking)
     fitted = clusters.fit(subject, fitting, checking, {", ".join(names): names}, [k], "linear")
-    return _of_features(game, subject, fitted, checking)
+    return _of_features(game, subject.features, fitted, origin, checking)
 
 
 def _like_stored(game: Game, stored: Clusters, k: int | None, data_dir: Path | None) -> Clustering:
     """Return the stored clusters, or `k` new ones on the same features."""
     if k is None:
-        return _of_features(game, game.subject, stored, _fresh(game, 0, CLOUD_DECKS))
-    fitting, checking = _fitting_and_checking(game, data_dir)
+        return _of_features(game, game.subject.features, stored, STORED_DECKS, _fresh(game, 0, CLOUD_DECKS))
+    fitting, checking, origin = _fitting_and_checking(game, data_dir)
     views = {stored["view"]: stored["features"]}
     fitted = clusters.fit(game.subject, fitting, checking, views, [k], stored["normalisation"])
-    return _of_features(game, game.subject, fitted, checking)
+    return _of_features(game, game.subject.features, fitted, origin, checking)
 
 
 def clustering(
@@ -148,14 +149,3 @@ def clustering(
         stored = choosing.find(game, models_dir, FEATURES).card["clusters"]
         assert stored is not None
         return worker.run(_like_stored, game, stored, k, folder)
-
-
-def cluster_view(
-    game: Game,
-    on: On | None = None,
-    k: int | None = None,
-    *,
-    data_dir: str | Path | None = None,
-    models_dir: str | Path | None = None,
-) -> ClusterView:
-    return clustering(game, on, k, data_dir=data_dir, models_dir=models_dir).view

@@ -7,25 +7,25 @@ from typing import Any
 import pandas as pd
 
 from patience_ml._api import common
-from patience_ml._api.cluster_views import Cluster, Clustering, On, clustering
+from patience_ml._api.cluster_views import Clustering, On, clustering
 from patience_ml._api.common import Row
 from patience_ml._api.deck_inputs import Batch, each_deck, game_and_source
 from patience_ml._errors import path_of
 from patience_ml.games.catalogue import heading
+from patience_ml.learning.clusters.cloud import Cluster
 
-_CLUSTER_FIELDS = ("cluster", "size", "share", "mean", "sd", "description", "typical_deck")
+_CLUSTER_FIELDS = ("cluster", "size", "share", "mean", "sd", "description", "typical_deck", "walk", "name", "standing")
 _BATCH = 2000
 
 
 def _fields(cluster: Cluster) -> Row:
-    fields = {name: getattr(cluster, name) for name in _CLUSTER_FIELDS}
-    walk = {} if cluster.walk is None else {"walk": cluster.walk}
-    return {**fields, **walk, "name": cluster.name, "standing": cluster.standing}
+    known: Row = cluster
+    return {name: known[name] for name in _CLUSTER_FIELDS if name != "walk" or cluster["walk"]}
 
 
 def _placed(found: Clustering, batch: Batch) -> Iterator[Row]:
     for placement in found.place(batch.decks):
-        yield {"cluster": placement.cluster, "name": placement.name, "reasons": placement.reasons}
+        yield {"cluster": placement.cluster["cluster"], "name": placement.cluster["name"], "reasons": placement.reasons}
 
 
 def clusters(
@@ -49,8 +49,9 @@ def clusters(
     each row is instead one of them, with its `cluster`, that cluster's `name`, and the `reasons`.
     `decks` and `options`, such as `ranks`, `suits` and `pack`, are those of `read_decks`.
 
-    `attrs["verdict"]` says what the clusters are worth, `attrs["direction"]` which way is good, and
-    `attrs["evidence"]` how they were chosen.
+    `attrs["verdict"]` says what the clusters are worth, `attrs["direction"]` which way is good,
+    `attrs["about"]` whose results and which decks they show, `attrs["measures"]` what the names' words
+    mean, and `attrs["evidence"]` how they were chosen.
     """
     chosen, source = game_and_source(game, decks, **options)
     batches = list(source.batches(chosen, _BATCH)) if source.is_given else []  # A bad deck fails before the fit.
@@ -65,5 +66,5 @@ def clusters(
         result = source.frame(each_deck(chosen, lambda batch: _placed(found, batch), batches, jobs=1))
     else:
         result = common.frame({**heading(chosen), "outcome": view.outcome, **_fields(one)} for one in view.clusters)
-    result.attrs = {"verdict": view.verdict, "direction": view.direction, "evidence": view.evidence}
+    result.attrs = {name: getattr(view, name) for name in ("verdict", "direction", "about", "measures", "evidence")}
     return result

@@ -19,7 +19,7 @@ from patience_ml.datasets.loading import Dataset, LabelledDecks
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Subject, Target
 from patience_ml.learning.clusters.assigning import nearest_cluster
-from patience_ml.learning.clusters.cloud import ClusterView, features_view, marked
+from patience_ml.learning.clusters.cloud import STORED_DECKS, ClusterView, features_view
 from patience_ml.learning.clusters.fitting import variance_between
 from patience_ml.learning.clusters.walks import USUAL_K, WALK, walks_view
 from patience_ml.learning.evaluation import judging, normalisations
@@ -90,12 +90,11 @@ def _measured(subject: Subject, clusters: Clusters, tests: LabelledDecks) -> Clu
 
 
 def _cluster_views(game: Game, clusters: Clusters | None, tests: LabelledDecks) -> dict[str, ClusterView]:
-    subject = game.subject
-    views = {"decks": features_view(subject, clusters, tests)} if clusters else {}
+    views = {"decks": features_view(game, game.subject.features, clusters, STORED_DECKS, tests)} if clusters else {}
     if WALK in tests.labels and len(tests) >= _FEWEST_WALKS:
         walked = tests.head(_MOST_WALKS)  # They predict nothing, so no decks need be held out.
-        views["walks"] = walks_view(subject, walked, walked, USUAL_K)
-    return {name: marked(game, view) for name, view in views.items()}
+        views["walks"] = walks_view(game, walked, walked, "of the test decks", USUAL_K)
+    return views
 
 
 def _evaluate(predictor: Predictor, target: Target | None, request: _Request, update: Progress) -> Evaluation:

@@ -1,7 +1,6 @@
 """What the page must know before it can draw anything."""
 
-from typing import TypedDict
-
+from patience_ml._types import Json
 from patience_ml.board.asking import Ask, plain_game
 from patience_ml.board.cluster_answers import groupings
 from patience_ml.board.reading import FULL_PACK
@@ -15,80 +14,46 @@ from patience_ml.learning.kinds import kinds_of
 from patience_ml.saves import reading as saves
 
 
-class TargetFacts(TypedDict):
-    name: str
-    meaning: str
-    is_chance: bool
-
-
-class KindFacts(TypedDict):
-    name: str
-    title: str
-    told: str
-
-
-class GameFacts(TypedDict):
-    name: str
-    title: str
-    direction: str
-    outcome: str
-    lower_is_better: bool
-    suited: bool
-    hides_cards: bool
-    has_solver: bool
-    opening: list[str]
-    """The moves that a game must start with before there is anything to see."""
-    policies: list[str]
-    targets: list[TargetFacts]
-    kinds: list[KindFacts]
-    card_meaning: str | None
-    groupings: list[str]
-    """What its decks can be clustered on."""
-
-
-class Catalogue(TypedDict):
-    games: list[GameFacts]
-    pack: list[str]
-    encodings: list[str]
-    efforts: list[str]
-    most_save_bytes: int
-
-
 def _opening(game: Game) -> list[str]:
+    """Return the moves that a game must start with before there is anything to see."""
     start = game.start(game.pack.array)
     return texts(start.legal_moves()[:1]) if start.snapshot() is None else []
 
 
-def _facts(game: Game) -> GameFacts:
-    subject = game.parts.subject if isinstance(game.parts.subject, Subject) else None
-    return GameFacts(
-        name=game.name,
-        title=game.title,
-        direction=game.direction,
-        outcome=game.outcome_name,
-        lower_is_better=game.lower_is_better,
-        suited=game.pack.suited,
-        hides_cards=game.parts.forecaster is not None,
-        has_solver=game.parts.solver is not None,
-        opening=_opening(game),
-        policies=list(game.players),
-        targets=[
-            TargetFacts(name=target.name, meaning=target.meaning, is_chance=target.is_chance)
-            for target in (subject.targets if subject else ())
-        ],
-        kinds=[
-            KindFacts(name=kind.name, title=kind.title, told=kind.told) for kind in (kinds_of(game) if subject else ())
-        ],
-        card_meaning=subject.card_meaning if subject else None,
-        groupings=groupings(subject) if subject else [],
-    )
+def _of_models(game: Game) -> Json:
+    subject = game.parts.subject
+    if not isinstance(subject, Subject):
+        return {"targets": [], "kinds": [], "card_meaning": None, "groupings": []}
+    return {
+        "targets": [{"name": one.name, "meaning": one.meaning, "is_chance": one.is_chance} for one in subject.targets],
+        "kinds": [{"name": kind.name, "title": kind.title, "told": kind.told} for kind in kinds_of(game)],
+        "card_meaning": subject.card_meaning,
+        "groupings": groupings(subject),
+    }
 
 
-def catalogue(ask: Ask) -> Catalogue:
-    return Catalogue(
-        games=[_facts(game) for game in map(plain_game, GAMES) if len(game.pack) == len(FULL_PACK)],
-        pack=FULL_PACK.text(FULL_PACK.cards).split(),
-        encodings=list(ENCODINGS),
-        efforts=list(EFFORTS),
-        most_save_bytes=saves.MOST_BYTES,
-    )
+def _facts(game: Game) -> Json:
+    return {
+        "name": game.name,
+        "title": game.title,
+        "direction": game.direction,
+        "outcome": game.outcome_name,
+        "lower_is_better": game.lower_is_better,
+        "settings": dict(game.settings),
+        "suited": game.pack.suited,
+        "hides_cards": game.parts.forecaster is not None,
+        "has_solver": game.parts.solver is not None,
+        "opening": _opening(game),
+        "policies": list(game.players),
+        **_of_models(game),
+    }
+
+
+def catalogue(ask: Ask) -> Json:
+    return {
+        "games": [_facts(game) for game in map(plain_game, GAMES) if len(game.pack) == len(FULL_PACK)],
+        "pack": FULL_PACK.text(FULL_PACK.cards).split(),
+        "encodings": list(ENCODINGS),
+        "efforts": list(EFFORTS),
+        "most_save_bytes": saves.MOST_BYTES,
+    }

@@ -2,9 +2,10 @@
 
 import threading
 from functools import lru_cache
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING
 
 from patience_ml._errors import one_of
+from patience_ml._types import Json
 from patience_ml.board import own_files
 from patience_ml.board.asking import Ask, plain_game
 from patience_ml.games.catalogue import GAMES
@@ -12,25 +13,11 @@ from patience_ml.games.players import Run
 from patience_ml.games.subject import Subject
 
 if TYPE_CHECKING:
-    from patience_ml._api.cluster_views import Cluster, Clustering, ClusterView
+    from patience_ml._api.cluster_views import Clustering
 
 _FEATURES = "features"
 _WALK = "walk"
 _FITTING = threading.Lock()
-
-
-class Clusters(TypedDict):
-    game: str
-    """Whose clusters these are."""
-    view: "ClusterView"
-
-
-class DecksCluster(TypedDict):
-    cluster: "Cluster"
-    reasons: list[str]
-    outcome: str
-    drawn_with: int | None
-    """The deck's outcome, if the clusters are borrowed: it is then none of the game's own targets."""
 
 
 def groupings(subject: Subject) -> list[str]:
@@ -54,20 +41,20 @@ def _clustering(ask: Ask) -> "Clustering":
         return _fitted(_lender(ask.game.name), on, own_files.stamp())
 
 
-def clusters(ask: Ask) -> Clusters:
-    return Clusters(game=_lender(ask.game.name), view=_clustering(ask).view)
+def clusters(ask: Ask) -> Json:
+    return {"game": _lender(ask.game.name), "view": _clustering(ask).view}
 
 
-def placement(ask: Ask) -> DecksCluster:
+def placement(ask: Ask) -> Json:
     game = ask.game
     decks = ask.deck[None]
     found = _clustering(ask)
     [placed] = found.place(decks)
-    [cluster] = [cluster for cluster in found.view.clusters if cluster.cluster == placed.cluster]
+    # Borrowed clusters are of an outcome that is none of the game's own targets, so the page has yet to show it.
     is_borrowed = _lender(game.name) != game.name
-    return DecksCluster(
-        cluster=cluster,
-        reasons=placed.reasons,
-        outcome=found.view.outcome,
-        drawn_with=game.player(None).results(decks, Run())[0].outcome if is_borrowed else None,
-    )
+    return {
+        "cluster": placed.cluster,
+        "reasons": placed.reasons,
+        "outcome": found.view.outcome,
+        "drawn_with": game.player(None).results(decks, Run())[0].outcome if is_borrowed else None,
+    }

@@ -4,10 +4,10 @@ import secrets
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from typing import TypedDict
 
 from patience_ml._api.predicting import Choice
 from patience_ml._errors import DeckError
+from patience_ml._types import Json
 from patience_ml.board import own_files
 from patience_ml.board.asking import Ask, plain_game
 from patience_ml.board.reading import FULL_PACK, noting, one_deal, one_deck
@@ -20,40 +20,16 @@ from patience_ml.learning.predictor import Predictor
 from patience_ml.studies import grading
 
 
-class NewDeck(TypedDict):
-    deck: str
-    notes: list[str]
-
-
-class Estimate(TypedDict):
-    predicted: float
-    low: float | None
-    high: float | None
-
-
-class Predictions(TypedDict):
-    models: dict[str, dict[str, Estimate]]
-    """By kind of model, and then by target."""
-    cards: list[float]
-    unusual: bool
-
-
-class Truth(TypedDict):
-    values: dict[str, object]
-    """By target. None is undecided."""
-    grade: grading.Grade | None
-
-
-def shuffle(ask: Ask) -> NewDeck:
+def shuffle(ask: Ask) -> Json:
     [deck] = FULL_PACK.shuffles(secrets.randbits(62), 0, 1)
-    return NewDeck(deck=FULL_PACK.text(deck), notes=[])
+    return {"deck": FULL_PACK.text(deck), "notes": []}
 
 
-def deal(ask: Ask) -> NewDeck:
-    return NewDeck(deck=FULL_PACK.text(one_deal(ask.field("number", ""), ask.field("app", "pysol"))), notes=[])
+def deal(ask: Ask) -> Json:
+    return {"deck": FULL_PACK.text(one_deal(ask.field("number", ""), ask.field("app", "pysol"))), "notes": []}
 
 
-def read(ask: Ask) -> NewDeck:
+def read(ask: Ask) -> Json:
     """A deck keeps its suits even where the game ignores them, so that it serves the other games too."""
     text = ask.field("text", "")
     reading = Reading(ask.game.pack, ask.field("encoding", "") or None, ask.field("from_end", False))
@@ -63,7 +39,7 @@ def read(ask: Ask) -> NewDeck:
         suited = FULL_PACK.text(one_deck(text, replace(reading, pack=FULL_PACK)))
         if reading.pack.text(one_deck(suited, Reading(reading.pack))) == deck:
             deck = suited
-    return NewDeck(deck=deck, notes=notes)
+    return {"deck": deck, "notes": notes}
 
 
 @lru_cache(len(GAMES))
@@ -73,19 +49,15 @@ def _predictors(name: str, stamp: str) -> list[Predictor]:
     return [first, *choice.others(first)]
 
 
-def predictions(ask: Ask) -> Predictions:
+def predictions(ask: Ask) -> Json:
     game = ask.game
     inputs = Inputs.of(game.subject, ask.deck[None])
-    answer = Predictions(models={}, cards=[], unusual=False)
+    answer: Json = {"models": {}, "cards": [], "unusual": False}
     for predictor in _predictors(game.name, own_files.stamp()):
         estimates, cards, _ = predictor.predict(inputs)
         answer["models"][predictor.kind.name] = {
-            name: Estimate(
-                predicted=predicted.item(),
-                low=None if low is None else low.item(),
-                high=None if high is None else high.item(),
-            )
-            for name, (predicted, low, high) in estimates.items()
+            name: {part: values.item() for part, values in estimate._asdict().items() if values is not None}
+            for name, estimate in estimates.items()
         }
         answer["unusual"] |= bool(predictor.unusual(inputs)[0])
         if cards is not None and not answer["cards"]:
@@ -93,7 +65,7 @@ def predictions(ask: Ask) -> Predictions:
     return answer
 
 
-def truth(ask: Ask) -> Truth:
+def truth(ask: Ask) -> Json:
     game = ask.game
     deck = ask.deck
     budget = budget_of(game, ask.effort)
@@ -102,7 +74,7 @@ def truth(ask: Ask) -> Truth:
     known = {game.outcome_name: played.outcome, **solution.answers}
     if not known["proven"]:
         known[game.solver.best_name] = None
-    return Truth(
-        values={target.name: known[target.name] for target in game.subject.targets},
-        grade=grading.grade(game, deck, True) if game.parts.grader and known["winnable"] else None,
-    )
+    return {
+        "values": {target.name: known[target.name] for target in game.subject.targets},
+        "grade": grading.grade(game, deck, True) if game.parts.grader and known["winnable"] else None,
+    }

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from functools import partial
-from typing import Any, TypedDict
+from typing import Any
 
 from patience_ml._errors import SettingError
 from patience_ml._types import Json
@@ -13,50 +13,19 @@ from patience_ml.games.game import BEST, Game
 from patience_ml.games.players import Run
 from patience_ml.games.position import Position, texts
 from patience_ml.games.replay import stages
-from patience_ml.saves.reading import read_save
+from patience_ml.saves.reading import app_of, read_save
 from patience_ml.studies import mistakes
 
 
-class WholeGame(TypedDict):
-    moves: list[str]
-    proven: bool | None
+def saved_game(name: str, content: bytes) -> Json:
+    """The file's name is only shown, and never opened."""
+    deck, moves, deal = read_save(name, content)
+    app = "kpatience" if app_of(name, content) == "KPatience" else "pysol"
+    number = deal.removeprefix("ms") if deal and app == "kpatience" else deal
+    return {"game": APPS_GAME, "deck": deck, "moves": moves, "deal": number, "app": app}
 
 
-class Table(TypedDict):
-    view: Json
-    """What a player can see, and the legal moves."""
-    stages: list[Json]
-    outcome: int
-    won: bool
-    over: bool
-
-
-class MoveForecast(TypedDict):
-    score: float
-    win_chance: float
-    poor: bool
-
-
-class MoveBest(TypedDict):
-    """The best outcome lies between these, which are equal unless the search ran out of nodes."""
-
-    found: int
-    bound: int
-
-
-class OpenedSave(TypedDict):
-    game: str
-    deck: str
-    moves: list[str]
-
-
-def saved_game(name: str, content: bytes) -> OpenedSave:
-    """The file's name only tells which app saved it, and is never opened."""
-    saved = read_save(name, content)
-    return OpenedSave(game=APPS_GAME, deck=saved.deck, moves=saved.moves)
-
-
-def line(ask: Ask) -> WholeGame:
+def line(ask: Ask) -> Json:
     """The solver goes on from the moves that it is given. Other policies play from the start."""
     game = ask.game
     deck = ask.deck
@@ -64,9 +33,9 @@ def line(ask: Ask) -> WholeGame:
     if policy == BEST:
         position = ask.position
         found = best_line(game, deck, ask.effort, position)
-        return WholeGame(moves=texts([*position.moves, *found.moves]), proven=found.value == found.bound)
+        return {"moves": texts([*position.moves, *found.moves]), "proven": found.value == found.bound}
     [played] = game.player(policy).games(deck[None], Run())
-    return WholeGame(moves=texts(played.moves), proven=None)
+    return {"moves": texts(played.moves), "proven": None}
 
 
 def _is_finished(game: Game, position: Position[Any]) -> bool:
@@ -77,17 +46,17 @@ def _is_finished(game: Game, position: Position[Any]) -> bool:
     return not onward.moves
 
 
-def table(ask: Ask) -> Table:
+def table(ask: Ask) -> Json:
     position = ask.position
     view = asdict(position.view(tuple(texts(position.legal_moves()))))
     is_finished = _is_finished(ask.game, position)
-    return Table(
-        view={name: sorted(value) if isinstance(value, frozenset) else value for name, value in view.items()},
-        stages=[dict(stage.snapshot() or {}) for stage in stages(ask.game.start(ask.deck), position.moves)],
-        outcome=position.outcome,
-        won=position.won and is_finished,
-        over=is_finished,
-    )
+    return {
+        "view": {name: sorted(value) if isinstance(value, frozenset) else value for name, value in view.items()},
+        "stages": [dict(stage.snapshot() or {}) for stage in stages(ask.game.start(ask.deck), position.moves)],
+        "outcome": position.outcome,
+        "won": position.won and is_finished,
+        "over": is_finished,
+    }
 
 
 def objection(ask: Ask) -> str:
@@ -98,25 +67,31 @@ def objection(ask: Ask) -> str:
     return ask.game.start(ask.deck).play(played).objection(refused)
 
 
-def forecasts(ask: Ask) -> dict[str, MoveForecast]:
+def forecasts(ask: Ask) -> Json:
     forecaster = remembering_forecasts(ask.game, ask.deck).parts.forecaster
     found = forecaster(ask.position) if forecaster else {}
     return {
-        move.text: MoveForecast(
-            score=forecast.score, win_chance=forecast.win_chance, poor=mistakes.is_poor(move, found)
-        )
+        move.text: {"score": forecast.score, "win_chance": forecast.win_chance, "poor": mistakes.is_poor(move, found)}
         for move, forecast in found.items()
     }
 
 
-def bests(ask: Ask) -> dict[str, MoveBest]:
+def bests(ask: Ask) -> Json:
+    """The best outcome after each move lies between two ends, which are equal unless the search ran out."""
     search = partial(best_line, ask.game, ask.deck, ask.effort)
     position = ask.position
     search(position)  # It answers for one of the moves, and for the review.
     lines = {move.text: search(position.copy().play([move])) for move in position.legal_moves()}
-    return {text: MoveBest(found=line.value, bound=line.bound) for text, line in lines.items()}
+    return {text: {"found": line.value, "bound": line.bound} for text, line in lines.items()}
 
 
-def review(ask: Ask) -> mistakes.Review:
+def review(ask: Ask) -> Json:
     game = remembering_forecasts(ask.game, ask.deck)
-    return mistakes.review(game, ask.deck, ask.position.moves, partial(best_line, game, ask.deck, ask.effort))
+    search = partial(best_line, game, ask.deck, ask.effort)
+    found = mistakes.review(game, ask.deck, ask.position.moves, search)
+    best = search(game.start(ask.deck))
+    allowed = best.value if best.value == best.bound else None
+    return {
+        **found,
+        "summary": mistakes.summary(game, found, allowed, "its" if ask.field("watched", False) else "your"),
+    }

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from patience_ml.decks.reader import read_decks
 
 FULL_PACK = suited_pack()
 """Shuffles and deals keep their suits, so that one deck serves every game."""
+_FILE_NAME = re.compile(r""".{1,300}\.[a-z]{3,9}["']?""", re.IGNORECASE)
 
 
 class _Notes(logging.Handler):
@@ -45,6 +47,8 @@ def noting() -> Iterator[list[str]]:
 
 
 def one_deck(text: str, reading: Reading) -> Deck:
+    if _FILE_NAME.fullmatch(text.strip()):
+        raise DeckError("that is a file's name, and the board reads no files: paste what is in it")
     first, *others = islice(read_decks(io.StringIO(text), reading), 2)
     if isinstance(first, DeckError):
         raise first

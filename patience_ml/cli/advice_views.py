@@ -1,11 +1,13 @@
 """The readable views of advice, and of a reviewed game."""
 
 from collections.abc import Iterable
+from typing import cast
 
 from patience_ml.cli.cards import show, tell
 from patience_ml.cli.printing import Record, say
 from patience_ml.games.catalogue import describe
 from patience_ml.games.game import Game
+from patience_ml.studies import mistakes
 
 _WAYS = {"F": "go forward", "B": "go back", "stop": "the game is over"}
 
@@ -79,23 +81,20 @@ def _verdict(row: Record) -> str:
     )
 
 
-def _mistakes(game: Game, row: Record) -> None:
+def _listed(game: Game, row: Record) -> None:
     say()
     show(f"{'#':>4}  {'move':<12}{'kind':<9}cost")
     for mistake in row["mistakes"]:
         cost = "undecided" if mistake["cost"] is None else mistake["cost"]
         show(f"{mistake['number']:>4}  {mistake['move']:<12}{mistake['kind']:<9}{cost}")
-    lost = {"poor": 0, "unlucky": 0}
-    for mistake in row["mistakes"]:
-        lost[mistake["kind"]] += mistake["cost"] or 0
-    at_least = "" if row["mistakes_proven"] else "at least "
-    luck = f", and bad luck {at_least}{lost['unlucky']}" if game.parts.forecaster else ""
-    say(f"A cost is how many cards a move took from the best result. Poor play cost {at_least}{lost['poor']}{luck}.")
+    say("A cost is how many cards a move took from the best result.")
+    if game.parts.forecaster:
+        say("Poor play is judged without seeing the stock, so a poor move may turn out to cost nothing.")
 
 
 def review(game: Game, row: Record) -> None:
     if row["mistakes"]:
-        _mistakes(game, row)
+        _listed(game, row)
         say()
     if row["mistake_proven"] and not row["mistakes_proven"]:
         say("The searches ran out of nodes before they could weigh every move: raise --max-nodes.")
@@ -110,4 +109,7 @@ def review(game: Game, row: Record) -> None:
             f"{game.solver.best_name} is {row['best_after_mistake']}. '{row['better_move']}' would have kept it."
         )
         tell(_verdict(row))
-    _best_from_here(game, row)
+    say()
+    say(mistakes.summary(game, cast(mistakes.Review, row), row[game.solver.best_name] if row["proven"] else None))
+    if not (row["mistakes_proven"] and row["proven_from_here"]):
+        _best_from_here(game, row)

@@ -20,17 +20,22 @@ _MEASURES = (
 
 
 def _show_clusters(attrs: Record, rows: Iterable[Record]) -> None:
-    say(f"{attrs['verdict']} {attrs['direction']}")
-    for row in rows:
-        standing = f" (the {row['standing']})" if row["standing"] else ""
-        outcome = row["outcome"].replace("_", " ")
-        say()
-        say(f"Cluster {row['cluster']}: {row['name']}{standing}")
-        say(f"{row['size']:,} decks ({row['share']:.0%}), mean {outcome} {row['mean']:.1f} (SD {row['sd']:.1f})", 2)
-        if "walk" in row:
-            say("mean score after each deal: " + " ".join(str(round(score)) for score in row["walk"]), indent=2)
-        for line in (*row["description"], f"typical: {row['typical_deck']}"):
-            say(line, indent=2)
+    columns(
+        {
+            "cluster": row["cluster"],
+            "name": row["name"],
+            "share": f"{row['share']:4.0%}",
+            f"mean {row['outcome'].replace('_', ' ')}": f"{row['mean']:4.1f} {row['standing'] or ''}",
+            "after each deal": [round(score) for score in row["walk"]] if "walk" in row else None,
+        }
+        for row in rows
+    )
+    say()
+    for noun, meaning in attrs["measures"].items():
+        say(f"{noun[0].upper()}{noun[1:]}: {meaning}.", hanging=2)
+    say(f"{attrs['direction']} {attrs['about']}")
+    say(attrs["verdict"])
+    say("--format json adds each cluster's figures and a typical deck.")
 
 
 def _show_decks(rows: Iterable[Record]) -> None:
@@ -42,6 +47,7 @@ def _show_decks(rows: Iterable[Record]) -> None:
 
 
 def _show_evidence(rows: Iterable[Record]) -> None:
+    say("The choices that were tried, on the validation decks:")
     columns(rows)
     for line in _MEASURES:
         say(line)

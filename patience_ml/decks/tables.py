@@ -17,6 +17,7 @@ Line = tuple[str, str | list[str]]
 
 _MOST_TITLES = 50
 _COMMENT = re.compile(r"\s*(#(?![,;\t])|//|```)")  # A lone # may head a column.
+_LATE_COMMENT = re.compile(r'\s#(?![0-9]+"?[,;\t|])')  # A cell may end in a number, as "Table #1" does.
 _NOT_A_COMMENT = re.compile(r"#(?:[0-9]+|N/A|[A-Z/0]+[!?])")  # An id, or a spreadsheet's error.
 _LABEL = re.compile(r"""\s*(?:([^:=<,;\t"']{1,80}+|[^:,;\t"]{1,80}+(?=:))(?:[:=]|<-)|\[?([0-9]{1,9})[.)\]](?=\s))""")
 _CODE = re.compile(r"""[A-Za-z][\w.]*\((?=[\["'])|(?:^Name: .*)?\bdtype[=:].*""")  # What a program prints round a list.
@@ -42,7 +43,7 @@ def _text_row(place: str, text: str, reading: Reading) -> Row:
         label = label if are_cards[: count + 1] == [False] * count + [True] else None
     if not label and _COMMENT.match(text):
         return pass_over(reading, place, text)
-    comment = "#" in text and re.compile(r"\s#(?![0-9]+[,;\t|])").search(text, label.end() - 1 if label else 0)
+    comment = "#" in text and _LATE_COMMENT.search(text, label.end() - 1 if label else 0)
     if comment:
         pass_over(reading, place, text[comment.start() :])
         text = text[: comment.start()]
@@ -52,7 +53,8 @@ def _text_row(place: str, text: str, reading: Reading) -> Row:
     text = text[label.end() :]
     name = (label[1] or "").strip()
     is_id = name and len(tokenise(text)) > len(reading.pack) // 2
-    if is_id and (_NO_NAME.search(name) or holds_cards(name, False, 4)) and len(name) > 3:
+    may_say_more = is_id and len(name) > 3 and (_NO_NAME.search(name) or holds_cards(name, False, 4))
+    if may_say_more or not text.strip():
         pass_over(reading, place, name)
     return Row(place, text, name if is_id else None, (name or label[2] or "",))
 

@@ -104,7 +104,7 @@ def _record_rows(record: Mapping[Any, Any], place: str, reading: Reading, depth:
     name = str(fields[named[0]]) if named else None
     place += f" (id {name[:40]!r})" if name else ""
     if not deck and any(holds_cards(text_of(value, place, depth + 1), True, 4) for value in fields.values()):
-        lines = ((place, f"{key}: {text_of(value, place, depth + 1)}") for key, value in fields.items())
+        lines = ((place, f"{key}: {text_of(fields.get(str(key), ''), place, depth + 1)}") for key in record)
         return list(group_apart(table_rows(lines, reading), place, reading))
     if not deck:
         given = ", ".join(map(str, record))[:60]

@@ -1,7 +1,7 @@
 """A game's features: their names, their meanings and the function that computes them."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -30,6 +30,8 @@ class FeatureSet:
     """For the reasons that count cards, which ones they are."""
     cluster_views: dict[str, tuple[str, ...]]
     """The sets of features that clusters may be fitted on."""
+    reasons_at_zero: dict[str, str] = field(default_factory=dict)
+    """Where a reason's 0 means "none", the clause for it, with a place for the average."""
     card_grid: tuple[tuple[str, ...], ...] | None = None
     """In a game of deals, the names of every card's rank, suit and beaten flag, in dealing order."""
 

@@ -12,9 +12,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
-from patience_ml.games.catalogue import heading
+from patience_ml.games.catalogue import title_of
 from patience_ml.games.game import Game
-from patience_ml.learning.clusters.cloud import Cluster, ClusterView, marked
+from patience_ml.learning.clusters.cloud import Cluster, ClusterView
 from patience_ml.learning.words import target_words
 from patience_ml.report.style import COLOURS, INK, QUIET, USUAL, dress, literal, new_figure
 
@@ -24,17 +24,15 @@ _KEY: dict[str, Any] = {"frameon": False, "fontsize": 8, "handletextpad": 0.4, "
 
 def _colours(view: ClusterView) -> list[str]:
     """Return a colour for each cluster's number."""
-    count = view.clusters[-1].cluster + 1
+    count = view.clusters[-1]["cluster"] + 1
     if count <= len(COLOURS):
         return list(COLOURS)
     return [to_hex(colour) for colour in colormaps["turbo"](np.linspace(0.05, 0.95, count))]
 
 
 def _head(axes: Axes, game: Game, title: str, note: str, across: str, up: str) -> None:
-    variation = heading(game).get("variation")
-    whose = f"{game.title} ({variation})" if variation else game.title
     dress(axes, "", literal(fill(across, 52)), literal(fill(up, 36)))
-    axes.set_title(f"{whose}: {title}", loc="left", fontsize=11, color=INK, pad=17)
+    axes.set_title(f"{title_of(game)}: {title}", loc="left", fontsize=11, color=INK, pad=17)
     axes.annotate(note, (0, 1), (0, 5), xycoords="axes fraction", textcoords="offset points", size=8, color=QUIET)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
@@ -46,21 +44,20 @@ def _ring(axes: Axes, x: float, y: float, number: int, colour: str) -> None:
 
 
 def _label(cluster: Cluster) -> str:
-    standing = f", the {cluster.standing}" if cluster.standing else ""
-    return literal(fill(f"{cluster.cluster}  {cluster.name} (mean {cluster.mean:.1f}{standing})", 76))
+    standing = f", the {cluster['standing']}" if cluster["standing"] else ""
+    return literal(fill("{cluster}  {name} (mean {mean:.1f}{0})".format(standing, **cluster), 76))
 
 
-def _keyed(game: Game, view: ClusterView) -> list[Cluster]:
+def _keyed(view: ClusterView) -> list[Cluster]:
     """Return the clusters to name. Of more than fit, those are the best and the worst."""
-    clusters = marked(game, view).clusters
-    return [cluster for cluster in clusters if cluster.standing or len(clusters) <= len(COLOURS)]
+    return [cluster for cluster in view.clusters if cluster["standing"] or len(view.clusters) <= len(COLOURS)]
 
 
-def _key(game: Game, view: ClusterView, **style: Any) -> list[Line2D]:
+def _key(view: ClusterView, **style: Any) -> list[Line2D]:
     colours = _colours(view)
     return [
-        Line2D([], [], marker="o", color=colours[cluster.cluster], label=_label(cluster), **style)
-        for cluster in _keyed(game, view)
+        Line2D([], [], marker="o", color=colours[cluster["cluster"]], label=_label(cluster), **style)
+        for cluster in _keyed(view)
     ]
 
 
@@ -74,8 +71,9 @@ def _cloud(axes: Axes, game: Game, view: ClusterView) -> None:
 
 
 def _cloud_key(game: Game, view: ClusterView) -> dict[str, Any]:
-    title = f"With each cluster's mean {target_words(view.outcome)}.\n{game.direction}"
-    handles = _key(game, view, linestyle="", markersize=5)
+    mean = f"mean {target_words(view.outcome)}, by the {game.policy_name(None)} policy"
+    title = f"With each cluster's {mean}.\n{view.direction}"
+    handles = _key(view, linestyle="", markersize=5)
     return {"handles": handles, "title": title, "title_fontsize": 8, "alignment": "left", **_KEY}
 
 
@@ -83,7 +81,7 @@ def draw_by_cluster(axes: Axes, game: Game, view: ClusterView) -> Axes:
     _cloud(axes, game, view)
     figure = axes.figure.figure
     if tuple(figure.get_size_inches()) == USUAL:  # Our own usual figure has no room for a key beneath.
-        figure.set_size_inches(USUAL[0] + 0.4, USUAL[1] + 0.6 + 0.16 * len(_keyed(game, view)))
+        figure.set_size_inches(USUAL[0] + 0.4, USUAL[1] + 0.6 + 0.16 * len(_keyed(view)))
     under_the_label = 4 + 1.5 * axes.get_xlabel().count("\n")  # In the legend's font size.
     shift = offset_copy(axes.transAxes, figure, y=-under_the_label * _KEY["fontsize"], units="points")
     axes.legend(loc="upper left", bbox_to_anchor=(0, 0), bbox_transform=shift, **_cloud_key(game, view))
@@ -106,29 +104,31 @@ def _ring_the_ends(axes: Axes, clusters: list[Cluster], colours: list[str]) -> N
     left, right = axes.get_xlim()
     height = -np.inf
     for cluster in clusters:
-        height = max(cluster.mean, height + 0.07 * (high - low))
-        _ring(axes, right, height, cluster.cluster, colours[cluster.cluster])
+        height = max(cluster["mean"], height + 0.07 * (high - low))
+        _ring(axes, right, height, cluster["cluster"], colours[cluster["cluster"]])
     axes.set_xlim(left, right + 0.04 * (right - left))
 
 
 def draw_mean_walks(axes: Axes, game: Game, view: ClusterView) -> Axes:
-    _head(axes, game, f"{len(view.clusters)} kinds of game", game.direction, "deal", "mean score after the deal")
+    _head(
+        axes, game, f"{len(view.clusters)} kinds of game", game.direction, "deal", "mean score, by the standard policy"
+    )
     colours = _colours(view)
     for cluster in reversed(view.clusters):
-        walk = cluster.walk or []
+        walk = cluster["walk"] or []
         deals = range(1, len(walk) + 1)
-        axes.plot(deals, walk, "o-", markersize=3, color=colours[cluster.cluster])
+        axes.plot(deals, walk, "o-", markersize=3, color=colours[cluster["cluster"]])
         axes.set_xticks(deals)
-    key = _key(game, view, markersize=3)[::-1]  # It runs in the order in which the lines end.
+    key = _key(view, markersize=3)[::-1]  # It runs in the order in which the lines end.
     low, high = axes.get_ylim()
     axes.set_ylim(low, high + (high - low) * 0.06 * len(key))
-    _ring_the_ends(axes, _keyed(game, view), colours)
+    _ring_the_ends(axes, _keyed(view), colours)
     axes.legend(handles=key, loc="upper left", **_KEY)
     return axes
 
 
 def has_walks(view: ClusterView) -> bool:
-    return view.clusters[0].walk is not None
+    return view.clusters[0]["walk"] is not None
 
 
 def clusters_figure(game: Game, view: ClusterView) -> Figure:

@@ -15,7 +15,7 @@ from patience_ml.decks.pack import SUIT_SYMBOLS
 from patience_ml.games.catalogue import GAMES, folder_name, game_of_record, title_of
 from patience_ml.games.game import Game
 from patience_ml.learning.store.card import Reasons
-from patience_ml.learning.words import candidates_shown, feature_words, target_words
+from patience_ml.learning.words import candidates_shown, target_words
 from patience_ml.report import sections
 from patience_ml.report.rules import sentences
 from patience_ml.report.style import MARK
@@ -94,7 +94,6 @@ def write_report(folder: Path) -> Path:
         candidates_shown=candidates_shown,
         folder_name=folder_name,
         title_of=title_of,
-        feature_words=feature_words,
         sentences=sentences,
         mark=f"{MARK} {__version__}",
     )

@@ -1,6 +1,5 @@
 """An evaluation on disk: its JSON and its figures, which the page is then made from."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 from patience_ml._types import Json
@@ -85,12 +84,7 @@ def _extra(extra: JudgedExtra) -> Json:
 
 def _view(view: ClusterView) -> Json:
     """The cloud is in the figures."""
-    return {
-        "verdict": view.verdict,
-        "direction": view.direction,
-        "caption": view.caption,
-        "clusters": [asdict(cluster) for cluster in view.clusters],
-    }
+    return {name: getattr(view, name) for name in ("verdict", "direction", "about", "measures", "caption", "clusters")}
 
 
 def save(evaluation: Evaluation, reports_dir: Path) -> None:

@@ -4,6 +4,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from patience_ml._errors import DeckError
+from patience_ml.decks.pysol import DealNumber
 from patience_ml.saves.tables import Table, check_length
 
 _STACKS = ("talon", "play0", "play1", "play2", "play3", "away")
@@ -44,8 +45,8 @@ def _after(table: Table, state: Element) -> Table:
     return stacks
 
 
-def tables(content: bytes) -> list[Table]:
-    """Return the table after each move. The states after the current one were undone."""
+def tables(content: bytes) -> tuple[list[Table], DealNumber | None]:
+    """Return the table after each move, and the deal's number. The states after the current one were undone."""
     game = _parse(content)
     if game.attrib["game-type"] != "acesup":
         raise DeckError(f"is a KPatience game of {game.attrib['game-type'][:30]!r}, and only Aces Up can be read")
@@ -54,4 +55,5 @@ def tables(content: bytes) -> list[Table]:
     found = [_after([[] for _ in _STACKS], game[0])]
     for state in game[1 : current + 1]:
         found.append(_after(found[-1], state))
-    return found
+    number = game.get("deal-number", "")
+    return found, DealNumber(int(number), ms=True) if number.isdecimal() else None

@@ -6,10 +6,13 @@ from typing import Any
 
 from patience_ml._errors import DeckError
 from patience_ml.decks.notation import ENCODINGS
+from patience_ml.decks.pysol import DealNumber
 from patience_ml.saves.pickles import plain_values
 from patience_ml.saves.tables import Table, check_length
 
 _ACES_UP = 903
+_MS_DEAL = 1 << 1000
+"""PySolFC adds this to the number of a deal of Microsoft's shuffle."""
 _MOST_STEPS = 64
 """In one move. A deal has eight: it turns and moves each of four cards."""
 
@@ -33,8 +36,8 @@ def _before(table: Table, steps: list[Any]) -> Table:
     return stacks
 
 
-def _table_and_history(values: Iterator[Any]) -> tuple[Table, list[Any]]:
-    app, _version, _version_numbers, _bookmark, _rules_version, game, _seed, _generator = islice(values, 8)
+def _table_and_history(values: Iterator[Any]) -> tuple[Table, list[Any], Any]:
+    app, _version, _version_numbers, _bookmark, _rules_version, game, seed, _generator = islice(values, 8)
     if app != "PySolFC":
         raise ValueError("another program's pickles")
     if game != _ACES_UP:
@@ -44,14 +47,14 @@ def _table_and_history(values: Iterator[Any]) -> tuple[Table, list[Any]]:
     [moves] = [value for value in rest if isinstance(value, dict) and "history" in value]
     if end != "EOF" or not 0 <= moves["index"] <= len(moves["history"]):
         raise ValueError("cut short")
-    return table, moves["history"][: moves["index"]]  # The moves after the index were undone.
+    return table, moves["history"][: moves["index"]], seed  # The moves after the index were undone.
 
 
-def tables(content: bytes) -> list[Table]:
-    """Return the table after each move, by taking the moves back as far as the first deal."""
-    table, history = _table_and_history(plain_values(content))
+def tables(content: bytes) -> tuple[list[Table], DealNumber | None]:
+    """Return the table after each move, found by taking the moves back, and the deal's number."""
+    table, history, seed = _table_and_history(plain_values(content))
     check_length(len(history))
     found = [table]
     for steps in reversed(history):
         found.append(_before(found[-1], steps))
-    return found[::-1]
+    return found[::-1], DealNumber(seed % _MS_DEAL, ms=seed >= _MS_DEAL) if isinstance(seed, int) else None

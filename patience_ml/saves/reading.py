@@ -29,7 +29,7 @@ def read_save(name: str, content: bytes) -> SavedGame:
         raise DeckError(f"{name} is too large for a saved game: the limit is {MOST_BYTES:,} bytes")
     _, _, tables = _APPS[app]
     try:
-        return replay(tables(content))
+        return replay(*tables(content))
     except DeckError as error:
         raise DeckError(f"{name} {error}") from None
     except (ValueError, LookupError, TypeError, OverflowError, StopIteration):

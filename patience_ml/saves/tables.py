@@ -7,6 +7,7 @@ import numpy as np
 
 from patience_ml._errors import DeckError
 from patience_ml.decks.pack import suited_pack
+from patience_ml.decks.pysol import DealNumber, pysol_deck
 from patience_ml.games.patience.cards import CODES, PILES
 from patience_ml.games.patience.moves import DEAL, Discard, PatienceMove, Shift
 from patience_ml.games.patience.position import PatiencePosition
@@ -23,6 +24,8 @@ class SavedGame(NamedTuple):
     deck: str
     """In the plain notation."""
     moves: list[str]
+    deal: str | None = None
+    """Its number, as `--deal` takes it."""
 
 
 def check_length(moves: int) -> None:
@@ -46,7 +49,7 @@ def _next_move(position: PatiencePosition, table: Table) -> PatienceMove | None:
     raise DeckError(f"is damaged: no legal move leads to its table after move {len(position.moves)}")
 
 
-def replay(tables: Sequence[Table]) -> SavedGame:
+def replay(tables: Sequence[Table], deal: DealNumber | None) -> SavedGame:
     """Follow a game from its first deal. An app may record several moves at once, if they were made quickly."""
     stock, *piles, _ = tables[0]
     pack = suited_pack()
@@ -57,4 +60,5 @@ def replay(tables: Sequence[Table]) -> SavedGame:
     for table in tables:
         while move := _next_move(position, table):
             position.push(move)
-    return SavedGame(pack.text(deck), texts(position.moves))
+    is_that_deal = deal and pysol_deck(pack, deal).tolist() == deck
+    return SavedGame(pack.text(deck), texts(position.moves), str(deal) if is_that_deal else None)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import pairwise
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from patience_ml._types import Deck
 from patience_ml.games.forecast import Forecast, Forecasts
@@ -16,8 +16,17 @@ BestLine = Callable[[Position[Any]], Line]
 """A solver with its budget."""
 After = Callable[[int], Line]
 """The best line after so many of a game's moves."""
-Results = list[tuple[int, int]]
-"""The two ends between which the best result lies, at the start and after each move. Lower is better."""
+
+
+class Result(NamedTuple):
+    """The best result from a position, with lower as better. Its ends are equal unless a search ran out."""
+
+    at_best: int
+    at_worst: int
+
+
+Results = list[Result]
+"""At the start, and after each move."""
 
 _CLEAR_IN_CARDS = 0.25
 _CLEAR_IN_CHANCE = 0.02
@@ -132,28 +141,30 @@ def _best_results(game: Game, length: int, after: After) -> Results:
             searched.add(middle)
             stretches += [(first, middle), (middle, last)]
     return [
-        (
-            max(sign * after(other).bound for other in searched if other <= count),
-            min(sign * after(other).value for other in searched if other >= count),
+        Result(
+            at_best=max(sign * after(other).bound for other in searched if other <= count),
+            at_worst=min(sign * after(other).value for other in searched if other >= count),
         )
         for count in range(length + 1)
     ]
 
 
 def _first_mistake(game: Game, moves: Sequence[Move], results: Results, after: After) -> FirstMistake:
-    best, _ = results[0]
-    kept = sum(high == best for _, high in results)  # The positions that are known to keep the best result.
-    if kept == len(results):
+    """Find the first move after which the deck's best result is out of reach."""
+    best_of_deck = results[0].at_best
+    # The best result only gets worse, so the positions that surely keep it come first.
+    number = next((count for count, result in enumerate(results) if result.at_worst != best_of_deck), None)
+    if number is None:
         return _NO_MISTAKE
-    low, high = results[kept]
-    if low == best:
+    may_keep_it = results[number].at_best == best_of_deck
+    if may_keep_it:  # A search ran out before it could tell.
         return {**_NO_MISTAKE, "mistake_proven": False}
-    better = after(kept - 1).moves
+    better_line = after(number - 1).moves
     return FirstMistake(
-        mistake_number=kept,
-        mistake=moves[kept - 1].text,
-        better_move=better[0].text if better else STOP,
-        best_after_mistake=_sign(game) * high,
+        mistake_number=number,
+        mistake=moves[number - 1].text,
+        better_move=better_line[0].text if better_line else STOP,
+        best_after_mistake=_sign(game) * results[number].at_worst,
         mistake_proven=True,
     )
 
@@ -166,14 +177,14 @@ def _all_mistakes(
     position = game.start(deck)
     found = []
     proven = True
-    for move, ((low, high), (next_low, next_high)) in zip(moves, pairwise(results), strict=True):
+    for move, (before, then) in zip(moves, pairwise(results), strict=True):
         is_forced = len(position.legal_moves()) == 1
-        least_cost = max(0, next_low - high)
-        most_cost = 0 if is_forced else next_high - low
+        least_cost = max(0, then.at_best - before.at_worst)
+        most_cost = 0 if is_forced else then.at_worst - before.at_best
         cost = least_cost if least_cost == most_cost else None
         if cost:  # A solver may rank a win above every length, so count from where its best game really ends.
             best = position.copy().play(after(len(position.moves)).moves).outcome
-            cost = max(1, next_low - _sign(game) * best)
+            cost = max(1, then.at_best - _sign(game) * best)
         proven = proven and cost is not None
         poor = not is_forced and (is_poor(move, forecaster(position)) if forecaster else least_cost > 0)
         position.push(move)
@@ -214,3 +225,21 @@ def review(game: Game, deck: Deck, moves: Sequence[Move], best_line: BestLine) -
 def review_within(game: Game, deck: Deck, moves: Sequence[Move], budget: int) -> Review:
     """Review a game with so many nodes for each search."""
     return review(game, deck, moves, partial(game.solver.best_line, budget=budget))
+
+
+def summary(game: Game, found: Review, allowed: int | None, whose: str = "your") -> str:
+    """Add a review up, from the best result that the deck allows to the one that is left. None is undecided."""
+    lost = {"poor": 0, "unlucky": 0}
+    for mistake in found["mistakes"]:
+        lost[mistake["kind"]] += mistake["cost"] or 0
+    left = found["best_from_here"]
+    is_proven = found["mistakes_proven"] and found["proven_from_here"]
+    has_luck = game.parts.forecaster is not None
+    if not is_proven or allowed != left - _sign(game) * sum(lost.values()):
+        luck = f", and bad luck at least {lost['unlucky']}" if has_luck else ""
+        return f"Poor play cost at least {lost['poor']}{luck}."
+    luck = f" and bad luck {lost['unlucky']}" if has_luck else ""
+    costs = f"{'added' if game.lower_is_better else 'took away'} {lost['poor']}{luck}"
+    is_over = found.get("continuation") == []
+    ending = f"which makes {whose} {left}" if is_over else f"so the best that is left is {left}"
+    return f"This deck allows a {game.outcome_name} of {allowed}. Poor play {costs}, {ending}."

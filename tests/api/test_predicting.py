@@ -212,3 +212,10 @@ def test_training_decks_are_never_tested_on():
     with pytest.raises(pm.DatasetError, match="seed 5000, which this model was trained on"):
         pm.evaluate("patience")
     assert {row["model"] for row in pm.evaluate("patience", model="features").attrs["beside"]} == {"rules"}
+
+
+def test_no_reason_speaks_of_deal_0():
+    found = pm.predict(seed=1, count=100, model="features", explain=True, truth=False)
+    reasons = " ".join(found["score_reasons"].explode()) + " ".join(found["best_score_reasons"].explode())
+    assert "no deal is of four different suits" in reasons
+    assert "is deal 0" not in reasons

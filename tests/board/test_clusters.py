@@ -24,7 +24,7 @@ def test_clusters_are_named_and_a_point_opens_its_deck(visitor):
     assert page.locator(".lines li").all_text_contents() == names[::-1]
     assert page.locator(".walks .end").all_text_contents() == ["3", "2", "1", "0"]
 
-    visitor.use(button("Cluster 3"))
+    visitor.use(button("Cluster 3, the worst"))
     if visitor.by == "keyboard":
         page.locator(".cloud").press("ArrowRight")
         visitor.use(".cloud", "ArrowUp Enter")
@@ -32,6 +32,7 @@ def test_clusters_are_named_and_a_point_opens_its_deck(visitor):
         box = page.locator(".points circle:not(.faint)").first.bounding_box()
         (page.touchscreen.tap if visitor.by == "touch" else page.mouse.click)(box["x"] + 3, box["y"] + 3)
     visitor.sees(".placement h2", names[3])
+    visitor.sees(".grouping", "kinds of game")
     deck = visitor.state["deck"]
     [reasons] = pm.clusters("aces-up", on="walk", decks=deck)["reasons"]
     assert [text.lower() for text in page.locator(".placement li").all_text_contents()] == list(reasons)
@@ -55,6 +56,19 @@ def test_a_singled_out_cluster_is_in_the_address_and_blank_chart_opens_nothing(v
     assert visitor.state == state
     visitor.choose_game("patience")
     assert visitor.count(".points .faint") == 0
+
+
+def test_the_view_says_what_is_in_the_best_cluster_and_asks_about_no_deck(visit):
+    visitor = visit("touch")
+    visitor.open(view="clusters", game="patience", deck=pm.read_decks(DEAL_2, "no-deal")["deck"][0])
+    assert visitor.count(".question") == 0
+    visitor.sees(".about", "that of the standard policy")
+    assert visitor.count(".measure:has-text('Isolated cards: ')") == 1
+    visitor.use(".chip:has-text('best')")
+    visitor.sees(".chosen", "of decks · mean score")
+    visitor.sees(".chosen .aside", "ew isolated cards")
+    assert visitor.has_in_sight(".chosen")
+    assert visitor.page.evaluate("scrollY") == 0
 
 
 def test_an_open_page_takes_up_newly_trained_models(visit, trained):

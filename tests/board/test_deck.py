@@ -90,6 +90,15 @@ def test_a_real_pack_can_be_mended(visit):
     choose(cards[1], "7H")
     visitor.use(button("Close up place 3"))
     assert visitor.state["pack"] == ",".join(cards[:4])
+    visitor.use(".so-far button >> nth=1")
+    choose("AS")
+    assert visitor.state["pack"] == ",".join([cards[0], "AS", *cards[1:4]])
+    visitor.use(button("Take back"), "Backspace Backspace")
+    assert visitor.state["pack"] == ",".join(cards[:4])
+    visitor.page.reload()
+    visitor.settle()
+    visitor.use(button("Take back"), "Backspace")
+    assert visitor.state["pack"] == ",".join(cards[:3])
 
     visitor.open(deck=DEAL_1, tool="pack", pack=",".join(cards[:-1]))
     choose(cards[-1])
@@ -114,6 +123,11 @@ def test_a_deal_keeps_its_number_and_app(visit):
     visitor.page.goto(visitor.page.url.replace("40000", "2"))
     visitor.sees("header", "KPatience deal 2")
     assert visitor.cards(".grid") == DEAL_2.split()
+    visitor.use("[data-card=QD]")
+    visitor.use("[data-card=AS]")
+    visitor.page.goto(visitor.page.url.replace("deal=2", "deal=1"))
+    visitor.sees("header", "KPatience deal 1")
+    assert visitor.cards(".grid") == DEAL_1.split()
     visitor.use(button("Shuffle"))
     assert "deal" not in visitor.state
 
@@ -125,3 +139,33 @@ def test_messages_name_the_pages_controls(visit):
     visitor.sees("#error", "the menu “Encoding”")
     paste(visitor, f"# bottom card first\n{DEAL_2}")
     visitor.sees(".new-deck .note", "tick “Dealt from the end”")
+
+
+def test_pasted_text_outlasts_a_reload_and_an_error_goes_with_its_cause(visit):
+    visitor = visit()
+    visitor.open(deck=DEAL_1)
+    paste(visitor, "decks.csv")
+    visitor.sees("#error", "the board reads no files")
+    visitor.page.locator("textarea").fill("AS 2S")
+    assert visitor.count(".error:not(:empty)") == 0
+    visitor.page.reload()
+    visitor.settle()
+    assert visitor.page.locator("textarea").input_value() == "AS 2S"
+
+    visitor.page.route("**/api/*", lambda route: route.abort())
+    visitor.use(button("Shuffle"))
+    visitor.sees(".tools + .error", "cannot reach its server")
+    assert visitor.count("#error:not(:empty)") == 0
+    visitor.choose_game("patience")
+    visitor.page.unroute("**/api/*")
+    visitor.use(f"{button('Try again')} >> nth=0")
+    assert visitor.count(".error:not(:empty), .problem") == 0
+
+
+def test_on_a_phone_the_packs_prompt_stays_in_sight(visit):
+    visitor = visit("touch")
+    visitor.open(deck=DEAL_1, tool="pack")
+    visitor.use("#pack [data-card=KS]")
+    visitor.page.locator(".so-far").scroll_into_view_if_needed()
+    assert visitor.page.evaluate("scrollY") > 150
+    assert visitor.has_in_sight("#pack .prompt")

@@ -79,3 +79,23 @@ def test_it_outlasts_other_games_and_other_decks(visit):
     visitor.sees(".step", "1 / 1")
     visitor.use(".others a")
     assert has_own_game(visitor)
+
+
+def test_a_deal_that_was_begun_offers_to_continue(visit):
+    visitor = visit()
+    open_own_game(visitor)
+    visitor.open(view="game", game="aces-up", deal=2)
+    assert visitor.count(".others") == 0
+    visitor.use(link("Continue: 7 moves"))
+    assert has_own_game(visitor)
+    visitor.use(button("Best"))
+    visitor.sees(".choices", "starts a new try")
+
+
+def test_the_arrows_step_the_game_while_the_menu_has_the_focus(visit):
+    visitor = visit("keyboard")
+    open_own_game(visitor)
+    visitor.page.locator("header select").focus()
+    visitor.press("ArrowLeft ArrowLeft ArrowRight")
+    assert has_own_game(visitor, at=6)
+    assert visitor.state["game"] == "aces-up"

@@ -96,3 +96,26 @@ def test_no_deal_explains_itself_and_gives_no_random_advice(visit):
     assert visitor.count(".next") == 0
     visitor.use(button("Random"))
     visitor.sees(".next", "what random plays")
+
+
+def test_patience_states_its_score_and_why_a_queen_cannot_move(visit):
+    visitor = visit()
+    visitor.open(view="game", game="patience", deck=DEAL_2, moves="deal,discard 3C,discard QC")
+    visitor.sees(".aim", "Lower is better")
+    visitor.sees(".tip", "Only an Ace may move")
+    visitor.use("[data-card=QD]")
+    visitor.sees(".tip", "only an Ace may move")
+
+
+def test_on_a_phone_no_deal_shows_its_rule_and_moves_with_the_circle_and_gives_reasons(visit):
+    visitor = visit("touch")
+    visitor.open(view="game", game="no-deal", deck=DEAL_2)
+    assert all(map(visitor.has_in_sight, (".tip", ".circle", ".both-ways")))
+    visitor.sees(".tip", "as many cards as you can")
+    visitor.use("[data-place='26']")
+    visitor.sees(".tip", "exactly 12 places")
+    visitor.use(button("Forward 12"))
+    visitor.use("[data-place='30']")
+    assert visitor.state["moves"] == "F"
+    visitor.open(view="game", game="no-deal", deck=DEAL_2, play="random", step=99)
+    visitor.sees(".tip", "both turned already")

@@ -27,8 +27,8 @@ def shows_the_review_of_solve(visitor):
         visitor.sees(f".history button:nth-child({mistake['number']}).{mistake['kind']}", "")
     assert visitor.count(".history :is(.poor, .unlucky)") == len(mistakes)
     lost = {kind: sum(mistake["cost"] for mistake in mistakes if mistake["kind"] == kind) for kind in words}
-    summary = visitor.page.locator(".summary b").all_inner_texts()
-    assert [int(text.split()[0]) for text in summary] == list(lost.values())
+    visitor.sees(".summary", f"Poor play added {lost['poor']} and bad luck {lost['unlucky']},")
+    assert visitor.page.locator(".mistakes").evaluate("list => list.scrollHeight <= list.clientHeight")
     return mistakes
 
 
@@ -43,7 +43,15 @@ def test_every_mistake_is_listed_and_stays_listed(visit):
     visitor.sees(".step", f"{mistakes[0]['number'] - 1} / 13")
     assert visitor.has_in_sight(".piles")
     visitor.sees("[data-move=deal] .tag", "poor")
+    visitor.sees(".choices", "judged without seeing the stock")
     assert shows_the_review_of_solve(visitor) == mistakes
+
+
+def test_the_review_adds_up_to_the_score(visit):
+    visitor = visit()
+    visitor.open(view="game", game="aces-up", deal=8, moves=",".join(pm.play(deal=8, game="aces-up")["moves"][0]))
+    visitor.sees(".summary", "This deck allows a score of 20. Poor play added 1 and bad luck 6, which makes your 27.")
+    visitor.sees(".tip", "31 cards are left")
 
 
 def test_bad_luck_is_told_from_poor_play(visit):
@@ -75,18 +83,20 @@ def choose_file(visitor, file):
 
 
 @pytest.mark.parametrize(
-    ("name", "by", "view"), [("pysol-2.pso", "touch", "deck"), ("undone.kpat", "keyboard", "game")]
+    ("name", "deal", "by", "view"),
+    [("pysol-2.pso", "PySolFC deal ms2", "touch", "deck"), ("mygame", "KPatience deal 725987112", "keyboard", "game")],
 )
-def test_a_save_opens_at_its_review(visit, name, by, view):
+def test_a_save_opens_at_its_review(visit, name, deal, by, view):
     expected = json.loads((SAVES / "expected.json").read_text("utf-8"))[name]
     visitor = visit(by)
     visitor.open(view=view, game="no-deal", deal=1)
     choose_file(visitor, SAVES / name)
     visitor.sees(".piles", "Stock")
+    visitor.sees("header", f"{name}, {deal}")
     state = visitor.state
     assert (state["game"], state["deck"]) == ("aces-up-app", expected["deck"])
     assert state["moves"].split(",") == expected["moves"].split(", ")
-    assert visitor.has_in_sight(".review")
+    assert visitor.has_in_sight(".summary")
     assert visitor.count(".summary") == 1
 
 
@@ -97,5 +107,5 @@ def test_a_bad_save_is_explained_and_changes_nothing(visit, view):
     state = visitor.state
     for content, cause in ((b"<i>", "is damaged"), (b" " * 3 * MOST_BYTES, "is too large")):
         choose_file(visitor, {"name": "<b>.kpat", "mimeType": "text/plain", "buffer": content})
-        visitor.sees(".error", f"<b>.kpat {cause}")
+        visitor.sees(".error:not(:empty)", f"<b>.kpat {cause}")
     assert visitor.state == state

@@ -38,7 +38,7 @@ HARD_TO_READ = """() => {
 }"""
 
 PAGES = [
-    {"view": "deck", "deal": 2, "swap": "1-5", "deck": DEAL_2},
+    {"view": "deck", "swap": "1-5", "deck": DEAL_2},
     {"view": "deck", "deal": 2, "tool": "pack", "pack": "AS,,KD"},
     {"view": "game", "deal": 5, "game": "aces-up-app", "moves": "deal,deal,deal,deal", "at": 2},
     {"view": "game", "deal": 2, "game": "no-deal", "play": "random", "step": 6},

@@ -142,7 +142,7 @@ def test_the_ways_to_a_deck(ask):
 def test_a_decks_text_is_never_a_path(ask, question, field, text):
     Path("deck.txt").write_text(DEAL_1, encoding="utf-8")
     error = ask(question, 422, game="patience", **{field: text})["error"]
-    assert "deck.txt" in error or "no cards" in error
+    assert ("reads no files" if text == "deck.txt" else "no cards") in error
 
 
 def test_moves_are_never_a_path(ask):

@@ -167,13 +167,13 @@ def test_a_new_kind_of_model_is_shown_once_it_is_trained(visit, trained, monkeyp
     visitor = visit()
     headings = visitor.page.locator(".results thead th")
     visitor.open(game="no-deal", deck=DEAL_2)
-    assert headings.all_inner_texts() == ["Network", "Features model", "Truth"]
+    assert headings.all_inner_texts() == ["Network", "Rules model", "Features model", "Truth"]
     pm.train("no-deal", model="middling", data_dir=trained["data_dir"])
     visitor.page.reload()
     visitor.sees(".kind >> nth=-1", "The middling model is told nothing at all.")
-    assert headings.all_inner_texts() == ["Network", "Features model", "Middling model", "Truth"]
+    assert headings.all_inner_texts() == ["Network", "Rules model", "Features model", "Middling model", "Truth"]
     [median] = pm.predict(DEAL_2, "no-deal", model="middling").filter(like="_predicted").iloc[0]
-    visitor.sees(".results td >> nth=2", f"{median:.1f}")
+    visitor.sees(".results td >> nth=3", f"{median:.1f}")
 
 
 def test_a_game_with_only_rules_and_a_policy_can_be_played(visit, monkeypatch):

@@ -289,6 +289,8 @@ def test_a_rank_too_many_is_named():
         ({"stock": DEAL_1.split()}, "'stock'"),
         (f"deck,note\n{DEAL_1},reversed", "'note: reversed'"),
         (f"Von unten\n{DEAL_1}", "'Von unten' (input, line 1)"),
+        (f"Newest first:\n{DEAL_1}", "'Newest first'"),
+        ({"morning": None, "evening": DEAL_1}, "'morning'"),
         (f"Column order\n{wrapped(DEAL_1.split(), 4)}", "'Column order'"),
         (f"d,c,b,a\n{wrapped(DEAL_1.split(), 4).replace(' ', ',')}", "'d, "),
         (
@@ -301,7 +303,7 @@ def test_a_rank_too_many_is_named():
         (",card\n" + "\n".join(f"{n * 7 % 52},{card}" for n, card in enumerate(DEAL_1.split())), "'index: 0'"),
         ("\n".join(f"{n * 7 % 52},{card}" for n, card in enumerate(DEAL_1.split())), "'index: 0'"),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_what_is_not_understood_is_quoted_in_one_note(source, words, caplog):
     assert read(source) == [DEAL_1]

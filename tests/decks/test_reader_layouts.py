@@ -322,6 +322,10 @@ def test_names_that_tell_decks_apart_are_ids(name, ids, caplog):
     assert caplog.messages == []
 
 
+def test_a_quoted_name_may_hold_a_hash():
+    assert pm.read_decks(f'"Table #1","{DEALS[0]}"').to_dict("list") == {"id": ["Table #1"], "deck": DEALS[:1]}
+
+
 def test_any_column_may_tell_decks_apart():
     rows = [(place, name, deck[place]) for place in range(52) for name, deck in zip(IDS, CARDS, strict=True)]
     for table in (pd.DataFrame(rows, columns=["pos", "Spieler", "card"]), TABLE.rename(columns={"name": "Spieler"})):

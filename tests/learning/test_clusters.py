@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import patience_ml as pm
-from patience_ml._api.cluster_views import cluster_view
+from patience_ml._api.cluster_views import clustering
 from patience_ml.games.catalogue import game_named
 from patience_ml.learning.clusters import fitting
 from patience_ml.learning.clusters.naming import deck_names, game_names
@@ -14,6 +14,10 @@ from patience_ml.learning.scaling import NORMALISATIONS, normalise, restore
 from tests.conftest import HERE, rows, run
 
 PATIENCE = game_named("patience")
+
+
+def cluster_view(*arguments, **options):
+    return clustering(*arguments, **options).view
 
 
 def test_the_stored_cloud_needs_no_dataset_and_agrees_with_predict():
@@ -33,7 +37,7 @@ def test_the_axes_are_the_users_features_in_words():
     assert [[round(point.x), round(point.y)] for point in view.cloud] == counted.tolist()
     alone = cluster_view(PATIENCE, ["rank_1_1"], data_dir="data")
     assert all(round(point.y) == point.outcome for point in alone.cloud)
-    assert alone.clusters[0].description[0].startswith("rank of the card of deal 1, pile 1")
+    assert alone.clusters[0]["description"][0].startswith("rank of the card of deal 1, pile 1")
 
 
 def test_kinds_of_game_are_the_means_of_their_walks():
@@ -49,7 +53,7 @@ def test_kinds_of_game_are_the_means_of_their_walks():
     assert np.bincount(nearest) == pytest.approx(kinds["size"].to_numpy(), abs=3)
     shown = " ".join(run("clusters", "--on", "walk", "--k", 2).stdout.split())
     assert "predict nothing" in shown
-    assert shown.count("mean score after each deal") == 2
+    assert "after each deal" in shown
     assert Path("reports/patience/clusters-walk-2.png").exists()
 
 
@@ -104,12 +108,12 @@ def test_a_kind_of_game_is_named_for_its_course():
     z_scores = [(-1, -1, -1), (0, 0, 1), (0, 1, 1), (1, 0, -1), (1, 1, 1), (2, 2, 2)]
     scores = [[10 + 4 * z for z in own] for own in z_scores]
     assert game_names((4, 9, 13), scores, z_scores) == [
-        "Stays low from the start",
-        "Piles up late",
-        "Piles up from mid-game",
-        "Starts badly, then clears",
-        "Piles up from the start, ending near 14",
-        "Piles up from the start, ending near 18",
+        "Better than average from the start",
+        "Falls behind the average late",
+        "Falls behind the average in mid-game",
+        "Starts badly, ends well",
+        "Worse than average from the start, ending near 14",
+        "Worse than average from the start, ending near 18",
     ]
 
 
@@ -125,6 +129,7 @@ def test_a_centre_is_restored_to_its_own_units(kind):
 def test_stored_clusters_are_named_and_marked(version, game, order):
     table = pm.clusters(game, models_dir=version / "models")
     assert table["name"].is_unique
+    assert not table["description"].explode().str.contains("chance of|corner").any()
     assert table["standing"].dropna().to_dict() == dict(zip((0, len(table) - 1), order, strict=True))
     assert table.attrs["direction"].startswith("Lower" if order[0] == "best" else "Higher")
     placed = pm.clusters(game, decks=table["typical_deck"], models_dir=version / "models")
@@ -174,7 +179,10 @@ def test_the_command_places_decks_as_predict_does():
 def test_the_command_and_the_figures_name_the_clusters():
     table = pm.clusters("no-deal")
     shown = " ".join(run("clusters", "--game", "no-deal").stdout.split())
-    assert f"Cluster 0: {table['name'][0]} (the worst)" in shown
+    assert f"0 {table['name'][0]} {table['share'][0]:.0%} {table['mean'][0]:.1f} worst" in shown
+    assert shown.count("Usable cards: ") == 1
+    assert "that of the random policy" in shown
+    assert f"found in {table['size'].sum():,} of the decks" in shown
     assert "Higher is better" in shown
     assert "silhouette" not in shown.lower()
     key = [text.get_text() for text in pm.plot.clusters("no-deal", ax=Figure().subplots()).get_legend().texts]
@@ -209,3 +217,9 @@ def test_new_clusters_are_checked_and_shown_on_decks_that_they_were_not_fitted_o
     fitted, checked = (set(decks.texts.to_pylist()) for decks in given)
     assert not fitted & checked
     assert {point.deck for point in view.cloud} <= checked
+
+
+def test_a_small_dataset_is_called_small():
+    training = len(pm.dataset("patience", 200).query("split == 'train'"))
+    about = pm.clusters(on="walk").attrs["about"]
+    assert f"found in {training} of the training decks in {Path('data/patience')}. That is few" in about

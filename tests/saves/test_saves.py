@@ -77,6 +77,7 @@ def as_pysol(deck, moves, made, protocol=5, game=903, extra=None):
 def test_real_saves_give_their_decks_moves_and_piles(name):
     saved = read_save(name, (SAVES / name).read_bytes())
     assert (saved.deck, ", ".join(saved.moves)) == (EXPECTED[name]["deck"], EXPECTED[name]["moves"])
+    assert int(saved.deal.removeprefix("ms")) == int(EXPECTED[name]["shown"].strip("#ms "))
     piles, _ = naive.follow(saved.deck.split(), saved.moves, True, True, False)
     assert " / ".join(" ".join(pile) or "-" for pile in piles) == EXPECTED[name]["piles"]
 
@@ -95,8 +96,10 @@ def test_moves_to_gaps_are_read_and_undone_moves_are_not():
     for game in pm.play(seed=1, count=12, game="aces-up-app", policy=lambda view: generator.choice(view.moves)).iloc:
         for made in (1, len(game.moves) // 2, len(game.moves)):
             expected = (game.deck, game.moves[:made])
-            assert read_save("a.kpat", as_kpatience(game.deck, game.moves, made)) == expected
-            assert read_save("A.PSO", as_pysol(game.deck, game.moves, made, generator.choice([2, 4, 5]))) == expected
+            assert read_save("a.kpat", as_kpatience(game.deck, game.moves, made))[:2] == expected
+            assert (
+                read_save("A.PSO", as_pysol(game.deck, game.moves, made, generator.choice([2, 4, 5])))[:2] == expected
+            )
         shifts += sum(move.startswith("move") for move in game.moves)
     assert shifts > 20
 
@@ -178,7 +181,7 @@ def test_a_changed_byte_is_refused_or_changes_nothing(name, content):
         damaged = bytearray(content)
         damaged[generator.randrange(len(content))] = generator.randrange(256)
         try:
-            assert read_save(name, bytes(damaged)) == true
+            assert read_save(name, bytes(damaged))[:2] == true[:2]
         except pm.DeckError:
             refused += 1
     assert refused > 50

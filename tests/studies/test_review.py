@@ -285,8 +285,21 @@ def test_people_are_shown_every_mistake_and_their_sum():
         assert " ".join(map(str, mistake.values())) in shown
         lost[mistake["kind"]] += mistake["cost"]
     assert sum(lost.values()) == review["best_from_here"] - review["best_score"] > 0
-    assert f"Poor play cost {lost['poor']}, and bad luck {lost['unlucky']}." in shown
+    assert (
+        f"allows a score of {review['best_score']}. Poor play added {lost['poor']} and bad luck {lost['unlucky']},"
+        in shown
+    )
     assert "poor undecided" in " ".join(run(*arguments, "--max-nodes", 1).stdout.split())
+
+
+def test_the_review_adds_up_to_the_score():
+    moves = pm.play(deal=8, game="aces-up")["moves"][0]
+    for played, ending in (
+        (moves, "1 and bad luck 6, which makes your 27"),
+        (moves[:9], "0 and bad luck 6, so the best"),
+    ):
+        shown = " ".join(run("solve", "--deal", 8, "--game", "aces-up", "--moves", " ".join(played)).stdout.split())
+        assert f"This deck allows a score of 20. Poor play added {ending}" in shown
 
 
 def test_in_no_deal_nothing_is_luck():

@@ -50,9 +50,13 @@ _GRAPH = (
 )
 _DIFFUSION = (
     ("mass", "All the mass of a diffusion from the top that keeps {}% a step", "flow from the top ({})"),
-    ("spread", "Its mass that arrives at a card for the first time, keeping {}%", "cards reached from the top ({})"),
+    ("spread", "Its mass that arrives at a card for the first time, keeping {}%", "index of reach from the top ({})"),
     ("cornered", "Its mass that arrives having passed both targets, keeping {}%", "flow into corners ({})"),
-    ("cornered_share", "Cornered mass as a share of the spread, keeping {}%", "chance of getting stuck ({})"),
+    (
+        "cornered_share",
+        "Cornered mass as a share of the spread, keeping {}%",
+        "index of the risk of getting stuck ({})",
+    ),
     ("looped", "Its mass that arrives having passed a target, keeping {}%", "flow round loops ({})"),
 )
 _COLUMNS = _GRAPH + tuple(
@@ -162,9 +166,9 @@ FEATURES = FeatureSet(
         "orphans": "the cards that nothing leads to number {}",
         "dead_ends": "the dead ends number {}",
         "mutual_pairs": "the pairs of cards that lead to each other number {}",
-        "spread_95": "a flow from the top card spreads over {} cards",
-        "cornered_share_70": "the share of a flow from the top card that is cornered early on is {}",
-        "cornered_share_95": "the share of a flow from the top card that is ever cornered is {}",
+        "spread_95": "the index of how widely the moves from the top card spread is {}",
+        "cornered_share_70": "the index of the risk of getting stuck early is {}",
+        "cornered_share_95": "the index of the risk of getting stuck at any time is {}",
     },
     counted_cards=counted_cards,
     cluster_views={

@@ -373,5 +373,6 @@ def features_of(pack: Pack) -> FeatureSet:
         reasons={name: _worded(clause, size) for name, clause in _REASONS.items() if name in names},
         counted_cards=counted_cards,
         cluster_views={view: tuple(name for name in some if name in names) for view, some in _CLUSTER_VIEWS.items()},
+        reasons_at_zero={"last_dead_deal": "no deal is of four different suits (on average the last is deal {})"},
         card_grid=_card_grid(size),
     )

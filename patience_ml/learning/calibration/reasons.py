@@ -22,10 +22,12 @@ def explain(features: FeatureSet, summary: Reasons, inputs: Inputs, predicted: A
         sentences = [f"{summary['base']:.1f} for an average deck"]
         for index in main:
             name = summary["features"][index]
-            clause = features.reasons[name].format(f"{values[index]:.3g}")
+            average = f"{summary['means'][index]:.3g}"
+            clause = features.reasons[name].format(f"{values[index]:.3g}") + f" (on average {average})"
+            if values[index] == 0 and name in features.reasons_at_zero:
+                clause = features.reasons_at_zero[name].format(average)
             cards = f": {', '.join(counted[name])}" if counted.get(name) else ""
-            average = summary["means"][index]
-            sentences.append(f"{effects[index]:+.1f} because {clause} (on average {average:.3g}){cards}")
+            sentences.append(f"{effects[index]:+.1f} because {clause}{cards}")
         rest = total - summary["base"] - effects[main].sum()
         explained.append([*sentences, f"{rest:+.1f} for the finer arrangement of the cards"])
     return explained

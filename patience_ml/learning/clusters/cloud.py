@@ -1,24 +1,29 @@
 """Clusters as people are shown them: words for each, and a cloud of decks on two axes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from patience_ml._types import Array
 from patience_ml.datasets.loading import LabelledDecks
-from patience_ml.games.feature_set import Feature
+from patience_ml.games.feature_set import Feature, FeatureSet
 from patience_ml.games.game import Game
-from patience_ml.games.subject import Subject
+from patience_ml.learning.clusters import naming
 from patience_ml.learning.clusters.assigning import nearest_cluster
 from patience_ml.learning.clusters.fitting import most_telling, variance_between, verdict
-from patience_ml.learning.clusters.naming import deck_names, level
 from patience_ml.learning.scaling import restore
 from patience_ml.learning.store.card import ClusterDescription, Clusters, ClusterTrial
 from patience_ml.learning.words import feature_words, target_words
 
 CLOUD_DECKS = 1500
+STORED_DECKS = "of the decks that the features model was trained on"
 _NUDGE = 0.4
+_ENOUGH_DECKS = 2000
+_POLICIES = {
+    "standard": "makes every discard, and moves the highest card that it may to a gap",
+    "random": "tosses a coin when both ways are open",
+}
 
 
 @dataclass(frozen=True)
@@ -32,26 +37,18 @@ class CloudPoint:
     outcome: float
 
 
-@dataclass(frozen=True)
-class Cluster:
-    cluster: int
-    """Its number, from 0, by rising mean outcome."""
+class Cluster(ClusterDescription):
+    """A cluster's stored figures, and what is made of them for people."""
+
     name: str
     centre: list[float]
     """In the units of what was clustered."""
-    size: int
-    share: float
-    mean: float
-    sd: float
-    description: list[str]
-    """What sets it apart, a line each, with figures."""
     traits: list[str]
-    """The same without the figures."""
-    typical_deck: str
+    """What sets it apart, without figures."""
     walk: list[float] | None
     """Its mean score after each deal, if the clusters are of walks."""
-    standing: str | None = None
-    """Once `marked`, "best" or "worst" for the two that are so."""
+    standing: str | None
+    """The two that are so are "best" and "worst"."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +58,11 @@ class ClusterView:
     outcome: str
     """The target that `mean` and each point's `outcome` are of."""
     verdict: str
+    direction: str
+    about: str
+    """Whose results these are, and of which decks."""
+    measures: dict[str, str]
+    """What each of the names' words means."""
     clusters: list[Cluster]
     x_label: str
     y_label: str
@@ -68,35 +70,25 @@ class ClusterView:
     caption: str
     """How to read the cloud."""
     evidence: list[ClusterTrial]
-    direction: str = ""
-    """Once `marked`, which way is good."""
 
 
-def marked(game: Game, view: ClusterView) -> ClusterView:
-    """Mark the best and the worst cluster, and say which way is good."""
-    worst, *_, best = sorted(view.clusters, key=lambda cluster: cluster.mean, reverse=game.lower_is_better)
-    standings = {best.cluster: "best", worst.cluster: "worst"} if best.mean != worst.mean else {}
-    clusters = [replace(cluster, standing=standings.get(cluster.cluster)) for cluster in view.clusters]
-    return replace(view, clusters=clusters, direction=game.direction)
+def standings(game: Game, descriptions: Sequence[ClusterDescription]) -> dict[int, str]:
+    """Return the numbers of the best and the worst cluster."""
+    ranked = sorted(descriptions, key=lambda one: one["mean"], reverse=game.lower_is_better)
+    worst = ranked[0]
+    best = ranked[-1]
+    return {best["cluster"]: "best", worst["cluster"]: "worst"} if best["mean"] != worst["mean"] else {}
 
 
-def cluster_of(
-    described: ClusterDescription, name: str, centre: Array, words: Mapping[str, str], walk: list[float] | None = None
-) -> Cluster:
-    """`words` has a phrase for each name that the clusters were fitted on."""
-    z_scores = described["z_scores"]
-    return Cluster(
-        cluster=described["cluster"],
-        name=name,
-        centre=centre.tolist(),
-        size=described["size"],
-        share=described["share"],
-        mean=described["mean"],
-        sd=described["sd"],
-        description=described["description"],
-        traits=[f"{words[trait]}: {level(z_scores[trait])}" for trait in most_telling(list(words), z_scores)],
-        typical_deck=described["typical_deck"],
-        walk=walk,
+def about(game: Game, clusters: Sequence[Cluster], origin: str) -> str:
+    """`origin` says which decks the clusters were found in."""
+    outcome = target_words(game.subject.targets[0].name)
+    policy = game.policy_name(None)
+    count = sum(cluster["size"] for cluster in clusters)
+    too_few = " That is few: a larger dataset gives steadier ones." if count < _ENOUGH_DECKS else ""
+    return (
+        f"Each {outcome} is that of the {policy} policy, which {_POLICIES[policy]}. Better play may do far better "
+        f"with the same deck. The clusters were found in {count:,} {origin}.{too_few}"
     )
 
 
@@ -133,37 +125,52 @@ def _telling_pair(values: Array, members: Array) -> Sequence[int]:
     return first, max(others, key=lambda index: variance_between(rest[:, index], members))
 
 
-def _named(features: Sequence[Feature], fitted: Clusters, words: Mapping[str, str]) -> list[Cluster]:
+def _in_todays_words(described: ClusterDescription, features: Mapping[str, Feature]) -> list[str]:
+    """Earlier releases stored other words before each line's figures."""
+    lines = zip(most_telling(list(features), described["z_scores"]), described["description"], strict=False)
+    return [f"{feature_words(features[name])}: {line.rpartition(': ')[2]}" for name, line in lines]
+
+
+def _named(game: Game, features: Mapping[str, Feature], fitted: Clusters) -> list[Cluster]:
     descriptions = fitted["descriptions"]
     points = np.array([fitted["centres"][described["cluster"]] for described in descriptions])
-    centres = restore(points, np.array(fitted["low"]), np.array(fitted["high"]), fitted["normalisation"])
-    names = deck_names(
-        [dict(zip(features, centre, strict=True)) for centre in centres.tolist()],
-        [{feature: described["z_scores"][feature.name] for feature in features} for described in descriptions],
-    )
+    centres = restore(points, np.array(fitted["low"]), np.array(fitted["high"]), fitted["normalisation"]).tolist()
+    z_scores = [{feature: one["z_scores"][name] for name, feature in features.items()} for one in descriptions]
+    names = naming.deck_names([dict(zip(features.values(), centre, strict=True)) for centre in centres], z_scores)
     return [
-        cluster_of(described, name, centre, words)
-        for described, name, centre in zip(descriptions, names, centres, strict=True)
+        {
+            **described,
+            "description": _in_todays_words(described, features),
+            "name": name,
+            "centre": centre,
+            "traits": naming.traits(own),
+            "walk": None,
+            "standing": standings(game, descriptions).get(described["cluster"]),
+        }
+        for described, name, centre, own in zip(descriptions, names, centres, z_scores, strict=True)
     ]
 
 
-def features_view(subject: Subject, fitted: Clusters, decks: LabelledDecks) -> ClusterView:
+def features_view(game: Game, features: FeatureSet, fitted: Clusters, origin: str, decks: LabelledDecks) -> ClusterView:
     """Show clusters of features, with a cloud of the first of some decks that they were not fitted on."""
     decks = decks.head(CLOUD_DECKS)
-    outcome = subject.targets[0].name
-    names = fitted["features"]
-    words = {name: feature_words(subject.features[name]) for name in names}
-    members, _ = nearest_cluster(subject.features, decks.features, fitted)
-    values = decks.features[:, subject.features.indices(names)].astype(float)
+    outcome = game.subject.targets[0].name
+    used = {name: features[name] for name in fitted["features"]}
+    members, _ = nearest_cluster(features, decks.features, fitted)
+    values = decks.features[:, features.indices(used)].astype(float)
     # One feature is drawn against the outcome, and two against each other.
     columns = np.column_stack([values, decks.truth(outcome)])
-    labels = [*words.values(), target_words(outcome)]
-    across, up = _telling_pair(values, members) if len(names) > 2 else (0, 1)
+    labels = [*map(feature_words, used.values()), target_words(outcome)]
+    across, up = _telling_pair(values, members) if len(used) > 2 else (0, 1)
+    clusters = _named(game, used, fitted)
     return ClusterView(
-        on=list(names),
+        on=list(used),
         outcome=outcome,
         verdict=verdict(fitted, outcome),
-        clusters=_named([subject.features[name] for name in names], fitted, words),
+        direction=game.direction,
+        about=about(game, clusters, origin),
+        measures=naming.definitions(list(used.values())),
+        clusters=clusters,
         x_label=labels[across],
         y_label=labels[up],
         cloud=cloud_of(decks, outcome, columns[:, across], columns[:, up], members),

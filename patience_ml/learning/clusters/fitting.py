@@ -178,8 +178,8 @@ def verdict(clusters: ClusterTrial, outcome: str) -> str:
         if clusters["silhouette"] >= SEPARATE
         else "Shuffled decks form a continuum: these clusters are slices of one cloud, not separate kinds of deck."
     )
-    worth = f"Knowing a deck's cluster explains {clusters['variance_between']:.0%} of the variance of its"
-    return f"{shape} {worth} {target_words(outcome)}.{unsteadiness(clusters)}"
+    worth = f"Among decks that they were not found in, the clusters explain {clusters['variance_between']:.0%}"
+    return f"{shape} {worth} of the variance of the {target_words(outcome)}.{unsteadiness(clusters)}"
 
 
 def unsteadiness(clusters: ClusterTrial) -> str:

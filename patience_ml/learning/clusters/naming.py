@@ -9,6 +9,7 @@ import numpy as np
 
 from patience_ml.games.feature_set import Feature
 from patience_ml.learning.features.own import OWN_FAMILY
+from patience_ml.learning.words import feature_words
 
 Measures = Mapping[Feature, float]
 
@@ -20,9 +21,19 @@ _MOST_TERMS = 3
 class _Wording(NamedTuple):
     noun: str
     scale: tuple[str, str, str] = ("few", "some", "many")
+    meaning: str | None = None  # If the feature's own phrase does not say enough.
 
 
 _AMOUNT = ("low", "average", "high")
+_USABLE = _Wording("usable cards", meaning="the most cards that a game could turn, judged by where each card leads")
+_STUCK = _Wording(
+    "risk of getting stuck", _AMOUNT, "an index, not a chance, of how soon moves lead only back to cards already turned"
+)
+_REACH = _Wording(
+    "reach from the top",
+    ("narrow", "average", "wide"),
+    "an index, not a count, of how widely the moves from the top card spread round the circle",
+)
 _WORDINGS = {
     "beaten_early": _Wording("quick discards before the end"),
     "beaten_late": _Wording("quick discards near the end"),
@@ -48,9 +59,9 @@ _WORDINGS = {
     "rank_{}_{}": _Wording("card in deal {}, pile {}", ("low", "middling", "high")),
     "suit_{}_{}": _Wording("suit in deal {}, pile {}", ("early-seen", "middling", "late-seen")),
     "beaten_{}_{}": _Wording("quick discards in deal {}, pile {}"),
-    "matching_bound": _Wording("usable cards"),
-    "useful_bound": _Wording("usable cards"),
-    "cover_bound": _Wording("usable cards"),
+    "matching_bound": _USABLE,
+    "useful_bound": _USABLE,
+    "cover_bound": _USABLE,
     "reachable": _Wording("cards within reach"),
     "dead_ends": _Wording("dead ends"),
     "useless_arrows": _Wording("useless moves"),
@@ -63,23 +74,23 @@ _WORDINGS = {
     "fed_twice": _Wording("cards with two ways in"),
     "hubs": _Wording("cards with four or more ways in"),
     "mass_{}": _Wording("flow from the top", _AMOUNT),
-    "spread_{}": _Wording("reach from the top", ("narrow", "average", "wide")),
-    "cornered_{}": _Wording("risk of getting stuck", _AMOUNT),
-    "cornered_share_{}": _Wording("risk of getting stuck", _AMOUNT),
+    "spread_{}": _REACH,
+    "cornered_{}": _STUCK,
+    "cornered_share_{}": _STUCK,
     "looped_{}": _Wording("risk of looping", _AMOUNT),
 }
 """By a feature's name, with {} for each number in it. Near twins share a noun, and a name then says only one."""
 
 _COURSES = {
-    (1, 1): "Piles up from the start",
-    (1, 0): "Starts badly, then steadies",
-    (1, -1): "Starts badly, then clears",
-    (0, 1): "Piles up {}",
+    (1, 1): "Worse than average from the start",
+    (1, 0): "Starts badly, ends near the average",
+    (1, -1): "Starts badly, ends well",
+    (0, 1): "Falls behind the average {}",
     (0, 0): "Keeps near the average",
-    (0, -1): "Clears {}",
-    (-1, 1): "Starts well, then piles up",
-    (-1, 0): "Starts well, then slips",
-    (-1, -1): "Stays low from the start",
+    (0, -1): "Gets ahead of the average {}",
+    (-1, 1): "Starts well, ends badly",
+    (-1, 0): "Starts well, ends near the average",
+    (-1, -1): "Better than average from the start",
 }
 """By which side of the average a game's score is on, after its opening and at its end."""
 
@@ -127,8 +138,25 @@ def _first_distinct(*choices: Sequence[str]) -> list[str]:
 
 
 def _term(feature: Feature, z_scores: Measures) -> str:
-    noun, scale = _wording(feature)
+    noun, scale, _ = _wording(feature)
     return f"{level(z_scores[feature], scale)} {noun}"
+
+
+def _without_twins(features: Sequence[Feature]) -> list[Feature]:
+    nouns = [_wording(feature).noun for feature in features]
+    return [features[nouns.index(noun)] for noun in dict.fromkeys(nouns)]
+
+
+def traits(z_scores: Measures) -> list[str]:
+    """Say in which few measures a cluster is furthest from the average deck."""
+    telling = _without_twins(sorted(z_scores, key=lambda feature: -abs(z_scores[feature])))
+    return [_term(feature, z_scores) for feature in telling[:_MOST_TERMS]]
+
+
+def definitions(features: Sequence[Feature]) -> dict[str, str]:
+    """Return the meaning of each noun that names and traits are made of."""
+    ours = [feature for feature in _without_twins(features) if feature.family != OWN_FAMILY]
+    return {_wording(feature).noun: _wording(feature).meaning or feature_words(feature) for feature in ours}
 
 
 def _in_words(said: Sequence[Feature], z_scores: Measures) -> str:
@@ -164,7 +192,7 @@ def deck_names(centres: Sequence[Measures], z_scores: Sequence[Measures]) -> lis
 
 
 def _course(opening: float, middle: float, end: float) -> str:
-    when = "from mid-game" if _side(middle) == _side(end) else "late"
+    when = "in mid-game" if _side(middle) == _side(end) else "late"
     return _COURSES[_side(opening), _side(end)].format(when)
 
 

@@ -20,8 +20,7 @@ from patience_ml.learning.words import feature_words
 
 @dataclass(frozen=True)
 class Placement:
-    cluster: int
-    name: str
+    cluster: Cluster
     reasons: list[str]
     """A deck joins the cluster whose centre is nearest. Each line sets one of its figures beside that centre's."""
 
@@ -29,20 +28,20 @@ class Placement:
 def _placement(cluster: Cluster, values: Array, words: Mapping[int, str]) -> Placement:
     """`words` says which of a deck's values to give, and what each measures."""
     reasons = [
-        f"{phrase}: {figure(float(values[at]))}, where this cluster has about {figure(cluster.centre[at])}"
+        f"{phrase}: {figure(float(values[at]))}, where this cluster has about {figure(cluster['centre'][at])}"
         for at, phrase in words.items()
     ]
-    return Placement(cluster.cluster, cluster.name, reasons)
+    return Placement(cluster, reasons)
 
 
 def by_features(features: FeatureSet, fitted: Clusters, view: ClusterView, decks: Decks) -> list[Placement]:
     matrix = features.compute(decks)
     members, _ = nearest_cluster(features, matrix, fitted)
-    clusters = {cluster.cluster: cluster for cluster in view.clusters}
+    clusters = {cluster["cluster"]: cluster for cluster in view.clusters}
     words = {}
-    for described in fitted["descriptions"]:
-        telling = most_telling(view.on, described["z_scores"])
-        words[described["cluster"]] = {view.on.index(name): feature_words(features[name]) for name in telling}
+    for number, cluster in clusters.items():
+        telling = most_telling(view.on, cluster["z_scores"])
+        words[number] = {view.on.index(name): feature_words(features[name]) for name in telling}
     rows = matrix[:, features.indices(view.on)]
     return [_placement(clusters[member], row, words[member]) for member, row in zip(members, rows, strict=True)]
 
@@ -50,6 +49,6 @@ def by_features(features: FeatureSet, fitted: Clusters, view: ClusterView, decks
 def by_walk(game: Game, view: ClusterView, decks: Decks) -> list[Placement]:
     """Play the decks by the standard policy, as the clusters' own games were."""
     walks = standard_walks(game, decks)
-    members = nearest_walks(walks, np.array([cluster.centre for cluster in view.clusters]))
+    members = nearest_walks(walks, np.array([cluster["centre"] for cluster in view.clusters]))
     words = {deal - 1: f"score after deal {deal}" for deal in milestones(walks.shape[1])}
     return [_placement(view.clusters[member], walk, words) for member, walk in zip(members, walks, strict=True)]

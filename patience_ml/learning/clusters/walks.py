@@ -7,8 +7,16 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from patience_ml._types import Array
 from patience_ml.datasets.loading import LabelledDecks
-from patience_ml.games.subject import Subject
-from patience_ml.learning.clusters.cloud import CLOUD_DECKS, Cluster, ClusterView, caption_of, cloud_of, cluster_of
+from patience_ml.games.game import Game
+from patience_ml.learning.clusters.cloud import (
+    CLOUD_DECKS,
+    Cluster,
+    ClusterView,
+    about,
+    caption_of,
+    cloud_of,
+    standings,
+)
 from patience_ml.learning.clusters.fitting import SEPARATE, Points, Traits, describe, k_means, unsteadiness
 from patience_ml.learning.clusters.naming import game_names
 from patience_ml.learning.store.card import ClusterTrial
@@ -39,18 +47,24 @@ def _traits(decks: LabelledDecks) -> Traits:
     return Traits(words, np.column_stack(gains), list(words))
 
 
-def _named(decks: LabelledDecks, outcome: str, centres: Array) -> list[Cluster]:
+def _named(game: Game, decks: LabelledDecks, outcome: str, centres: Array) -> list[Cluster]:
     walks = decks.truth(WALK)
     members = nearest_walks(walks, centres)
-    traits = _traits(decks)
-    descriptions = describe(decks, outcome, traits, members, np.linalg.norm(walks - centres[members], axis=1))
+    descriptions = describe(decks, outcome, _traits(decks), members, np.linalg.norm(walks - centres[members], axis=1))
     means = np.array([walks[members == described["cluster"]].mean(axis=0) for described in descriptions])
     z_scores = (means - walks.mean(axis=0)) / np.maximum(walks.std(axis=0), 1e-9)
     deals = milestones(walks.shape[1])
     columns = [deal - 1 for deal in deals]
     names = game_names(deals, means[:, columns].tolist(), z_scores[:, columns].tolist())
     return [
-        cluster_of(described, name, centres[described["cluster"]], traits.words, mean.round(3).tolist())
+        {
+            **described,
+            "name": name,
+            "centre": centres[described["cluster"]].tolist(),
+            "traits": [f"mean score after deal {deal}: {mean[deal - 1]:.1f}" for deal in deals],
+            "walk": mean.round(3).tolist(),
+            "standing": standings(game, descriptions).get(described["cluster"]),
+        }
         for described, name, mean in zip(descriptions, names, means, strict=True)
     ]
 
@@ -63,9 +77,9 @@ def _verdict(trial: ClusterTrial) -> str:
     )
 
 
-def walks_view(subject: Subject, train: LabelledDecks, check: LabelledDecks, k: int) -> ClusterView:
+def walks_view(game: Game, train: LabelledDecks, check: LabelledDecks, origin: str, k: int) -> ClusterView:
     """Cluster the walks of `train`, and show the first of `check`. Every deal is in cards, so none is rescaled."""
-    outcome = subject.targets[0].name
+    outcome = game.subject.targets[0].name
     fitting = Points(train.truth(WALK), train.truth(outcome))
     centres, trial = k_means(WALK, k, fitting, Points(check.truth(WALK), check.truth(outcome)))
     shown = check.head(CLOUD_DECKS)
@@ -73,11 +87,15 @@ def walks_view(subject: Subject, train: LabelledDecks, check: LabelledDecks, k: 
     half_way = (walks.shape[1] + 1) // 2
     across = walks[:, half_way - 1]
     up = walks[:, -1]
+    clusters = _named(game, train, outcome, centres)
     return ClusterView(
         on=[WALK],
         outcome=outcome,
         verdict=_verdict(trial),
-        clusters=_named(train, outcome, centres),
+        direction=game.direction,
+        about=about(game, clusters, origin),
+        measures={},
+        clusters=clusters,
         x_label=f"score after deal {half_way}",
         y_label="final score",
         cloud=cloud_of(shown, outcome, across, up, nearest_walks(walks, centres)),

@@ -40,8 +40,7 @@ addEventListener("drawn", work);
 
 addEventListener("keydown", (event) => {
   const isCharacter = event.key.length === 1;
-  const isForField = event.target.matches(isCharacter ? "input, textarea" : "input, textarea, select");
-  if (isForField || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (event.target.matches("input, textarea") || event.altKey || event.ctrlKey || event.metaKey) return;
   const key = isCharacter ? event.key.toLowerCase() : event.key;
   if (Object.hasOwn(actions, key)) event.preventDefault();
   // A key that is held down should stop when it is let go.

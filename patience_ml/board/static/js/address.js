@@ -1,7 +1,8 @@
 // The page's state, which lives in its address so that it can be reloaded and shared.
 //
 //   view, game, search      what is shown, and how long the solver may take
-//   deck, deal, app, swap   the cards, and where they came from
+//   deck, swap              the cards, and the two that were swapped last
+//   deal, app, save         where they came from: a deal's number, its app, and a saved game's file
 //   moves, at               the visitor's own game, and how much of it is on the table
 //   play, from, step        a policy's game that is being watched: whose, after which moves, and how far
 //   tool, pack              the open way to a new deck, and the cards of a real pack so far
@@ -46,5 +47,5 @@ export function withGame(game, deck = state().deck) {
 }
 
 export function withDeck(deck, game = state().game) {
-  return { deck, deal: null, app: null, swap: null, ...withGame(game, deck) };
+  return { deck, deal: null, app: null, save: null, swap: null, ...withGame(game, deck) };
 }

@@ -1,16 +1,19 @@
 // The table of No-Deal: a circle of cards, with the path so far.
 
 import { act } from "./actions.js";
-import { h } from "./dom.js";
+import { h, redraw } from "./dom.js";
 import { drawingWidth } from "./stage.js";
+import { counted } from "./widgets.js";
 
 const WIDEST = 520;
 const LEAST_SPACING = 24;
 const HEADROOM = 22;
 const COLOURS = { here: "you are here", playable: "you may go here", up: "face up", down: "turned" };
 const RULE =
-  "From each card, go its number of places forward or back, and turn the card that you land on. " +
-  "It must be face up. Turn them all to win.";
+  "Turn as many cards as you can: all of them wins. " +
+  "Go your card's number of places forward or back, to a card that is still face up, and turn it.";
+
+let missed = null; // A card that was chosen, and cannot be reached: { table, place }.
 
 // A circle, with straight sides let in where the screen is too narrow for the cards to be read.
 function track(count) {
@@ -48,7 +51,7 @@ export function circle(table) {
   const card = (value, place) => {
     const move = moves[targets.indexOf(place)];
     const flags = { down: faceDown.includes(place), here: place === position, playable: move };
-    const onclick = move && (() => act("goTo", place));
+    const onclick = () => act("goTo", place);
     return h(
       "g.spot",
       { flags, "data-place": place, transform: `translate(${at(place)})`, onclick },
@@ -57,6 +60,8 @@ export function circle(table) {
       h("text", {}, value),
     );
   };
+  // The cards that can be reached go on top, with their wider targets for a finger.
+  const spots = deck.map(card).toSorted((one, other) => one.matches(".playable") - other.matches(".playable"));
   const path = table.stages.map((stage) => stage.position);
   const label = `A circle of ${deck.length} cards. You are on a ${deck[position]}, at position ${position}.`;
   const viewBox = [-width / 2, -height / 2 - HEADROOM, width, height + HEADROOM].join(" ");
@@ -66,21 +71,39 @@ export function circle(table) {
     { viewBox, width, role: "img", "aria-label": label, style: `font-size: ${(0.54 * spacing).toFixed(1)}px` },
     h("g.path", {}, path.slice(1).map((to, step) => arc(path[step], to, { latest: step === path.length - 2 }))),
     h("g.ways", {}, targets.map((to) => arc(position, to))),
-    h("g", {}, deck.map(card)),
+    h("g", {}, spots),
     caption(0, -height / 2 - 10, "start"),
     caption(80, -height / 2 - 2, "forward →"),
     caption(-72, -height / 2 - 2, "← back"),
-    h("text.length", { y: -8 }, table.outcome),
-    caption(0, 28, `of ${deck.length} turned`),
+    h("text.length", { y: -48 }, table.outcome),
+    caption(0, -12, `of ${deck.length} turned`),
   );
+  const way = (move, words) =>
+    h("button.repeats", { "aria-disabled": !moves.includes(move), onclick: () => act("play", move) }, words);
+  const ways = h("div.row.both-ways", {}, way("B", `Back ${deck[position]}`), way("F", `Forward ${deck[position]}`));
+
+  function goTo(place, play) {
+    missed = targets.includes(place) ? null : { table, place };
+    return missed ? redraw() : play(moves[targets.indexOf(place)]);
+  }
+
+  function tip() {
+    const places = counted(deck[position], "place");
+    if (table.won) return "Every card is turned.";
+    if (table.over) return `The game is over: the cards ${places} forward and ${places} back are both turned already.`;
+    if (missed?.table !== table) return RULE;
+    if (faceDown.includes(missed.place)) return h("b", {}, "That card is turned already. Choose a gold one.");
+    return h("b", {}, `From your card you must go exactly ${places}. Choose a gold one.`);
+  }
+
   return {
-    drawing: h("div.round", {}, drawing, legend()),
+    drawing: h("div.round", {}, h("div.ring-of-cards", {}, drawing, ways), legend()),
     actions: (play) => ({
       f: () => play("F"),
       b: () => play("B"),
-      goTo: (place) => targets.includes(place) && play(moves[targets.indexOf(place)]),
+      goTo: (place) => goTo(place, play),
     }),
     hint: "F goes forward, B back",
-    tip: RULE,
+    tip: tip(),
   };
 }

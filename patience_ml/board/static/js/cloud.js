@@ -27,7 +27,7 @@ function pointAt(point) {
 }
 
 function caption(view, point, outcome) {
-  if (!point) return `${view.caption} Choose one to open it, or use the arrow keys and Enter.`;
+  if (!point) return `${view.caption} Choose one of these ${view.cloud.length.toLocaleString("en")} to open it.`;
   const cards = point.deck.split(" ").slice(0, CARDS_SHOWN);
   const facts = `… · cluster ${point.cluster} · ${outcome} ${Number(point.outcome.toFixed(1))}`;
   return [cards.map((card) => [inline(card), " "]), facts];

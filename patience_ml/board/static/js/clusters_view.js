@@ -2,13 +2,11 @@
 
 import { amend, go, link, state, withDeck } from "./address.js";
 import { cloud } from "./cloud.js";
-import { colour, figures, grouping, named } from "./cluster_words.js";
+import { GROUPINGS, colour, figures, grouping, named, traits } from "./cluster_words.js";
 import { h } from "./dom.js";
 import { answer } from "./server.js";
 import { walksChart } from "./walks_chart.js";
 import { capitalised, inWords, problem, switcher, waiting } from "./widgets.js";
-
-const GROUPINGS = { features: "Kinds of deck", walk: "Kinds of game" };
 
 function singleOut(cluster) {
   amend({ cluster: cluster?.cluster ?? null });
@@ -16,21 +14,23 @@ function singleOut(cluster) {
 }
 
 // It lies beside the cloud on any screen, so that a choice is seen at once.
-function key(clusters, chosen) {
+function key(clusters, chosen, outcome) {
   const chip = (cluster) =>
     h(
       `button.chip.${colour(cluster)}`,
       {
-        "aria-label": `Cluster ${cluster.cluster}`,
+        "aria-label": `Cluster ${cluster.cluster}${cluster.standing ? `, the ${cluster.standing}` : ""}`,
         "aria-pressed": cluster === chosen,
         onclick: () => singleOut(cluster),
       },
       cluster.cluster,
+      cluster.standing && ` ${cluster.standing}`,
     );
   const all = h("button.chip", { "aria-pressed": !chosen, onclick: () => singleOut(null) }, "All");
+  const about = chosen && [h("b", {}, named(chosen)), figures(chosen, outcome), traits(chosen)];
   return [
     h("div.chips", { role: "group", "aria-label": "Which cluster is shown" }, all, clusters.map(chip)),
-    h("p.chosen", { role: "status" }, chosen ? h("b", {}, named(chosen)) : "Choose a cluster to single it out."),
+    h("div.chosen", { role: "status" }, about || "Choose a cluster to single it out, and to see what is in it."),
   ];
 }
 
@@ -41,9 +41,21 @@ function clusterPanel(cluster, chosen, outcome, opening) {
     {},
     h("button.name", { "aria-pressed": cluster === chosen, title: "Show only these", onclick }, named(cluster)),
     figures(cluster, outcome),
-    // A kind of game has its line in the chart, which says more than these would.
-    !cluster.walk && h("ul.aside", {}, cluster.traits.map((trait) => h("li", {}, capitalised(trait)))),
+    traits(cluster),
     h("a", { href: link(opening(cluster.typical_deck)) }, "A typical deck"),
+  );
+}
+
+function introduction(game, view) {
+  const definition = ([noun, meaning]) => h("p.measure", {}, h("b", {}, `${capitalised(noun)}: `), `${meaning}.`);
+  const { meaning } = game.targets.find(({ name }) => name === view.outcome);
+  return h(
+    "div.panel",
+    {},
+    h("p.direction", {}, `The ${inWords(view.outcome)} is the ${meaning}. `, view.direction),
+    Object.entries(view.measures).map(definition),
+    h("p.aside.about", {}, view.about),
+    h("p.aside", {}, view.verdict),
   );
 }
 
@@ -68,7 +80,7 @@ export function clustersView({ catalogue, game }) {
       h(
         "div.panel",
         {},
-        key(view.clusters, chosen),
+        key(view.clusters, chosen, view.outcome),
         cloud(view, inWords(view.outcome), only, (deck) => go(opening(deck))),
       ),
       on === "walk" && h("div.panel", {}, h("h2", {}, "How each kind of game goes"), walksChart(view.clusters, only)),
@@ -78,7 +90,7 @@ export function clustersView({ catalogue, game }) {
       {},
       lender !== game &&
         h("p.note", {}, `These are the clusters of ${lender.title}: the ${game.policies[0]} policy plays both alike.`),
-      h("div.panel", {}, h("p.direction", {}, view.direction), h("p.aside", {}, view.verdict)),
+      introduction(lender, view),
       view.clusters.map((cluster) => clusterPanel(cluster, chosen, view.outcome, opening)),
     ),
   ];

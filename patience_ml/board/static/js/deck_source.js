@@ -10,8 +10,23 @@ export const APPS = { pysol: "PySolFC", kpatience: "KPatience" };
 
 let shuffles = 0; // Answers are remembered, so each shuffle must be a new question.
 
-export function dealName({ deal, app, swap }) {
-  return deal && `${APPS[app ?? "pysol"]} deal ${deal}${swap ? ", with a swap" : ""}`;
+export function dealName({ deal, app, save, swap }) {
+  const number = deal && `${APPS[app ?? "pysol"]} deal ${deal}${swap ? ", with a swap" : ""}`;
+  return [save, number].filter(Boolean).join(", ");
+}
+
+export function swapped(cards, [first, second]) {
+  return cards.with(first, cards[second]).with(second, cards[first]);
+}
+
+export function lastSwap(cards) {
+  const places = (state().swap ?? "").split("-").map((number) => Number(number) - 1);
+  return places.length === 2 && places.every((place) => place in cards) ? places : null;
+}
+
+function beforeSwap(text) {
+  const cards = text.split(" ");
+  return lastSwap(cards) ? swapped(cards, lastSwap(cards)).join(" ") : text;
 }
 
 const shuffleLink = () => h("a.button", { href: link(withDeck(null)) }, "Shuffle a new deck");
@@ -34,12 +49,13 @@ function askAboutRanks(catalogue, game) {
 
 // Returns what to show in place of a view, or null if the address holds a deck that the game can use.
 export function obstacle(catalogue, game) {
-  const { deck: text, deal, app = "pysol", swap } = state();
-  if (deal && !(text && swap)) {
+  const { deck: text, deal, app = "pysol" } = state();
+  if (deal) {
     const dealt = answer("deal", { number: deal, app });
-    const isOtherDeck = dealt.value && dealt.value.deck !== text; // The number was typed into the address.
-    if (!text) return awaited(dealt, (deck) => ({ deck }));
-    if (dealt.error || isOtherDeck) return awaited(dealt, (deck) => ({ deck, ...withGame(game.name, deck) }));
+    if (!text) return awaited(dealt, (deck) => ({ deck, swap: null }));
+    // The number may have been typed into the address. No other cards may show under its name.
+    const instead = (deck) => ({ ...withDeck(deck, game.name), deal, app });
+    if (dealt.value?.deck !== beforeSwap(text)) return awaited(dealt, instead);
   }
   if (!text) {
     const shuffled = answer("shuffle", { shuffles });

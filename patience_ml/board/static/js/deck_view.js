@@ -4,8 +4,10 @@ import { offer } from "./actions.js";
 import { go, state, withDeck } from "./address.js";
 import { moveFocus } from "./arrows.js";
 import { cardButton, inline, spoken } from "./cards.js";
+import { lastSwap, swapped } from "./deck_source.js";
 import { h, redraw } from "./dom.js";
 import { isEnteringPack, newDeckTools } from "./new_deck.js";
+import { takeBack } from "./pack_picker.js";
 import { placementPanel } from "./placement.js";
 import { results } from "./results.js";
 import { answer } from "./server.js";
@@ -15,15 +17,6 @@ const PILES = 4;
 const MARKED_CHANGE = 0.2;
 
 let picked = null; // The first card of a swap: { deck, place }.
-
-function swapped(cards, [first, second]) {
-  return cards.with(first, cards[second]).with(second, cards[first]);
-}
-
-function lastSwap(cards) {
-  const places = (state().swap ?? "").split("-").map((number) => Number(number) - 1);
-  return places.length === 2 && places.every((place) => place in cards) ? places : null;
-}
 
 function pickedPlace(cards) {
   return picked?.deck === cards.join(" ") ? picked.place : null;
@@ -103,7 +96,7 @@ export function deckView({ catalogue, game, cards }) {
   const now = known(game, cards);
   const before = swap && known(game, swapped(cards, swap));
   const chances = now.predictions.value?.cards;
-  offer({ Escape: () => pick(cards, null) });
+  offer(isEnteringPack() ? { Backspace: () => takeBack(catalogue.pack) } : { Escape: () => pick(cards, null) });
   const table = h(
     "div.felt",
     {},

@@ -9,7 +9,7 @@ import { OWN, currentLine } from "./line.js";
 import { moveChoices } from "./move_choices.js";
 import { moveHistory } from "./move_history.js";
 import { inFull } from "./move_words.js";
-import { otherGames } from "./other_games.js";
+import { continueLink, otherGames } from "./other_games.js";
 import { piles } from "./piles.js";
 import { plainTable } from "./plain_table.js";
 import { reviewOf, reviewPanel } from "./review.js";
@@ -28,10 +28,10 @@ const PLAYERS = {
 };
 
 let last = null; // A deck's last table stays up until the next one comes: { game, deck, table }.
-let refused = null; // { table, move }
+let refused = null; // { table, moves }
 
-function drawn(table) {
-  if ("piles" in table.view && "unseen" in table.view) return piles(table);
+function drawn(game, table) {
+  if ("piles" in table.view && "unseen" in table.view) return piles(game, table);
   return "face_down" in table.view && "targets" in table.view ? circle(table) : plainTable(table);
 }
 
@@ -90,17 +90,18 @@ function status(game, table) {
   );
 }
 
-function refusal(fields, line) {
-  const { value: reason } = answer("objection", { ...fields, moves: [...line.played, refused.move].join() });
+function refusal(fields, line, move) {
+  const { value: reason } = answer("objection", { ...fields, moves: [...line.played, move].join() });
   const drawnWord = (word) => (hasSuit(word) ? inline(word) : word);
-  return reason && [inFull(refused.move), "? No: ", reason.split(/\b/).map(drawnWord), "."];
+  return reason && [inFull(move), "? No: ", reason.split(/\b/).map(drawnWord), ". "];
 }
 
 function actionsAt(table, line) {
   const back = () => line.stepTo(line.at - 1);
   const forward = () => line.stepTo(line.at + 1);
-  const play = (move) => {
-    refused = table.view.moves.includes(move) ? null : { table, move };
+  // Any further moves are what else the visitor may have meant, and are refused with the first.
+  const play = (move, ...others) => {
+    refused = table.view.moves.includes(move) ? null : { table, moves: [move, ...others] };
     return refused ? redraw() : line.play(move);
   };
   const stepping = { Home: () => line.stepTo(0), End: () => line.stepTo(line.moves.length), stepTo: line.stepTo };
@@ -116,22 +117,25 @@ export function gameView({ catalogue, game, cards }) {
   if (error) return problem(error, h("a.button", { href: restart }, "Start the game again"));
   if (fresh) last = { game, deck, table: fresh };
   const table = last?.game === game && last.deck === deck ? last.table : null;
-  const { drawing, actions, hint, tip } = table ? drawn(table) : {};
+  const { drawing, actions, hint, aim, tip } = table ? drawn(game, table) : {};
   const common = actionsAt(table, line);
   offer({ ...common, ...actions?.(common.play) });
   if (!fresh) holdActions();
   const isRefused = fresh && refused?.table === fresh;
+  const refusals = isRefused && refused.moves.map((move) => refusal(fields, line, move));
   const review = game.has_solver && reviewOf(game, deck, line);
   return [
     h(
       "section.stage",
       {},
+      line.isOwn && continueLink(),
       h(
         "div.felt.table",
         {},
         status(game, table),
+        h("p.aim", {}, aim),
         drawing ?? h("div"),
-        h("p.tip", { role: "status", flags: { refused: isRefused } }, isRefused ? refusal(fields, line) : tip),
+        h("p.tip", { role: "status", flags: { refused: isRefused } }, refusals || tip),
       ),
       controls(line),
       h("p.aside.keys", {}, "Keys: ", hint && `${hint}, `, "← and → step, U undoes, R redoes."),

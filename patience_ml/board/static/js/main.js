@@ -15,6 +15,8 @@ import { capitalised, problem, select, waiting } from "./widgets.js";
 const VIEWS = { deck: deckView, game: gameView, clusters: clustersView };
 const FIRST_GAME = "aces-up";
 
+const needsDeck = (view) => view !== "clusters";
+
 let shownView = null;
 
 function heading(games, game, view) {
@@ -26,7 +28,7 @@ function heading(games, game, view) {
     {},
     h("h1", {}, "patience-ml"),
     h("nav", { "aria-label": "Views" }, Object.keys(VIEWS).map(tab)),
-    h("p.deal-name", {}, dealName(state())),
+    h("p.deal-name", {}, needsDeck(view) && dealName(state())),
     select("Game", titles, game?.name ?? "", (name) => go({ ...withGame(name), cluster: null })),
   );
 }
@@ -42,11 +44,12 @@ function page(view) {
   if (!state().game) queueMicrotask(() => amend({ game: name || FIRST_GAME }));
   const game = catalogue.games.find((listed) => listed.name === name);
   if (game) upgrade(game);
-  const instead = game ? obstacle(catalogue, game) : unknownGame(name);
+  let instead = game ? null : unknownGame(name);
+  if (game && needsDeck(view)) instead = obstacle(catalogue, game);
   const isPassing = instead?.matches(".waiting");
   if (!isPassing) offer({});
-  if (!instead) shelve({ ...state(), game: name });
-  const content = instead ?? VIEWS[view]({ catalogue, game, cards: deck.split(" ") });
+  if (!instead && needsDeck(view)) shelve({ ...state(), game: name });
+  const content = instead ?? VIEWS[view]({ catalogue, game, cards: deck?.split(" ") });
   const isBusy = Boolean(isPassing) || isWaiting();
   document.title = [capitalised(view), game?.title, "patience-ml"].filter(Boolean).join(" · ");
   return [

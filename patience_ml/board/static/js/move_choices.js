@@ -3,8 +3,11 @@
 import { act } from "./actions.js";
 import { h } from "./dom.js";
 import { inFull } from "./move_words.js";
+import { POOR_IS_BLIND } from "./review.js";
 import { answer } from "./server.js";
 import { chance, inWords, problem, waiting } from "./widgets.js";
+
+const NEW_TRY = "Choosing a move starts a new try of your own from here. Your earlier tries are kept.";
 
 function forecastCell(forecast) {
   if (!forecast) return h("span.forecast", {}, waiting());
@@ -51,5 +54,14 @@ export function moveChoices(game, fields, table, line) {
       game.has_solver && h("span.best", {}, `Best ${game.outcome}`, game.hides_cards && h("small", {}, "stock known")),
     ],
   );
-  return h("section.panel.choices", {}, headings, moves.map(choice), error && problem(error));
+  const hasPoorMove = moves.some((move) => forecasts.value?.[move]?.poor);
+  const notes = [hasPoorMove && POOR_IS_BLIND, !line.isOwn && moves.length > 0 && NEW_TRY].filter(Boolean);
+  return h(
+    "section.panel.choices",
+    {},
+    headings,
+    moves.map(choice),
+    notes.map((note) => h("p.aside", {}, note)),
+    error && problem(error),
+  );
 }

@@ -6,27 +6,37 @@ import { h, redraw } from "./dom.js";
 import { packPicker } from "./pack_picker.js";
 import { saveChooser } from "./save_chooser.js";
 import { ask } from "./server.js";
+import { keep, kept } from "./shelf.js";
 import { explained, select } from "./widgets.js";
 
 const TOOLS = { read: "Paste", deal: "Deal number", pack: "Real pack" };
 
-// What has been typed stays, whatever else happens on the page.
-const typed = { text: "", from_end: false, encoding: "", number: "", app: "pysol" };
-let error = null;
+// What has been typed stays, whatever else happens on the page, and even after a reload.
+const typed = { text: "", from_end: false, encoding: "", number: "", app: "pysol", ...kept("typed") };
+let failure = {}; // The last result that was no deck, and whose it is: { tool, result }.
 let noted = { deck: null, notes: [] };
 
 const openTool = () => (Object.hasOwn(TOOLS, state().tool) ? state().tool : null);
 export const isEnteringPack = () => openTool() === "pack";
 
+const errorOf = (tool) => (failure.tool === tool && failure.result.error) || null;
+
+function type(name, value) {
+  typed[name] = value;
+  keep("typed", typed);
+  failure = {};
+  redraw();
+}
+
 function show(tool) {
-  error = null;
+  failure = {};
   amend({ tool });
   document.querySelector(".tool :is(textarea, input, .card)")?.focus();
 }
 
 function use({ deck, notes }, changes) {
   const button = document.querySelector(".tools [aria-expanded=true]");
-  error = null;
+  failure = {};
   noted = { deck, notes };
   go({ ...withDeck(deck), tool: null, ...changes });
   button?.focus();
@@ -37,24 +47,24 @@ async function send(question, fields, origin) {
   redraw();
   const result = await sent;
   if (result.value) return use(result.value, origin);
-  error = result.error;
+  failure = { tool: question, result };
   redraw();
 }
 
-function field(name) {
+function field(tool, name) {
   return {
     id: name,
     value: typed[name],
     autocomplete: "off",
     spellcheck: "false",
-    "aria-invalid": error !== null,
+    "aria-invalid": errorOf(tool) !== null,
     "aria-describedby": "error",
-    oninput: (event) => (typed[name] = event.target.value),
+    oninput: (event) => type(name, event.target.value),
   };
 }
 
-function errorLine() {
-  return h("p.error", { id: "error", role: "alert" }, error && explained(error));
+function errorLine(tool, id) {
+  return h("p.error", { id, role: "alert" }, errorOf(tool) && explained(errorOf(tool)));
 }
 
 function form(question, fields, origin, ...children) {
@@ -67,19 +77,19 @@ function form(question, fields, origin, ...children) {
 
 function pasteForm(catalogue, game) {
   const encodings = { "": "Cards by name", ...Object.fromEntries(catalogue.encodings.map((n) => [n, `${n} codes`])) };
-  const onchange = (event) => (typed.from_end = event.target.checked);
+  const onchange = (event) => type("from_end", event.target.checked);
   return form(
     "read",
     () => ({ ...typed, game: game.name }),
     () => ({}),
     h("label", { for: "text" }, "The cards in any usual notation, the first dealt first"),
-    h("textarea", { ...field("text"), rows: 4, placeholder: "JD 2D 9H JC 5D …" }),
-    errorLine(),
+    h("textarea", { ...field("read", "text"), rows: 4, placeholder: "JD 2D 9H JC 5D …" }),
+    errorLine("read", "error"),
     h(
       "div.row",
       {},
       h("button.main", {}, "Use this deck"),
-      h("label", {}, "Encoding ", select("Encoding", encodings, typed.encoding, (name) => (typed.encoding = name))),
+      h("label", {}, "Encoding ", select("Encoding", encodings, typed.encoding, (name) => type("encoding", name))),
       h("label", {}, h("input", { type: "checkbox", checked: typed.from_end, onchange }), " Dealt from the end"),
     ),
   );
@@ -94,11 +104,11 @@ function dealForm() {
     h(
       "div.row",
       {},
-      h("input", { ...field("number"), placeholder: "617" }),
-      select("App", APPS, typed.app, (name) => (typed.app = name)),
+      h("input", { ...field("deal", "number"), placeholder: "617" }),
+      select("App", APPS, typed.app, (name) => type("app", name)),
       h("button.main", {}, "Use this deal"),
     ),
-    errorLine(),
+    errorLine("deal", "error"),
     h("p.aside", {}, "For the apps' own rules, choose the game “Aces Up, as the apps play it”."),
   );
 }
@@ -120,10 +130,10 @@ export function newDeckTools(catalogue, game, cards) {
       {},
       h("button", { onclick: () => send("shuffle") }, "Shuffle"),
       Object.entries(TOOLS).map(opener),
-      saveChooser(catalogue, (reason) => (error = reason)),
+      saveChooser(catalogue, (result) => (failure = { tool: "save", result })),
     ),
+    ["shuffle", "save"].filter(errorOf).map((tool) => errorLine(tool)),
     open && panels[open](),
-    error && (!open || isEnteringPack()) && errorLine(),
     noted.deck === cards.join(" ") && noted.notes.map((note) => h("p.note", { role: "status" }, explained(note))),
   );
 }

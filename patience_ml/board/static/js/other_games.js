@@ -13,7 +13,7 @@ function words(other, title) {
   const moves = movesOf(other.moves);
   const length = counted(moves.length, "move");
   if (isSameDeal(other, state())) {
-    const current = movesOf(state().moves);
+    const current = movesOf((begun() || state()).moves);
     const parting = moves.findIndex((move, index) => move !== current[index]);
     return `This deck, another way from move ${parting + 1}: ${length}`;
   }
@@ -21,11 +21,22 @@ function words(other, title) {
   return [`${title}, `, dealName(other) || [firstCards.map((card) => [inline(card), " "]), "…"], `: ${length}`];
 }
 
+const linkTo = (other) => link({ save: null, ...other, ...NOT_WATCHING, search: null });
+
+// The latest try at this deck, if the visitor has yet to make a move.
+const begun = () => !state().moves && shelved().find((other) => isSameDeal(other, state()));
+
+export function continueLink() {
+  const other = begun();
+  if (!other) return null;
+  return h("a.button.main", { href: linkTo(other) }, `Continue: ${counted(movesOf(other.moves).length, "move")}`);
+}
+
 export function otherGames(catalogue) {
   const titleOf = (other) => catalogue.games.find(({ name }) => name === other.game)?.title;
-  const others = shelved().filter((other) => titleOf(other) && !isStartOf(other, state()));
-  const entry = (other) =>
-    h("a", { href: link({ ...other, ...NOT_WATCHING, search: null }) }, words(other, titleOf(other)));
+  const isOffered = (other) => isStartOf(other, begun() || state());
+  const others = shelved().filter((other) => titleOf(other) && !isOffered(other));
+  const entry = (other) => h("a", { href: linkTo(other) }, words(other, titleOf(other)));
   return (
     others.length > 0 &&
     h("section.panel.others", {}, h("h2", {}, "Your other games"), h("div.links", {}, others.map(entry)))

@@ -1,11 +1,14 @@
 // Entering a real pack by choosing its cards as they come. Choosing one again takes it out, and leaves its place open.
 
-import { amend, go, state } from "./address.js";
+import { act } from "./actions.js";
+import { amend, state } from "./address.js";
 import { moveFocus } from "./arrows.js";
-import { cardButton, inline } from "./cards.js";
+import { cardButton, inline, spoken } from "./cards.js";
 import { h } from "./dom.js";
 
 const OPEN = "";
+
+const changes = []; // Since the page was loaded: { before, after }, as the address has them.
 
 function entered(pack) {
   const written = (state().pack ?? "").split(",").slice(0, pack.length);
@@ -13,8 +16,29 @@ function entered(pack) {
   return places.slice(0, places.findLastIndex(Boolean) + 1);
 }
 
-function keep(cards) {
-  amend({ pack: cards.join() || null });
+function change(cards) {
+  const after = cards.join() || null;
+  changes.push({ before: state().pack ?? null, after });
+  amend({ pack: after });
+}
+
+const canUndo = () => changes.length > 0 && changes.at(-1).after === (state().pack ?? null);
+
+// After a reload, all that is known to have been done is the last card.
+export function takeBack(pack) {
+  amend({ pack: canUndo() ? changes.pop().before : entered(pack).slice(0, -1).join() || null });
+}
+
+function soFar(cards, isFull) {
+  const entry = (name, place) => {
+    const onclick = () => change(cards.toSpliced(place, 0, OPEN));
+    const label = name ? `Put a card in before ${spoken(name)}` : "Open place";
+    return h("button", { disabled: isFull || !name, "aria-label": label, onclick }, name ? inline(name) : "?");
+  };
+  return [
+    h("p.legend", {}, "To mend a wrong card, choose it again above. If you skipped one, choose the next card below."),
+    h("div.so-far", {}, cards.map(entry)),
+  ];
 }
 
 export function packPicker(pack, done) {
@@ -23,29 +47,31 @@ export function packPicker(pack, done) {
   const isWhole = next === pack.length;
   const hasOpenPlace = next < cards.length;
   const choose = (card) =>
-    keep(cards.includes(card) ? cards.with(cards.indexOf(card), OPEN) : cards.toSpliced(next, 1, card));
-  const takeBack = () => keep(cards.slice(0, -1));
-  const onkeydown = (event) => (event.key === "Backspace" ? takeBack() : moveFocus(event));
+    change(cards.includes(card) ? cards.with(cards.indexOf(card), OPEN) : cards.toSpliced(next, 1, card));
   const card = (name, index) =>
     cardButton(
       name,
       { flags: { entered: cards.includes(name) }, tabindex: index ? -1 : 0, onclick: () => choose(name) },
       h("span.chance", {}, cards.includes(name) && `#${cards.indexOf(name) + 1}`),
     );
-  const question = `Which is card ${next + 1}? To mend a wrong card, choose it again.`;
+  const hasNothingToTakeBack = !cards.length && !canUndo();
   return h(
     "div.felt.tool",
     { id: "pack" },
-    h("div.prompt", {}, h("p", { role: "status" }, isWhole ? "That is the whole pack." : question)),
-    h("div.grid.pack", { role: "group", "aria-label": "The pack", onkeydown }, pack.map(card)),
+    h(
+      "div.prompt",
+      {},
+      h("p", { role: "status" }, isWhole ? "That is the whole pack." : `Which is card ${next + 1}?`),
+      h("button.repeats", { "aria-disabled": hasNothingToTakeBack, onclick: () => act("Backspace") }, "Take back"),
+    ),
+    h("div.grid.pack", { role: "group", "aria-label": "The pack", onkeydown: moveFocus }, pack.map(card)),
     h(
       "div.row",
       {},
-      h("button.repeats", { "aria-disabled": !cards.length, onclick: takeBack }, "Take back"),
-      h("button", { "aria-disabled": !cards.length, onclick: () => go({ pack: null }) }, "Start again"),
-      hasOpenPlace && h("button", { onclick: () => keep(cards.toSpliced(next, 1)) }, `Close up place ${next + 1}`),
+      h("button", { "aria-disabled": !cards.length, onclick: () => change([]) }, "Start again"),
+      hasOpenPlace && h("button", { onclick: () => change(cards.toSpliced(next, 1)) }, `Close up place ${next + 1}`),
       isWhole && h("button.main", { onclick: () => done(cards.join(" ")) }, "Use this deck"),
     ),
-    h("p.legend", {}, cards.map((name) => [name ? inline(name) : "?", " "])),
+    cards.length > 0 && soFar(cards, cards.length === pack.length),
   );
 }

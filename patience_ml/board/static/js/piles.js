@@ -4,11 +4,12 @@ import { act } from "./actions.js";
 import { cardButton, inline } from "./cards.js";
 import { h, redraw } from "./dom.js";
 
-const RULE = "Discard a top card when another top card of its suit is higher. Aces are high.";
+const AIM = "The score is the cards on the table, minus 4. Lower is better: end with only the four Aces to win.";
+const DISCARD = "Discard a top card when another top card of its suit is higher. Aces are high.";
 
 let chosen = null; // A card that waits for its gap, or a gap that waits for its card: { table, pile }.
 
-export function piles(table) {
+export function piles(game, table) {
   const { piles: cards, unseen, moves } = table.view;
   const waiting = chosen?.table === table ? chosen.pile : null;
   const top = (pile) => cards[pile]?.at(-1);
@@ -17,6 +18,11 @@ export function piles(table) {
   const shift = (from, to) => legal(`move ${top(from)} ${to + 1}`);
   const shiftsOf = (pile) => cards.map((_, other) => shift(pile, other) || shift(other, pile)).filter(Boolean);
   const isPlayable = (pile) => discard(pile) || shiftsOf(pile).length > 0;
+
+  function wishesOf(pile) {
+    const gap = cards.findIndex((other) => !other.length);
+    return [`discard ${top(pile)}`, ...(gap < 0 ? [] : [`move ${top(pile)} ${gap + 1}`])];
+  }
 
   function choose(pile) {
     chosen = { table, pile };
@@ -29,17 +35,19 @@ export function piles(table) {
     const move = paired || discard(pile) || (top(pile) && shifts.length === 1 && shifts[0]);
     chosen = null;
     if (move) return play(move);
-    if (top(pile) && !shifts.length) return play(`discard ${top(pile)}`); // To be told why not.
+    if (top(pile) && !shifts.length) return play(...wishesOf(pile)); // To be told why not.
     choose(shifts.length && pile !== waiting ? pile : null);
   }
 
   function tip() {
     if (top(waiting)) return ["Choose a gap for ", inline(top(waiting)), "."];
     if (waiting !== null) return "Choose a card for this gap.";
-    if (table.over) return null;
+    if (table.won) return null;
+    if (table.over) return `The stock is dealt, and no move helps. ${cards.flat().length} cards are left on the table.`;
     if (!unseen.length && table.outcome === 0) return "To win, give each Ace a pile of its own.";
     const either = cards.findIndex((_, pile) => discard(pile) && shiftsOf(pile).length);
-    return either < 0 ? RULE : ["Choose ", inline(top(either)), " to discard it. To move it, choose the gap first."];
+    if (either >= 0) return ["Choose ", inline(top(either)), " to discard it. To move it, choose the gap first."];
+    return `${DISCARD} ${game.settings.any_card_moves ? "Any top card" : "Only an Ace"} may move to an empty pile.`;
   }
 
   function pileOf(pile, index) {
@@ -75,6 +83,7 @@ export function piles(table) {
       Escape: () => choose(null),
     }),
     hint: "1 to 4 choose a pile, D deals",
+    aim: AIM,
     tip: tip(),
   };
 }

@@ -1,7 +1,7 @@
 // A deck's cluster, and what put it there.
 
 import { link } from "./address.js";
-import { colour, figures, grouping, named } from "./cluster_words.js";
+import { GROUPINGS, colour, figures, grouping, named } from "./cluster_words.js";
 import { h } from "./dom.js";
 import { answer } from "./server.js";
 import { capitalised, inWords, problem, waiting } from "./widgets.js";
@@ -15,7 +15,8 @@ export function placementPanel(game, cards) {
   return h(
     `section.panel.cluster.placement.${colour(cluster)}`,
     {},
-    h("h2", {}, "Cluster ", named(cluster)),
+    h("p.aside.grouping", {}, `Its cluster among the ${GROUPINGS[grouping(game)].toLowerCase()}`),
+    h("h2", {}, named(cluster)),
     figures(cluster, outcome),
     drawnWith !== null && h("p.drawn-with", {}, played, h("b", {}, drawnWith)),
     h("p.aside", {}, "This deck is nearer to this cluster's centre than to any other:"),

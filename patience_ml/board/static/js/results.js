@@ -23,12 +23,12 @@ function predictedCell(target, kind, now, before) {
   const estimate = estimateIn(now);
   if (!estimate) return h("td", {}, h("small", {}, "not predicted"));
   const format = target.is_chance ? chance : (value) => value.toFixed(1);
-  const hasRange = !target.is_chance && estimate.low < estimate.high;
+  const hasRange = !target.is_chance && format(estimate.low) !== format(estimate.high);
   return h(
     "td",
     {},
     h("b", {}, format(estimate.predicted)),
-    hasRange && h("small", {}, `${estimate.low.toFixed(1)} to ${estimate.high.toFixed(1)}`),
+    hasRange && h("small", {}, `${format(estimate.low)} to ${format(estimate.high)}`),
     was(estimate.predicted, estimateIn(before)?.predicted, format),
   );
 }
@@ -92,7 +92,7 @@ export function results(catalogue, game, now, before) {
       ),
       isUndecided && searchLonger(catalogue, "The search ran out before it could tell."),
       now.predictions.value?.unusual &&
-        h("p.note", {}, "This deck is unlike the shuffles that the models learned from, so trust none of them."),
+        h("p.note", {}, "This deck is unlike the shuffles that the models learned from, so trust only the truth."),
       play,
       h("p.aside", {}, "Ranges are 80% intervals."),
       kinds.map(({ title, told }) => h("p.aside.kind", {}, "The ", h("b", {}, title), ` ${told}`)),

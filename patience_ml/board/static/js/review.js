@@ -7,37 +7,22 @@ import { inFull } from "./move_words.js";
 import { saveChooser } from "./save_chooser.js";
 import { searchLonger } from "./search_longer.js";
 import { answer } from "./server.js";
-import { chance, counted, problem, waiting } from "./widgets.js";
+import { chance, problem, waiting } from "./widgets.js";
 
 export const KINDS = { poor: "poor play", unlucky: "bad luck" };
+export const POOR_IS_BLIND = "Poor play is judged without seeing the stock, so a poor move may turn out well.";
 
-let saveFailure = null; // { error, address }
+let opened = {}; // The result of the last save that was chosen: { result, address }.
 let last = null; // While a game grows, its review stays up until the next one comes: { game, deck, moves, review }.
 
 // It is of every move that has been seen, so stepping through the game leaves it as it is.
 export function reviewOf(game, deck, line) {
   if (!line.isReady) return {};
   const fields = { game: game.name, deck, moves: line.seen.join(), search: state().search };
-  const { value, error } = answer("review", fields);
+  const { value, error } = answer("review", { ...fields, watched: !line.isOwn });
   if (value) last = { game, deck, moves: line.seen, review: value };
   const holds = last?.game === game && last.deck === deck && last.moves.every((move, at) => move === line.seen[at]);
   return { ...(holds && last.review), error, isKnown: holds, isFresh: Boolean(value) };
-}
-
-function summary(game, review) {
-  const { mistakes, mistakes_proven: isProven } = review;
-  const best = `The best ${game.outcome} after the last move is ${review.best_from_here}`;
-  if (!mistakes.length && !isProven) return "No mistake has been found.";
-  if (!mistakes.length) return `No move was poor, and nothing is lost. ${best}, as at the start.`;
-  const lostTo = (sought) => {
-    const cards = mistakes.reduce((sum, { kind, cost }) => sum + (kind === sought ? (cost ?? 0) : 0), 0);
-    if (!isProven && !cards) return "nothing that is known";
-    return [isProven ? "" : "at least ", h("b", {}, counted(cards, "card"))];
-  };
-  return [
-    ["Poor play cost ", lostTo("poor"), game.hides_cards && [", and bad luck ", lostTo("unlucky")], ". "],
-    review.proven_from_here && `${best}.`,
-  ];
 }
 
 function entry(line, { number, move, kind, cost }) {
@@ -79,11 +64,12 @@ function firstLoss(review) {
 function findings(catalogue, game, line, review) {
   const isUndecided = review.isFresh && !(review.mistakes_proven && review.mistake_proven);
   return [
-    h("p.summary", {}, summary(game, review)),
+    h("p.summary", {}, review.summary),
     isUndecided && searchLonger(catalogue, "Undecided: the search ran out before it could weigh every move."),
     review.mistakes.length > 0 && [
       h("div.mistakes", {}, review.mistakes.map((mistake) => entry(line, mistake))),
       h("p.aside", {}, "A cost is the cards that a move took from the best result. Choose a move to go to it."),
+      game.hides_cards && h("p.aside", {}, POOR_IS_BLIND),
     ],
     review.mistake && firstLoss(review),
   ];
@@ -100,8 +86,8 @@ export function reviewPanel(catalogue, game, line, review) {
       "div.row",
       {},
       h("button", { onclick: line.watchBestFromHere }, "Best play from here"),
-      saveChooser(catalogue, (error) => (saveFailure = error && { error, address: location.hash })),
+      saveChooser(catalogue, (result) => (opened = { result, address: location.hash })),
     ),
-    saveFailure?.address === location.hash && h("p.error", { role: "alert" }, saveFailure.error),
+    opened.address === location.hash && h("p.error", { role: "alert" }, opened.result.error),
   );
 }

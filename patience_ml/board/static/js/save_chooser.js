@@ -4,32 +4,34 @@ import { go, withDeck } from "./address.js";
 import { h, redraw } from "./dom.js";
 import { post } from "./server.js";
 
-async function open(input, mostBytes, failed) {
+async function open(input, mostBytes, report) {
   const [file] = input.files;
   if (!file) return;
   // One byte too many is enough for the server to refuse it.
   const content = file.slice(0, mostBytes + 1);
   const sent = post(`save?${new URLSearchParams({ name: file.name })}`, content, "application/octet-stream");
   redraw();
-  const { value, error } = await sent;
+  const result = await sent;
   input.value = ""; // Or the same file, saved again, would not count as a change.
-  failed(error ?? null);
-  if (error) return redraw();
-  go({ view: "game", tool: null, ...withDeck(value.deck, value.game), moves: value.moves.join() || null, at: null });
+  report(result);
+  if (!result.value) return redraw();
+  const { game, deck, moves, deal, app } = result.value;
+  const origin = { save: file.name, deal, app };
+  go({ view: "game", tool: null, ...withDeck(deck, game), ...origin, moves: moves.join() || null, at: null });
   showReview();
 }
 
 // Neither it nor the table above it has its height until it has come.
 function showReview() {
-  if (document.querySelector("main[aria-busy=true] :is(.status, .review h2) .waiting")) {
+  if (document.querySelector("main > .waiting, main[aria-busy=true] :is(.status, .review h2) .waiting")) {
     return addEventListener("drawn", showReview, { once: true });
   }
   document.querySelector(".review")?.scrollIntoView({ block: "nearest" });
 }
 
-// `failed` is given the error, or null.
-export function saveChooser(catalogue, failed) {
-  const onchange = (event) => open(event.target, catalogue.most_save_bytes, failed);
+// `report` is given the server's result, which may hold an error.
+export function saveChooser(catalogue, report) {
+  const onchange = (event) => open(event.target, catalogue.most_save_bytes, report);
   return [
     h("button", { onclick: (event) => event.currentTarget.nextSibling.click() }, "Open a save"),
     h("input", { type: "file", hidden: true, onchange }),

@@ -7,6 +7,16 @@ const answers = new Map();
 const underWay = new Set();
 let pending = 0;
 let stamp = null;
+let outage = null; // Every question that could not reach the server shares this one result.
+
+function endOutage() {
+  if (!outage) return;
+  for (const [key, result] of answers) {
+    if (result === outage) answers.delete(key);
+  }
+  outage.error = null;
+  outage = null;
+}
 
 // Resolves to { value } or { error }. The caller then redraws the page.
 export async function post(question, body, type) {
@@ -14,9 +24,11 @@ export async function post(question, body, type) {
   try {
     const response = await fetch(`api/${question}`, { method: "POST", headers: { "Content-Type": type }, body });
     const reply = await response.json().catch(() => ({ error: response.statusText }));
+    endOutage();
     return response.ok ? { value: reply } : { error: reply.error };
   } catch {
-    return { error: "the board cannot reach its server: is `patience-ml board` still running?" };
+    outage ??= { error: "the board cannot reach its server: is `patience-ml board` still running?" };
+    return outage;
   } finally {
     pending--;
   }
