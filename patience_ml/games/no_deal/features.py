@@ -18,7 +18,7 @@ _GRAPH = (
         "cover_bound",
         "bounds",
         "Most cards that one path from the top and separate loops can cover",
-        "cards that a path and loops can cover",
+        "usable cards, which a path and loops can cover",
     ),
     Feature("reachable", "reach", "Cards that some route from the top leads to", "cards within reach of the top"),
     Feature("dead_ends", "reach", "Reachable cards whose arrows are both useless", "dead ends"),

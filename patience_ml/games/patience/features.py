@@ -87,7 +87,7 @@ _TOTALS = (
         "unmet_by_deal",
         "neighbouring deals",
         "Unmet survivors, each counted as 4 plus its deal's number, over 8",
-        "cards with no higher card close by, late ones counting most",
+        "isolated cards, late ones counting most",
     ),
     Feature("aces_late", "aces", "Aces in deals {late} to {last}", "Aces in deals {late}-{last}"),
     Feature("ace_piles", "aces", "Piles that an Ace is dealt to", "piles that get an Ace"),

@@ -25,6 +25,9 @@ class _Wording(NamedTuple):
 
 
 _AMOUNT = ("low", "average", "high")
+_ISOLATED = _Wording(
+    "isolated cards", meaning="cards that meet no higher card of their suit in their own deal or in a neighbouring one"
+)
 _USABLE = _Wording("usable cards", meaning="the most cards that a game could turn, judged by where each card leads")
 _STUCK = _Wording(
     "risk of getting stuck", _AMOUNT, "an index, not a chance, of how soon moves lead only back to cards already turned"
@@ -41,8 +44,8 @@ _WORDINGS = {
     "last_dead_deal": _Wording("last four-suit deal", ("early", "mid-game", "late")),
     "stranded": _Wording("stranded cards"),
     "met": _Wording("discards a deal apart"),
-    "unmet": _Wording("isolated cards"),
-    "unmet_by_deal": _Wording("isolated cards"),
+    "unmet": _ISOLATED,
+    "unmet_by_deal": _ISOLATED,
     "unmet_late": _Wording("isolated cards near the end"),
     "aces_late": _Wording("late Aces"),
     "ace_piles": _Wording("piles with an Ace"),
