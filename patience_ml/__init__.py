@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from patience_ml._api.data import dataset, features, label, load_dataset
     from patience_ml._api.evaluating import evaluate
     from patience_ml._api.exporting import export
-    from patience_ml._api.grading import grade
+    from patience_ml._api.grading import find, grade
     from patience_ml._api.models import load_pipeline
-    from patience_ml._api.playing import advise, find, history, play, read_decks, solve
+    from patience_ml._api.playing import advise, history, play, read_decks, solve
     from patience_ml._api.predicting import predict
     from patience_ml._api.studying import (
         check_forecast,
@@ -49,9 +49,9 @@ _HOMES = {
     "_api.data": "dataset features label load_dataset",
     "_api.evaluating": "evaluate",
     "_api.exporting": "export",
-    "_api.grading": "grade",
+    "_api.grading": "find grade",
     "_api.models": "load_pipeline",
-    "_api.playing": "advise find history play read_decks solve",
+    "_api.playing": "advise history play read_decks solve",
     "_api.predicting": "predict",
     "_api.studying": "check_forecast forecast path_examples path_shares paths reproduce simulate transitions "
     "winnability",

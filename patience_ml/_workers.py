@@ -55,6 +55,11 @@ def _result(future: futures.Future[T]) -> T:
     return future.result()
 
 
+def threads_for(jobs: int | None) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return cores if jobs is None else whole_number("jobs", jobs, 1, 4096)
+
+
 @contextmanager
 def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
     """Open the cluster at `scheduler`, or else `jobs` threads (default: one a core)."""
@@ -62,8 +67,7 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[W
         with _cluster(scheduler) as cluster:
             yield cluster
         return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    threads = cores if jobs is None else whole_number("jobs", jobs, 1, 4096)
+    threads = threads_for(jobs)
     # Even one job gets a thread: kernels cannot be interrupted, but a caller that waits can.
     pool = futures.ThreadPoolExecutor(threads)
     try:

@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from patience_ml._api import common
-from patience_ml._api.cluster_views import On, clustering
+from patience_ml._api.clustering import On, clustering
 from patience_ml._api.deck_inputs import game_and_source
 from patience_ml._api.extras import count_of_extras, extras_of, learning_curves
 from patience_ml._api.predicting import Choice

@@ -1,21 +1,159 @@
-"""The verb that describes clusters, or places decks in them."""
+"""The verb that describes clusters or places decks in them, and the clusters that the figures and the board show."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 
 from patience_ml._api import common
-from patience_ml._api.cluster_views import Clustering, On, clustering
 from patience_ml._api.common import Row
+from patience_ml._api.data import with_datasets
 from patience_ml._api.deck_inputs import Batch, each_deck, game_and_source
-from patience_ml._errors import path_of
-from patience_ml.games.catalogue import heading
-from patience_ml.learning.clusters.cloud import Cluster
+from patience_ml._errors import DatasetError, SettingError, path_of, whole_number
+from patience_ml._types import Decks, Labels
+from patience_ml.datasets.loading import Dataset, LabelledDecks
+from patience_ml.games.catalogue import describe, heading, variation
+from patience_ml.games.feature_set import FeatureSet
+from patience_ml.games.game import Game
+from patience_ml.games.players import Run
+from patience_ml.learning.clusters import fitting as k_means
+from patience_ml.learning.clusters import placing
+from patience_ml.learning.clusters.cloud import CLOUD_DECKS, STORED_DECKS, Cluster, ClusterView, features_view
+from patience_ml.learning.clusters.own import OwnFeatures
+from patience_ml.learning.clusters.placing import Placement
+from patience_ml.learning.clusters.walks import USUAL_K, WALK, walks_view
+from patience_ml.learning.features.own import DeckFunction
+from patience_ml.learning.kinds import FEATURES, PACK_RULES
+from patience_ml.learning.store import choosing
+from patience_ml.learning.store.card import Clusters
+from patience_ml.learning.threads import fitting_workers
+from patience_ml.learning.transformers import feature_names, standard_walks
 
+_MOST_DECKS = 40_000
+_FEWEST_CHECKED = 10
 _CLUSTER_FIELDS = ("cluster", "size", "share", "mean", "sd", "description", "typical_deck", "walk", "name", "standing")
 _BATCH = 2000
+
+On = str | DeckFunction | Mapping[str, DeckFunction] | Sequence[str | DeckFunction | Mapping[str, DeckFunction]]
+"""What to cluster on: "walk", or any of the names of features and families, functions, and functions by name."""
+
+
+class Clustering(NamedTuple):
+    view: ClusterView
+    place: Callable[[Decks], list[Placement]]
+    """Gives any decks' clusters, and what put them there."""
+
+
+def _fresh(game: Game, start: int, count: int) -> LabelledDecks:
+    """Return shuffles of seed 0. Where a walk gives the outcome, the solver is not compiled or run."""
+    subject = game.subject
+    decks = game.pack.shuffles(0, start, count)
+    labels: Labels
+    if subject.features.card_grid:
+        walks = standard_walks(game, decks)
+        labels = {subject.targets[0].name: walks[:, -1], WALK: walks}
+    else:
+        labels = subject.labels(decks, Run(0, start))
+    return LabelledDecks(subject.features.compute(decks), labels, pa.chunked_array([game.pack.texts(decks)]))
+
+
+def _fitting_and_checking(game: Game, data_dir: Path | None) -> tuple[LabelledDecks, LabelledDecks, str]:
+    """Return both sets of decks, and words for the first."""
+    if data_dir is None or not Dataset.exists(game, data_dir):
+        checked = game.storage.shard_size // 2
+        return _fresh(game, checked, min(5 * checked, k_means.MOST_DECKS)), _fresh(game, 0, checked), "fresh shuffles"
+    dataset = Dataset.open(game, data_dir)
+    checking = dataset.split("validation", _MOST_DECKS)
+    if len(checking) < _FEWEST_CHECKED:
+        raise DatasetError(f"the dataset of {describe(game)} in {data_dir} is too small to cluster")
+    return dataset.split("train", _MOST_DECKS), checking, f"of the training decks in {dataset.folder}"
+
+
+def _sorted_out(on: On) -> tuple[list[str], dict[str, DeckFunction]]:
+    """Return the names in `on`, and its functions by name."""
+    names: list[str] = []
+    functions: list[tuple[str, DeckFunction]] = []
+    for part in [on] if callable(on) or isinstance(on, Mapping) else common.one_or_more("on", on):
+        if isinstance(part, str):
+            names += [name.strip() for name in part.split(",") if name.strip()]
+        elif isinstance(part, Mapping):
+            functions += part.items()
+        elif callable(part):
+            name = getattr(part, "__name__", "")
+            functions.append((name if name.isidentifier() else f"function_{len(functions) + 1}", part))
+        else:
+            raise SettingError(f"on takes {WALK!r}, the names of features or functions of a deck, not {part!r:.40}")
+    if len(dict(functions)) < len(functions):
+        raise SettingError("two functions in on have one name: give each its own, as in on={'kings': count_kings}")
+    if not names and not functions:
+        raise SettingError(f"on names nothing: give {WALK}, or features from `patience-ml features`")
+    if WALK in names and len(names) + len(functions) > 1:
+        raise SettingError("the walk is clustered by itself, as it is known only after play: give it or features")
+    return names, dict(functions)
+
+
+def _of_features(game: Game, features: FeatureSet, fitted: Clusters, origin: str, shown: LabelledDecks) -> Clustering:
+    view = features_view(game, features, fitted, origin, shown)
+    return Clustering(view, partial(placing.by_features, features, fitted, view))
+
+
+def _of_walks(game: Game, k: int, data_dir: Path | None) -> Clustering:
+    if not game.subject.features.card_grid:
+        raise SettingError(f"{game.name} has no deals, and so no walk: name features from `patience-ml features`")
+    view = walks_view(game, *_fitting_and_checking(game, data_dir), k)
+    return Clustering(view, partial(placing.by_walk, game, view))
+
+
+def _anew(game: Game, on: On, k: int, data_dir: Path | None) -> Clustering:
+    wanted, functions = _sorted_out(on)
+    if WALK in wanted:
+        return _of_walks(game, k, data_dir)
+    own = OwnFeatures.of(game, functions)
+    names = feature_names(game, wanted) + own.names
+    subject = own.subject()
+    fitting, checking, origin = _fitting_and_checking(game, data_dir)
+    fitting = own.added_to(fitting)
+    checking = own.added_to(checking)
+    fitted = k_means.fit(subject, fitting, checking, {", ".join(names): names}, [k], "linear")
+    return _of_features(game, subject.features, fitted, origin, checking)
+
+
+def _like_stored(game: Game, stored: Clusters, k: int | None, data_dir: Path | None) -> Clustering:
+    """Return the stored clusters, or `k` new ones on the same features."""
+    if k is None:
+        return _of_features(game, game.subject.features, stored, STORED_DECKS, _fresh(game, 0, CLOUD_DECKS))
+    fitting, checking, origin = _fitting_and_checking(game, data_dir)
+    views = {stored["view"]: stored["features"]}
+    fitted = k_means.fit(game.subject, fitting, checking, views, [k], stored["normalisation"])
+    return _of_features(game, game.subject.features, fitted, origin, checking)
+
+
+def clustering(
+    game: Game,
+    on: On | None = None,
+    k: int | None = None,
+    *,
+    data_dir: str | Path | None = None,
+    models_dir: str | Path | None = None,
+) -> Clustering:
+    """Return the features model's clusters, or fit new ones: `k` of them, `on` the walk or on features.
+
+    New clusters are fitted on the dataset in `data_dir` if there is one, and otherwise on fresh shuffles.
+    """
+    if changed := variation(game).keys() - PACK_RULES:
+        raise SettingError(f"clusters are of the plain rules, with any pack: leave out {min(changed)}")
+    with_datasets([game])
+    k = None if k is None else whole_number("k", k, 2, 50)
+    folder = None if data_dir is None else path_of("data_dir", data_dir)
+    with fitting_workers(1) as worker:
+        if on is not None:
+            return worker.run(_anew, game, on, k or USUAL_K, folder)
+        stored = choosing.find(game, models_dir, FEATURES).card["clusters"]
+        assert stored is not None
+        return worker.run(_like_stored, game, stored, k, folder)
 
 
 def _fields(cluster: Cluster) -> Row:

@@ -15,7 +15,6 @@ from patience_ml._types import Progress
 from patience_ml._workers import spans, workers
 from patience_ml.datasets import building, labelling
 from patience_ml.datasets.loading import Dataset
-from patience_ml.datasets.manifest import Manifest
 from patience_ml.decks.shuffle import SPLIT_NAMES
 from patience_ml.games.catalogue import folder_name, game_named, heading
 from patience_ml.games.game import Game
@@ -40,6 +39,11 @@ def features(
 def with_datasets(games: list[Game]) -> list[Game]:
     """Refuse, before any work is done, a game that has no datasets."""
     return [game for game in games if game.storage]
+
+
+def usual_fresh_decks(game: Game) -> int:
+    """A game without datasets is one whose decks are dear to label."""
+    return 20_000 if game.subject.storage else 500
 
 
 def fresh_tables(game: Game, seed: int, count: int, jobs: int | None, update: Progress) -> list[pa.Table]:
@@ -78,26 +82,6 @@ def label(
     return _frame(chosen, tables)
 
 
-def build_dataset(
-    game: Game,
-    count: int | None,
-    seed: int,
-    jobs: int | None,
-    scheduler: str | None,
-    data_dir: str | Path,
-    overwrite: bool,
-    set_aside: bool,
-    progress: bool,
-) -> Manifest:
-    count = common.count_of(count, game.storage.default_count)
-    seed = common.seed_of(seed)
-    with workers(jobs, scheduler) as on, shown(progress) as update:
-        folder = path_of("data_dir", data_dir) / folder_name(game)
-        return building.build(
-            game, folder, seed, count, overwrite=overwrite, set_aside=set_aside, on=on, progress=update
-        )
-
-
 def dataset(
     game: str = "patience",
     count: int | None = None,
@@ -119,17 +103,12 @@ def dataset(
     A dataset of another seed is refused, unless `overwrite` replaces it or `set_aside` moves it.
     Another pack, chosen by `ranks` and `suits` or by `pack`, has a dataset of its own.
     """
-    build_dataset(
-        game_named(game, ranks=ranks, suits=suits, pack=pack),
-        count,
-        seed,
-        jobs,
-        scheduler,
-        data_dir,
-        overwrite,
-        set_aside,
-        progress,
-    )
+    chosen = game_named(game, ranks=ranks, suits=suits, pack=pack)
+    wanted = common.count_of(count, chosen.storage.default_count)
+    seed = common.seed_of(seed)
+    folder = path_of("data_dir", data_dir) / folder_name(chosen)
+    with workers(jobs, scheduler) as on, shown(progress) as update:
+        building.build(chosen, folder, seed, wanted, overwrite=overwrite, set_aside=set_aside, on=on, progress=update)
     return load_dataset(game, count=count, data_dir=data_dir, ranks=ranks, suits=suits, pack=pack) if load else None
 
 

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
+from functools import wraps
+from inspect import signature
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 T = TypeVar("T")
+P = ParamSpec("P")
 _MOST_AHEAD = 250_000
 
 
@@ -61,7 +64,7 @@ class Source:
     encoding: str | None = None
     from_end: bool = False
     skip_invalid: bool = False
-    look_ahead: bool = field(default=False, init=False)
+    _look_ahead: bool = False
     """Whether to find out before the first batch if any deck has an id, as a header needs."""
     saved_moves: list[str] | None = field(default=None, init=False)
     """The moves made so far, if the deck came from a saved game."""
@@ -80,11 +83,11 @@ class Source:
         if self.app is not None and self.deal is None:
             raise SettingError("--app says whose numbers --deal gives, and there are none")
         if self.decks is not None:
-            batches = self._read(game, size)
-            return _with_ids_throughout(batches) if self.look_ahead else batches
+            batches = _counted(self._read(game, size))
+            return _with_ids_throughout(batches) if self._look_ahead else batches
         if self.encoding or self.from_end:
             raise SettingError("--encoding and --from-end describe decks that are read, not shuffles or numbered deals")
-        return self._shuffled(game, size) if shuffled else self._dealt(game, size)
+        return self._shuffled(game, size) if shuffled else _counted(self._dealt(game, size))
 
     def only_deck(self, game: Game, purpose: str) -> Batch:
         first, *others = islice(self.batches(game, 1), 2)
@@ -150,6 +153,12 @@ class Source:
             raise DeckError("the input holds no valid deck")
 
 
+def _counted(batches: Iterator[Batch]) -> Iterator[Batch]:
+    for batch in batches:
+        expect_decks(batch.first + len(batch.decks))
+        yield batch
+
+
 def _with_ids_throughout(batches: Iterator[Batch]) -> Iterator[Batch]:
     """If any deck has an id, give the decks before it an empty one."""
     held: list[Batch] = []
@@ -208,16 +217,30 @@ def game_and_source(name: str | None, decks: Any, **options: Any) -> tuple[Game,
     return game_of(usual if name is None else name, **options), source
 
 
+class Answers(NamedTuple):
+    """A verb's records, each worked out when it is asked for."""
+
+    game: Game
+    source: Source
+    records: Iterable[Row]
+
+
+def framed(verb: Callable[P, Answers]) -> "Callable[P, pd.DataFrame]":
+    """Make a verb return a DataFrame. Its command unwraps it again, to print the records as they come."""
+
+    @wraps(verb)
+    def as_frame(*arguments: P.args, **keywords: P.kwargs) -> "pd.DataFrame":
+        _, source, records = verb(*arguments, **keywords)
+        return source.frame(records)
+
+    vars(as_frame)["__signature__"] = signature(verb).replace(return_annotation="pd.DataFrame")  # For `help`.
+    return as_frame
+
+
 def each_batch(work: Callable[[Batch], list[T]], batches: Iterable[Batch], jobs: int | None) -> Iterator[T]:
     """Yield all that `work` returns, in input order, working on a few batches at a time."""
-
-    def tasks() -> Iterator[tuple[Batch]]:
-        for batch in batches:
-            expect_decks(batch.first + len(batch.decks))
-            yield (batch,)
-
     with workers(jobs) as on:
-        for done in on.map(work, tasks()):
+        for done in on.map(work, ((batch,) for batch in batches)):
             yield from done
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from patience_ml._api import common
-from patience_ml._api.data import fresh_tables
+from patience_ml._api.data import fresh_tables, usual_fresh_decks
 from patience_ml._api.extras import count_of_extras, extras_of, fit_extras
 from patience_ml._api.predicting import Choice
 from patience_ml._api.progress import shown
@@ -33,8 +33,6 @@ from patience_ml.report import page, results, summary
 _MOST_TEST_DECKS = 100_000
 _MOST_SEARCHED_DECKS = 10_000
 _FEWEST_TEST_DECKS = 10
-_FRESH_DECKS = 20_000
-_DEAR_FRESH_DECKS = 500
 _FEWEST_WALKS = 500
 _MOST_WALKS = 10_000
 
@@ -63,7 +61,7 @@ def _test_decks(game: Game, predictor: Predictor | None, request: _Request, upda
     if seed is not None:
         if predictor and predictor.trained_on(seed):
             raise SettingError(f"the models of {game.name} were trained on seed {seed}: fresh decks need another")
-        count = common.count_of(count, _FRESH_DECKS if game.subject.storage else _DEAR_FRESH_DECKS, _FEWEST_TEST_DECKS)
+        count = common.count_of(count, usual_fresh_decks(game), _FEWEST_TEST_DECKS)
         decks = LabelledDecks.of(game, fresh_tables(game, seed, count, request.jobs, update))
         return _Tests(decks, seed, f"fresh decks of seed {seed}")
     if game.subject.storage is None:

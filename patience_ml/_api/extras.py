@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from patience_ml._api import common
-from patience_ml._api.data import fresh_tables
+from patience_ml._api.data import fresh_tables, usual_fresh_decks
 from patience_ml._errors import DatasetError, SettingError, whole_number
 from patience_ml._types import Progress, silent
 from patience_ml.datasets.loading import Dataset, LabelledDecks
@@ -14,8 +14,6 @@ from patience_ml.learning.evaluation.extra import Extra, FittedExtra, Schooling,
 from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.store.card import CurvePoint
 
-_FRESH_DECKS = 20_000
-_DEAR_FRESH_DECKS = 500
 _MOST_CALIBRATING = 10_000
 _FEWEST_CALIBRATING = 10
 _TRAINING_TO_CALIBRATING = 7
@@ -53,7 +51,7 @@ def _from_dataset(game: Game, data_dir: Path, count: int | None, split: str) -> 
 
 def _fresh(game: Game, test_seed: int, count: int | None, jobs: int | None, update: Progress) -> Schooling:
     """Use two other seeds, so that neither part can share a deck with the test, whatever the counts."""
-    count = count or (_FRESH_DECKS if game.subject.storage else _DEAR_FRESH_DECKS)
+    count = count or usual_fresh_decks(game)
     calibrating = min(max(count // _TRAINING_TO_CALIBRATING, FeatureSettings.fewest_decks), _MOST_CALIBRATING)
     return Schooling(
         train=LabelledDecks.of(game, fresh_tables(game, test_seed ^ 1, count, jobs, update)),

@@ -1,17 +1,15 @@
 """The verb that predicts. It stays apart from training, so that it never imports scikit-learn."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from patience_ml._api.common import log
-from patience_ml._api.deck_inputs import Batch, Source, each_batch, game_and_source
+from patience_ml._api.common import Row, log
+from patience_ml._api.deck_inputs import Answers, Batch, each_batch, framed, game_and_source
 from patience_ml._errors import ModelError, one_of
 from patience_ml._kernels.marks import FEW_DECKS
 from patience_ml._types import Array, Decks, Fields, Labels, Value
@@ -25,9 +23,6 @@ from patience_ml.learning.predictor import Predictor
 from patience_ml.learning.store import choosing
 from patience_ml.learning.store.card import Clusters
 from patience_ml.learning.store.folders import Stored
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -133,57 +128,21 @@ def _target_of(predictor: Predictor, name: str) -> Target:
     return target
 
 
-def _warn_of_unusual(count: int, first: int, doubted: list[Predictor]) -> None:
-    which = f"{count:,} decks (the first is number {first}) are" if count > 1 else f"Deck {first} is"
-    names = " or the ".join(predictor.kind.title for predictor in doubted)
-    log.warning(f"{which} unusual, far from the shuffles learned from: do not trust the {names} there.")
+def _noting_unusual(records: Iterable[Row], doubted: list[Predictor]) -> Iterator[Row]:
+    count = 0
+    first = 0
+    for number, record in enumerate(records, 1):
+        if record["unusual"]:
+            count += 1
+            first = first or number
+        yield record
+    if count and doubted:
+        which = f"{count:,} decks (the first is number {first}) are" if count > 1 else f"Deck {first} is"
+        names = " or the ".join(predictor.kind.title for predictor in doubted)
+        log.warning(f"{which} unusual, far from the shuffles learned from: do not trust the {names} there.")
 
 
-def predict_records(
-    game: Game,
-    source: Source,
-    choice: Choice,
-    policy: str | None,
-    truth: bool,
-    explain: bool,
-    target: str | None,
-    jobs: int | None,
-    beside: bool = False,
-) -> Iterator[list[Fields]]:
-    """Yield for each deck the record of the model that answers and, if asked, those of the others `beside` it."""
-    answering = choice.predictor(game)
-    if game.policy_name(policy) != game.policy_name(None):
-        raise ModelError(f"the models of {game.name} are trained for the {game.policy_name(None)} policy, not {policy}")
-    predictors = [answering, *choice.others(answering)] if beside else [answering]
-    only = None if target is None else _target_of(answering, target)
-    predictors = [predictor for predictor in predictors if only is None or only in predictor.targets]
-    doubted = [predictor for predictor in predictors if not predictor.is_proved(only)]
-    clusters = choice.clusters(answering)
-
-    def records(batch: Batch) -> list[list[Fields]]:
-        inputs = Inputs.of(game.subject, batch.decks)
-        labels = _labels(game, batch.decks, only) if truth else {}
-        answers = [_answers(predictor, inputs, only, labels, explain, clusters) for predictor in predictors]
-        return [
-            [{**heading, **fields} for fields in of_deck]
-            for heading, *of_deck in zip(batch.headings(game), *answers, strict=True)
-        ]
-
-    size = min(predictor.batch(only) for predictor in predictors)
-    batches = source.batches(game, min(size, game.solver.batch) if truth else size)
-    if answering in doubted:
-        batches = _noting_training_decks(answering, batches)
-    unusual = 0
-    first_unusual = 0
-    for number, of_deck in enumerate(each_batch(records, batches, jobs), 1):
-        if of_deck[0]["unusual"]:
-            unusual += 1
-            first_unusual = first_unusual or number
-        yield of_deck
-    if unusual and doubted:
-        _warn_of_unusual(unusual, first_unusual, doubted)
-
-
+@framed
 def predict(
     decks: Any = None,
     game: str | None = None,
@@ -197,7 +156,7 @@ def predict(
     models_dir: str | Path | None = None,
     jobs: int | None = None,
     **options: Any,
-) -> pd.DataFrame:
+) -> Answers:
     """Predict each target with an 80% interval, beside its true value, and give each deck's cluster.
 
     `model` is "network", "rules" or "features". Your own in `models_dir` (by default `models`) answers,
@@ -205,7 +164,31 @@ def predict(
     of being left, and the rules model's rules and walk. With a `target`, only that one is worked out.
     `decks` and `options` are those of `read_decks`.
     """
+    beside = options.pop("_beside", False)  # The command's table shows the other kinds of model too.
     chosen, source = game_and_source(game, decks, **options)
     choice = Choice(models_dir, model, shipped)
-    records = predict_records(chosen, source, choice, policy, truth, explain, target, jobs)
-    return source.frame(record for [record] in records)
+    answering = choice.predictor(chosen)
+    if chosen.policy_name(policy) != chosen.policy_name(None):
+        raise ModelError(
+            f"the models of {chosen.name} are trained for the {chosen.policy_name(None)} policy, not {policy}"
+        )
+    predictors = [answering, *choice.others(answering)] if beside else [answering]
+    only = None if target is None else _target_of(answering, target)
+    predictors = [predictor for predictor in predictors if only is None or only in predictor.targets]
+    doubted = [predictor for predictor in predictors if not predictor.is_proved(only)]
+    clusters = choice.clusters(answering)
+
+    def records(batch: Batch) -> list[Row]:
+        inputs = Inputs.of(chosen.subject, batch.decks)
+        labels = _labels(chosen, batch.decks, only) if truth else {}
+        answers = [_answers(predictor, inputs, only, labels, explain, clusters) for predictor in predictors]
+        return [
+            {**heading, **first, "beside": others} if beside else {**heading, **first}
+            for heading, first, *others in zip(batch.headings(chosen), *answers, strict=True)
+        ]
+
+    size = min(predictor.batch(only) for predictor in predictors)
+    batches = source.batches(chosen, min(size, chosen.solver.batch) if truth else size)
+    if answering in doubted:
+        batches = _noting_training_decks(answering, batches)
+    return Answers(chosen, source, _noting_unusual(each_batch(records, batches, jobs), doubted))

@@ -12,9 +12,10 @@ _SECONDS_BETWEEN_LINES = 5
 
 
 @contextmanager
-def shown(enabled: bool) -> Iterator[Progress]:
-    if not enabled:
-        yield silent
+def shown(enabled: bool | Progress) -> Iterator[Progress]:
+    """A process that works for another is given the function that reports to it."""
+    if callable(enabled) or not enabled:
+        yield enabled or silent
         return
     from rich import progress
     from rich.console import Console

@@ -1,4 +1,4 @@
-"""Arithmetic on words of 64 bits. Compiled, each of these is one instruction or none."""
+"""Arithmetic on words of 64 bits. Compiled, each of these is at most one instruction."""
 
 _WORD = (1 << 64) - 1
 
@@ -18,3 +18,11 @@ def lowest_bit(word: int) -> int:
 
 def highest_bit(word: int) -> int:
     return (int(word) & _WORD).bit_length() - 1
+
+
+def only_lowest_bit(word: int) -> int:
+    return word & -word
+
+
+def without_lowest_bit(word: int) -> int:
+    return word & (word - 1)

@@ -13,7 +13,7 @@ from patience_ml.games.players import Run
 from patience_ml.games.subject import Subject
 
 if TYPE_CHECKING:
-    from patience_ml._api.cluster_views import Clustering
+    from patience_ml._api.clustering import Clustering
 
 _FEATURES = "features"
 _WALK = "walk"
@@ -30,7 +30,7 @@ def _lender(name: str) -> str:
 
 @lru_cache(2 * len(GAMES))
 def _fitted(name: str, on: str, stamp: str) -> "Clustering":
-    from patience_ml._api.cluster_views import clustering  # The board should not wait for scikit-learn to open.
+    from patience_ml._api.clustering import clustering  # The board should not wait for scikit-learn to open.
 
     return clustering(plain_game(name), None if on == _FEATURES else on, data_dir=own_files.DATA)
 

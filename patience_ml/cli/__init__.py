@@ -14,12 +14,12 @@ import click
 from patience_ml import _waiting
 from patience_ml._errors import PatienceError
 from patience_ml._version import __version__
-from patience_ml.cli import board_command, deck_commands, export_command, model_commands, study_commands
+from patience_ml.cli import deck_commands, model_commands, study_commands
 
 _SECONDS_OF_SILENCE = 2
 _SECTIONS = {
-    "Predicting": [*model_commands.COMMANDS, export_command.export],
-    "Playing": [board_command.board, *deck_commands.COMMANDS],
+    "Predicting": model_commands.COMMANDS,
+    "Playing": deck_commands.COMMANDS,
     "Studies": study_commands.COMMANDS,
 }
 

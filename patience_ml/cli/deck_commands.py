@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from inspect import unwrap
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,102 +12,65 @@ import patience_ml
 from patience_ml.cli import options, printing
 
 if TYPE_CHECKING:
-    from patience_ml._api.deck_inputs import Source
-    from patience_ml.games.game import Game
+    from patience_ml._api.deck_inputs import Answers
 
 
-def decks_of_command(
-    form: str, game: str, file: str | None, deck: tuple[str, ...], **rest: Any
-) -> "tuple[Game, Source]":
-    from patience_ml._api.deck_inputs import game_and_source
-
+def answers_of(verb: Any, form: str, game: str, file: str | None, deck: tuple[str, ...], **rest: Any) -> "Answers":
+    """Call a verb with a command's options, for records that can be printed as they come."""
     is_named = click.get_current_context().get_parameter_source("game") != ParameterSource.DEFAULT
-    chosen, source = game_and_source(game if is_named else None, options.decks_given(file, deck), **rest)
-    source.look_ahead = form == "csv"
-    return chosen, source
+    decks = options.decks_given(file, deck)
+    return unwrap(verb)(decks, game if is_named else None, _look_ahead=form == "csv", **rest)
 
 
 @click.command()
 @options.group(options.decks, options.game)
 @click.option("--policy", help=options.POLICIES)
 @options.group(options.policy_seed, options.no_moves, options.searching, options.rules)
-def play(
-    form: str,
-    policy: str | None,
-    policy_seed: int,
-    no_moves: bool,
-    max_nodes: int | None,
-    jobs: int | None,
-    **rest: Any,
-) -> None:
+def play(form: str, **rest: Any) -> None:
     """Play decks by a policy, move by move.
 
     FILE holds decks in any usual notation; - is standard input. Up to three games are shown in full.
     """
-    from patience_ml._api import playing
     from patience_ml.cli import deck_views
 
-    game, source = decks_of_command(form, **rest)
-    rows = playing.play_records(game, source, policy, policy_seed, no_moves, max_nodes, jobs)
+    game, _, rows = answers_of(patience_ml.play, form, **rest)
     printing.emit(rows, form, partial(deck_views.games, game))
 
 
 @click.command()
 @options.group(options.decks, options.game)
-@click.option("--moves", help="Review these moves (or those in @FILE), and play on from there.")
+@options.moves(help="Review these moves (or those in @FILE), and play on from there.")
 @click.option("--policy", help="No-Deal: the policy of expected_length.")
 @options.group(options.no_moves, options.searching, options.rules)
-def solve(
-    form: str,
-    policy: str | None,
-    moves: str | None,
-    no_moves: bool,
-    max_nodes: int | None,
-    jobs: int | None,
-    **rest: Any,
-) -> None:
+def solve(form: str, **rest: Any) -> None:
     """Find the best play of decks, exactly.
 
     FILE holds decks in any usual notation; - is standard input. Up to three games are shown in full.
     A game saved by KPatience or PySolFC is reviewed, by default as aces-up-app.
     """
-    from patience_ml._api import playing
     from patience_ml.cli import deck_views
 
-    game, source = decks_of_command(form, **rest)
-    played = source.moves(options.moves_text(moves))
-    rows = playing.solve_records(game, source, policy, played, no_moves, max_nodes, jobs)
-    printing.emit(rows, form, partial(deck_views.games, game, played=played))
+    game, source, rows = answers_of(patience_ml.solve, form, **rest)
+    printing.emit(rows, form, partial(deck_views.games, game, played=source.moves(rest["moves"])))
 
 
 @click.command()
 @options.game
 @click.option("--piles", help='The four piles, each from the bottom up: "AS 7H / 9C / - / KD 4D".')
 @click.option("--seen", metavar="CARDS", help="The cards already discarded.")
-@click.option("--moves", help="With a deck, the moves so far: 'deal, discard 3C', FBBF or @FILE.")
+@options.moves(help="With a deck, the moves so far: 'deal, discard 3C', FBBF or @FILE.")
 @click.option("--peek", is_flag=True, help="Add the solver's move, which knows the stock's order.")
 @options.group(options.decks, options.policy_seed, options.max_nodes, options.output, options.rules)
-def advise(
-    form: str,
-    piles: str | None,
-    seen: str | None,
-    moves: str | None,
-    peek: bool,
-    policy_seed: int,
-    max_nodes: int | None,
-    **rest: Any,
-) -> None:
+def advise(form: str, **rest: Any) -> None:
     """Give the best move in a game under way, and the alternatives.
 
     Give a deck and --moves, a saved game, or in Patience games --piles and --seen.
     Only --peek uses the stock's order.
     """
-    from patience_ml._api import playing
     from patience_ml.cli import advice_views
 
-    game, source = decks_of_command(form, **rest)
-    advice = playing.advice_record(game, source, piles, seen, options.moves_text(moves), peek, policy_seed, max_nodes)
-    printing.emit([advice], form, partial(advice_views.advice, game))
+    game, _, rows = answers_of(patience_ml.advise, form, **rest)
+    printing.emit(rows, form, partial(advice_views.advice, game))
 
 
 def _range(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -119,17 +83,16 @@ def _range(context: click.Context, parameter: click.Parameter, text: str | None)
 
 @click.command()
 @options.group(options.decks, options.game, options.searching, options.short_pack)
-def grade(form: str, max_nodes: int | None, jobs: int | None, **rest: Any) -> None:
+def grade(form: str, **rest: Any) -> None:
     """Say whether deals can be won, and how hard that is.
 
     FILE holds decks in any usual notation; - is standard input. The rating runs from 0, the easiest
     of the game's winnable deals, to 100, and the level from 1 to 5.
     """
-    from patience_ml._api.grading import grade_records
     from patience_ml.cli import deck_views
 
-    game, source = decks_of_command(form, **rest)
-    printing.emit(grade_records(game, source, max_nodes, jobs), form, partial(deck_views.grades, game))
+    game, _, rows = answers_of(patience_ml.grade, form, **rest)
+    printing.emit(rows, form, partial(deck_views.grades, game))
 
 
 @click.command()
@@ -167,4 +130,17 @@ def find(form: str, **rest: Any) -> None:
         raise click.exceptions.Exit(1)
 
 
-COMMANDS = [play, solve, advise, grade, find]
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), help="0 takes any free port.  [default: 8052, if it is free]")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def board(port: int | None, no_browser: bool) -> None:
+    """See, change and play decks on a local web page.
+
+    It works offline, and only this computer can reach it. Ctrl-C stops it.
+    """
+    from patience_ml.board.serving import serve
+
+    serve(port, open_browser=not no_browser)
+
+
+COMMANDS = [board, play, solve, advise, grade, find]

@@ -2,26 +2,22 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
-from typing import TypeVar
 
 from patience_ml.cli import advice_views, cards
-from patience_ml.cli.naming import game_in
-from patience_ml.cli.printing import Record, cell, columns, say, wrapped
+from patience_ml.cli.printing import Record, cell, columns, game_in, say, wrapped
 from patience_ml.games.catalogue import describe
 from patience_ml.games.game import Game
 from patience_ml.games.replay import stages
 from patience_ml.studies.mistakes import Review
 
-T = TypeVar("T")
 _FEW = 3
 
 
 def few_or_many(
     game: Game,
-    decks: Iterable[T],
-    record_of: Callable[[T], Record],
-    in_full: Callable[[T], None],
-    in_brief: Callable[[T], list[Record]] | None,
+    decks: Iterable[Record],
+    in_full: Callable[[Record], None],
+    in_brief: Callable[[Record], list[Record]] | None,
 ) -> None:
     """Show a few decks in full and more in brief, as rows, if there is a brief form."""
     rest = iter(decks)
@@ -29,15 +25,14 @@ def few_or_many(
     say(f"{describe(game)}. {game.direction}")
     if len(first) > _FEW and in_brief:
         columns(
-            {**(_heading(number, record_of(deck)) if line == 0 else {}), **row}
+            {**(_heading(number, deck) if line == 0 else {}), **row}
             for number, deck in enumerate(chain(first, rest), 1)
             for line, row in enumerate(in_brief(deck))
         )
         return
     for deck in chain(first, rest):
-        record = record_of(deck)
         say()
-        _show_deck(record)
+        _show_deck(deck)
         say()
         in_full(deck)
 
@@ -87,7 +82,7 @@ def games(game: Game, rows: Iterable[Record], played: str | Sequence[str] | None
         if played is not None:
             advice_views.review(game, row)
 
-    few_or_many(game, rows, lambda row: row, in_full, lambda row: [_answers(row)])
+    few_or_many(game, rows, in_full, lambda row: [_answers(row)])
 
 
 def grades(game: Game, rows: Iterable[Record]) -> None:

@@ -1,6 +1,7 @@
 """The commands of the main job."""
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,9 @@ import click
 import patience_ml
 from patience_ml.cli import options, printing
 from patience_ml.cli.cluster_command import clusters
-from patience_ml.cli.deck_commands import decks_of_command
-from patience_ml.cli.printing import Record, between, columns, say
+from patience_ml.cli.deck_commands import answers_of
+from patience_ml.cli.printing import Record, between, columns, game_in, say
+from patience_ml.cli.side_by_side import Results, for_each_game
 
 
 @click.command()
@@ -21,32 +23,39 @@ from patience_ml.cli.printing import Record, between, columns, say
 @click.option("--truth/--no-truth", default=True, help="Also give the exact answers.  [default: truth]")
 @click.option("--policy", hidden=True)
 @options.group(options.output, options.jobs, options.pack, options.other_rules(hidden=True))
-def predict(
-    form: str,
-    model: str | None,
-    shipped: bool,
-    models_dir: str | None,
-    policy: str | None,
-    truth: bool,
-    explain: bool,
-    target: str | None,
-    jobs: int | None,
-    **rest: Any,
-) -> None:
+def predict(form: str, **rest: Any) -> None:
     """Predict a deck's result, beside the truth.
 
     FILE holds decks in any usual notation; - is standard input.
     """
-    from patience_ml._api.predicting import Choice, predict_records
     from patience_ml.cli import prediction_views
 
-    game, source = decks_of_command(form, **rest)
-    choice = Choice(models_dir, model, shipped)
-    decks = predict_records(game, source, choice, policy, truth, explain, target, jobs, beside=form == "table")
-    if form == "table":
-        prediction_views.show(game, decks, explain, target)
-    else:
-        printing.write((record for [record] in decks), form)
+    game, _, rows = answers_of(patience_ml.predict, form, _beside=form == "table", **rest)
+    printing.emit(rows, form, partial(prediction_views.show, game, explain=rest["explain"], only=rest["target"]))
+
+
+def _make_datasets(game: tuple[str, ...], **rest: Any) -> Results:
+    from patience_ml._api import common, data
+    from patience_ml.datasets.loading import Dataset
+    from patience_ml.games.catalogue import heading
+
+    pack = {name: rest.pop(name) for name in ("ranks", "suits", "pack")}
+    rows: list[Record] = []
+    for chosen in data.with_datasets(common.games_of(game, **pack)):
+        patience_ml.dataset(chosen.name, load=False, **rest, **pack)
+        made = Dataset.open(chosen, Path(rest["data_dir"]))
+        rows.append({**heading(chosen), "seed": rest["seed"], "decks": made.manifest.count, "folder": str(made.folder)})
+    return rows, []
+
+
+def _train(**rest: Any) -> Results:
+    found = patience_ml.train(**rest)
+    return printing.records(found), found.attrs["rules"]
+
+
+def _evaluate(**rest: Any) -> Results:
+    found = patience_ml.evaluate(**rest)
+    return printing.records(found), found.attrs["beside"]
 
 
 @click.command()
@@ -56,20 +65,12 @@ def predict(
 @click.option("--overwrite", is_flag=True, help="Replace a dataset of other settings.")
 @click.option("--set-aside", is_flag=True, help="Move a dataset of another seed to GAME.seed-N.")
 @options.group(options.output, options.pack)
-def dataset(game: tuple[str, ...], form: str, **rest: Any) -> None:
+def dataset(form: str, **rest: Any) -> None:
     """Shuffle and label decks, as Parquet shards.
 
     A rerun keeps what is finished, mends what is damaged and adds what is missing.
     """
-    from patience_ml._api import common, data
-    from patience_ml.games.catalogue import folder_name, heading
-
-    pack = {name: rest.pop(name) for name in ("ranks", "suits", "pack")}
-    rows = []
-    for chosen in data.with_datasets(common.games_of(game, **pack)):
-        manifest = data.build_dataset(chosen, progress=True, **rest)
-        folder = str(Path(rest["data_dir"]) / folder_name(chosen))
-        rows.append({**heading(chosen), "seed": manifest.seed, "decks": manifest.count, "folder": folder})
+    rows, _ = for_each_game(_make_datasets, rest, apart=rest["scheduler"] is None)
     printing.emit(rows, form, columns)
 
 
@@ -78,10 +79,6 @@ def dataset(game: tuple[str, ...], form: str, **rest: Any) -> None:
 def features(form: str, **rest: Any) -> None:
     """List the features and their meanings."""
     printing.emit(printing.records(patience_ml.features(**rest)), form, columns)
-
-
-def _named(row: Record) -> str:
-    return f"{row['game']} ({row['variation']})" if row.get("variation") else row["game"]
 
 
 def _show_candidates(rows: Iterable[Record]) -> None:
@@ -129,17 +126,17 @@ def train(form: str, **rest: Any) -> None:
 
     A network labels its own decks, and the same command resumes it after a stop.
     """
-    found = patience_ml.train(progress=True, **rest)
+    records, rules = for_each_game(_train, rest, apart="network" not in rest["model"])  # One network fills every core.
 
     def show(rows: Iterable[Record]) -> None:
         _show_candidates(rows)
-        for learned in found.attrs["rules"]:
+        for learned in rules:
             say()
-            say(f"The rules learned by watching {_named(learned)}:")
+            say(f"The rules learned by watching {game_in(learned)}:")
             for sentence in learned["rules"]:
                 say(sentence, indent=2, hanging=2)
 
-    printing.emit(printing.records(found), form, show)
+    printing.emit(records, form, show)
 
 
 def _percent(share: float | None) -> str | None:
@@ -148,7 +145,7 @@ def _percent(share: float | None) -> str | None:
 
 def _show_model(rows: list[Record]) -> None:
     kind, models, decks = (rows[0][name] for name in ("model", "models", "decks"))
-    say(f"{_named(rows[0])}, {kind} ({models}), on {decks:,} unseen decks, with 95% intervals")
+    say(f"{game_in(rows[0])}, {kind} ({models}), on {decks:,} unseen decks, with 95% intervals")
     for method, some in groupby((row for row in rows if row["predictor"] == "model"), lambda row: row["method"]):
         say(f"{', '.join(row['target'] for row in some)}: {method}", indent=2)
     columns(
@@ -191,16 +188,29 @@ def _show_model(rows: list[Record]) -> None:
 @options.group(options.which_model, options.data_dir, options.reports_dir, options.output, options.jobs, options.pack)
 def evaluate(form: str, **rest: Any) -> None:
     """Judge the models, and write report.html."""
-    found = patience_ml.evaluate(progress=True, **rest)
+    records, beside = for_each_game(_evaluate, rest, apart=rest["target"] is None)  # A target chooses among the games.
 
     def show(rows: Iterable[Record]) -> None:
-        games = list(found["game"])
+        games = [row["game"] for row in records]
         answering = [row for row in rows if row["predictor"] != "beside"]
-        everyone = sorted([*answering, *found.attrs["beside"]], key=lambda row: games.index(row["game"]))
+        everyone = sorted([*answering, *beside], key=lambda row: games.index(row["game"]))
         for _, some in groupby(everyone, lambda row: (row["game"], row["model"])):
             _show_model(list(some))
 
-    printing.emit(printing.records(found), form, show)
+    printing.emit(records, form, show)
 
 
-COMMANDS = [predict, dataset, features, train, evaluate, clusters]
+@click.command()
+@click.option("--game", default="patience", show_default=True, help="patience, aces-up or aces-up-app.")
+@click.option("--out", metavar="FILE", help="[default: GAME.onnx]")
+@click.option("--model", default="network", show_default=True, help="The kind of model.")
+@options.group(options.shipped, options.models_dir)
+def export(**arguments: Any) -> None:
+    """Write a network as one ONNX file, for your own app.
+
+    The file needs nothing of this package. Only an earlier export is ever replaced.
+    """
+    patience_ml.export(**arguments)
+
+
+COMMANDS = [predict, dataset, features, train, evaluate, clusters, export]

@@ -110,9 +110,12 @@ def decks_given(file: str | None, texts: tuple[str, ...]) -> Any:
     return None if file is None else Path(file)
 
 
-def moves_text(moves: str | None) -> str | None:
+def _read_moves(context: click.Context, parameter: click.Parameter, moves: str | None) -> str | None:
     """Return moves that were given directly, or as @FILE."""
     if not moves or not moves.startswith("@"):
         return moves
     content = Path(moves[1:]).read_bytes()
     return content.decode(json.detect_encoding(content), errors="replace")
+
+
+moves = partial(click.option, "--moves", callback=_read_moves)

@@ -8,9 +8,9 @@ from rich.text import Text
 from patience_ml.cli.cards import dressed, terminal
 from patience_ml.cli.deck_views import few_or_many
 from patience_ml.cli.printing import Record, cell, columns, say
+from patience_ml.decks.pack import PILES
 from patience_ml.games.catalogue import flags
 from patience_ml.games.game import Game
-from patience_ml.games.patience.cards import PILES
 from patience_ml.games.subject import Target
 from patience_ml.learning.kinds import KINDS
 
@@ -93,15 +93,17 @@ def _explain(game: Game, answers: Answers) -> None:
                 say(f"{share:>7} {sentence}", hanging=8)
 
 
-def show(game: Game, decks: Iterable[Answers], explain: bool, only: str | None) -> None:
+def show(game: Game, records: Iterable[Record], explain: bool, only: str | None) -> None:
     targets = [target for target in game.subject.targets if only in (None, target.name)]
     origins: dict[str, str] = {}
 
-    def answering(answers: Answers) -> Record:
+    def everyones(record: Record) -> Answers:
+        answers = [record, *({"deck": record["deck"], **other} for other in record["beside"])]
         origins.update({row["model"]: row["models"] for row in answers})
-        return answers[0]
+        return answers
 
-    def in_full(answers: Answers) -> None:
+    def in_full(record: Record) -> None:
+        answers = everyones(record)
         rows = [
             {"target": target.name, **{by: _predicted(row, target) for by, row in _labelled(answers).items()}}
             | {"true": _truth(answers, target.name), "meaning": target.meaning}
@@ -114,13 +116,14 @@ def show(game: Game, decks: Iterable[Answers], explain: bool, only: str | None) 
             say()
             say(f"Cluster {answers[0]['cluster']}: see `patience-ml clusters {flags(game)}`.")
 
-    def in_brief(answers: Answers) -> list[Record]:
+    def in_brief(record: Record) -> list[Record]:
+        answers = everyones(record)
         rows = [{"by": by, **{t.name: _predicted(row, t) for t in targets}} for by, row in _labelled(answers).items()]
         rows[0] |= {"cluster": answers[0].get("cluster"), "unusual": answers[0]["unusual"] or None}
         truths = {target.name: _truth(answers, target.name) for target in targets}
         return [*rows, {"by": "true", **truths}] if any(truths.values()) else [*rows]
 
-    few_or_many(game, decks, answering, in_full, None if explain else in_brief)
+    few_or_many(game, records, in_full, None if explain else in_brief)
     say(f"Ranges are 80% intervals. Models: {', '.join(f'{where} ({kind})' for kind, where in origins.items())}.")
     if len(origins) > 1:
         say("* marks the model that answers: --format csv or jsonl gives its figures alone.")

@@ -82,6 +82,10 @@ def write(rows: Iterable[Record], form: str) -> None:
         sys.stdout.writelines(json.dumps(row) + "\n" for row in rows)
 
 
+def game_in(row: Record) -> str:
+    return f"{row['game']} ({row['variation']})" if row.get("variation") else row["game"]
+
+
 def cell(value: Any) -> str:
     if value is None:
         return ""

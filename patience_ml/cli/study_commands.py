@@ -8,8 +8,7 @@ import click
 
 import patience_ml
 from patience_ml.cli import options, printing
-from patience_ml.cli.naming import game_in
-from patience_ml.cli.printing import Record, between, columns, say
+from patience_ml.cli.printing import Record, between, columns, game_in, say
 
 _figure = partial(click.option, "--figure", metavar="FILE")
 

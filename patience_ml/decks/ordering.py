@@ -7,10 +7,10 @@ from patience_ml._errors import DeckError
 from patience_ml.decks.check import Reading
 from patience_ml.decks.notation import parts_of
 from patience_ml.decks.notes import DEAL_WORDS, PILE_WORDS, POSITION_WORDS, Row, note, pass_over
+from patience_ml.decks.pack import PILES
 
 PILES_AS_ROWS = "these rows are piles, and decks are read row by row: write one deal a row"
 
-_PILES = 4
 _NUMBER = re.compile(r"(?:(?<!\w)-)?[0-9]+(?:[.,][0-9]+)?(?:e[-+]?[0-9]+)?")
 _DEAL = rf"^[\W_]*(?:{DEAL_WORDS})[\W_]*[0-9][^a-z]*(?:of [0-9]+)?$"
 _POSITION = rf"^[\W_]*(?:{POSITION_WORDS}|cards?|no)?[\W_]*[0-9][^a-z]*(?:e[^a-z]+|st|nd|rd|th)?$"
@@ -38,7 +38,7 @@ def _check_piles(rows: list[Row], counts: list[int]) -> None:
         raise DeckError(PILES_AS_ROWS)
     talons = [index for index, label in enumerate(_labels(rows, _TALON)) if label]
     heads_the_deck = talons == [0] and counts[0] <= counts[1]
-    if 0 < len(talons) < len(rows) and not heads_the_deck and sum(counts[: talons[0]]) != _PILES:
+    if 0 < len(talons) < len(rows) and not heads_the_deck and sum(counts[: talons[0]]) != PILES:
         raise DeckError("this is a talon and its piles: list the first card of each pile, and then the talon")
 
 
@@ -46,7 +46,7 @@ def dealing_order(rows: list[Row], counts: list[int], reading: Reading) -> list[
     """Return the indices of a deck's rows, by their deals, positions and piles. `counts` are of their cards."""
     order = list(range(len(rows)))
     parts = parts_of(rows[0].text) if len(rows) == 1 else {len(rows)}
-    if reading.pack.suited and _PILES in parts and sum(counts) > _PILES**2 and not any(_labels(rows, _PILE)):
+    if reading.pack.suited and PILES in parts and sum(counts) > PILES**2 and not any(_labels(rows, _PILE)):
         reading.passed.setdefault("piles", f"a layout in four parts, which may be piles ({rows[0].place})")
     if len(rows) < 2 or not any(row.labels for row in rows):
         return order

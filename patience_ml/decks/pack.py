@@ -21,6 +21,9 @@ RANKS = "A23456789TJQK"
 SUITS = "CDHS"
 SUIT_SYMBOLS = dict(zip(SUITS, "♣♦♥♠", strict=True))
 NAMES = tuple(rank + suit for rank in RANKS for suit in SUITS)
+PILES = 4
+ACE = 14
+"""An Ace's rank in the games of piles, where it is high."""
 MAX_CARDS = 128
 
 
@@ -69,6 +72,7 @@ class Pack:
 
     def decks_of(self, texts: Sequence[str]) -> Decks:
         """Undo `texts`."""
+        expect_decks(len(texts))
         cards = {self.name(card): card for card in self.cards}
         return np.array([cards[name] for text in texts for name in text.split()], np.uint8).reshape(-1, len(self))
 
@@ -78,13 +82,15 @@ class Pack:
 
 def suited_pack(ranks: int = 13, suits: int = 4) -> Pack:
     """Return the Ace, the 2 and so on of the first suits."""
-    ranks, suits = whole_number("ranks", ranks, 1, 13), whole_number("suits", suits, 1, 4)
+    ranks = whole_number("ranks", ranks, 1, 13)
+    suits = whole_number("suits", suits, 1, 4)
     return Pack(tuple(4 * rank + suit for rank in range(ranks) for suit in range(suits)), suited=True)
 
 
 def ranked_pack(ranks: int = 13, suits: int = 4) -> Pack:
     """Return `suits` copies of each rank from 1 up."""
-    ranks, suits = whole_number("ranks", ranks, 1, MAX_CARDS), whole_number("suits", suits, 1, MAX_CARDS)
+    ranks = whole_number("ranks", ranks, 1, MAX_CARDS)
+    suits = whole_number("suits", suits, 1, MAX_CARDS)
     whole_number("ranks times suits", ranks * suits, 1, MAX_CARDS)
     return Pack(tuple(rank for rank in range(1, ranks + 1) for _ in range(suits)), suited=False)
 

@@ -58,7 +58,8 @@ def shuffle(cards: Array, counter: np.uint64) -> np.uint64:
     """Fisher-Yates in place, from the last card down."""
     for last in range(len(cards) - 1, 0, -1):
         counter, other = draw(counter, last + 1)
-        here, there = np.uint64(last), np.uint64(other)  # Unsigned indices skip numba's wraparound.
+        here = np.uint64(last)
+        there = np.uint64(other)  # Unsigned indices skip numba's wraparound.
         cards[here], cards[there] = cards[there], cards[here]
     return counter
 
@@ -69,7 +70,9 @@ def deal_deck(pack: Array, seed: int, index: int, deck: Array, draws: Array) -> 
 
     This is `shuffle`, but with every draw made first, in a loop that LLVM vectorises.
     """
-    counter, size, doubtful = open_stream(DECKS, seed, index), len(pack), 0
+    counter = open_stream(DECKS, seed, index)
+    size = len(pack)
+    doubtful = 0
     others = draws.view(np.uint8)
     for place in range(size):
         deck[place] = pack[place]
@@ -83,14 +86,17 @@ def deal_deck(pack: Array, seed: int, index: int, deck: Array, draws: Array) -> 
     for first in range(0, size - 1, 8):
         eight = draws[np.uint64(first >> 3)]
         for done in range(first, min(first + 8, size - 1)):
-            here, there = np.uint64(size - 1 - done), np.uint64(eight & 0xFF)
-            deck[here], deck[there], eight = deck[there], deck[here], eight >> 8
+            here = np.uint64(size - 1 - done)
+            there = np.uint64(eight & 0xFF)
+            deck[here], deck[there] = deck[there], deck[here]
+            eight >>= 8
 
 
 @lazy_kernel
 def shuffled(pack: Array, seed: int, start: int, count: int) -> Array:
     """Return decks `start` to `start + count - 1` of a seed, one a row."""
-    decks, draws = np.empty((count, len(pack)), np.uint8), np.empty(16, np.int64)
+    decks = np.empty((count, len(pack)), np.uint8)
+    draws = np.empty(16, np.int64)
     for row in range(count):
         deal_deck(pack, seed, start + row, decks[row], draws)
     return decks

@@ -13,12 +13,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from patience_ml._errors import SettingError, one_of, whole_number
 from patience_ml._kernels.marks import expect_decks
 from patience_ml._types import Array, Decks
+from patience_ml.decks.pack import PILES
 from patience_ml.games.catalogue import describe, game_named
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
 from patience_ml.learning.deck_rows import columns_in, decks_of_rows
 from patience_ml.learning.features.own import DeckFunction, own_columns
-from patience_ml.learning.features.windows import PILES
 from patience_ml.learning.scaling import NORMALISATIONS, normalise
 from patience_ml.learning.walk import WalkForecast, untrained_walk
 
@@ -247,7 +247,8 @@ class Normaliser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         one_of("kind", self.kind, NORMALISATIONS)
         values = validate_data(self, X, dtype=[np.float64, np.float32])
-        self.low_, self.high_ = values.min(axis=0), values.max(axis=0)
+        self.low_ = values.min(axis=0)
+        self.high_ = values.max(axis=0)
         return self
 
     def transform(self, X: Any) -> Array:

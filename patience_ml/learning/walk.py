@@ -12,8 +12,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.neural_network import MLPRegressor
 
 from patience_ml._types import Array, FeatureMatrix, Progress, silent
+from patience_ml.decks.pack import PILES
 from patience_ml.games.feature_set import FeatureSet
-from patience_ml.learning.features.windows import PILES, walk_columns, windows
+from patience_ml.learning.features.windows import walk_columns, windows
 
 _CHUNK = 2000
 _RATE = 1.5e-3

@@ -14,9 +14,8 @@ from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import Affine2D
 
 from patience_ml._types import Array, Deck
-from patience_ml.decks.pack import SUIT_SYMBOLS
+from patience_ml.decks.pack import PILES, SUIT_SYMBOLS
 from patience_ml.games.game import Game
-from patience_ml.games.patience.cards import PILES
 from patience_ml.report.style import GREY, INK, dress
 
 RED = "#c0281c"

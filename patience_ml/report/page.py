@@ -5,6 +5,7 @@ import logging
 from pathlib import Path
 from typing import NamedTuple
 
+from filelock import FileLock
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from patience_ml._errors import SettingError
@@ -75,8 +76,13 @@ def place_in(folder: Path) -> Path:
 
 def write_report(folder: Path) -> Path:
     """Gather the evaluations and the reproduction that a folder holds."""
-    path = place_in(folder)
+    with FileLock(folder / ".report.lock"):  # Of two runs side by side, the later one then shows the results of both.
+        path = place_in(folder)
+        write_whole(path, _page(folder).encode())
+    return path
 
+
+def _page(folder: Path) -> str:
     def image(section: str, record: Json, name: str) -> str | None:
         content = sections.figure(folder / section, record, name)
         return "data:image/png;base64," + base64.b64encode(content).decode() if content else None
@@ -86,7 +92,7 @@ def write_report(folder: Path) -> Path:
     )
     environment.filters["cards"] = _cards
     environment.filters["words"] = target_words
-    html = environment.get_template("report.html.jinja").render(
+    return environment.get_template("report.html.jinja").render(
         games=_evaluations(folder),
         sources=sections.read(folder / sections.SOURCES, sections.CLAIMS),
         image=image,
@@ -97,5 +103,3 @@ def write_report(folder: Path) -> Path:
         sentences=sentences,
         mark=f"{MARK} {__version__}",
     )
-    write_whole(path, html.encode())
-    return path

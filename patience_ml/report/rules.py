@@ -13,7 +13,7 @@ from patience_ml.games.no_deal.graph import BACK, FORWARD, targets_of
 from patience_ml.report.cards import HEIGHT, draw_blank, draw_card, draw_face, face
 from patience_ml.report.style import BLUE, COLOURS, GREY, INK, ORANGE, PALE, QUIET
 
-PILES = (("KS", "9D", "6H"), ("4C", "QH"), ("JD", "8C", "AS"), ())
+POSITION = (("KS", "9D", "6H"), ("4C", "QH"), ("JD", "8C", "AS"), ())
 """From the bottom up: a discard is due between the first two, and a move is open between the last two."""
 
 _GREEN = COLOURS[2]
@@ -51,17 +51,17 @@ def _arrow(axes: Axes, start: tuple[float, float], end: tuple[float, float], col
 
 
 def _draw_piles(axes: Axes, game: Game) -> None:
-    for pile, cards in enumerate(PILES):
+    for pile, cards in enumerate(POSITION):
         if not cards:
             draw_blank(axes, pile * _PILE_STEP, 0, "none").set_linestyle("--")
         for depth, card in enumerate(cards):
             draw_card(axes, pile * _PILE_STEP, -depth * _FAN, card, covered=depth < len(cards) - 1)
-    feet = [(pile * _PILE_STEP, -HEIGHT / 2 - _FAN * len(cards[1:])) for pile, cards in enumerate(PILES)]
-    beaten, higher = (face(pile[-1]) for pile in PILES[:2])
+    feet = [(pile * _PILE_STEP, -HEIGHT / 2 - _FAN * len(cards[1:])) for pile, cards in enumerate(POSITION)]
+    beaten, higher = (face(pile[-1]) for pile in POSITION[:2])
     mover = "Any top card" if game.settings["any_card_moves"] else "An Ace"
     _arrow(axes, feet[1], feet[0], ORANGE, -0.55)
     _arrow(axes, feet[2], feet[3], _GREEN, 0.55)
-    low = -HEIGHT / 2 - _FAN * max(map(len, PILES)) - 0.3
+    low = -HEIGHT / 2 - _FAN * max(map(len, POSITION)) - 0.3
     middle = 1.5 * _PILE_STEP
     for x, y, text, colour in (
         (middle, 1.55, "Each deal puts one card on each pile.", QUIET),

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from patience_ml._errors import DeckError
-from patience_ml.decks.pack import suited_pack
+from patience_ml.decks.pack import PILES, suited_pack
 from patience_ml.decks.pysol import DealNumber, pysol_deck
-from patience_ml.games.patience.cards import CODES, PILES
+from patience_ml.games.patience.cards import CODES
 from patience_ml.games.patience.moves import DEAL, Discard, PatienceMove, Shift
 from patience_ml.games.patience.position import PatiencePosition
 from patience_ml.games.patience.rules import ACES_UP_APP

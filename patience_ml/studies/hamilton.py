@@ -103,7 +103,8 @@ def exact_shares(pack: Pack, on: Workers, progress: Progress) -> list[Share]:
         raise SettingError(f"this pack has {orders:.3g} orders, and an exact count takes at most {MOST_ORDERS:,}")
 
     def batches() -> Iterator[tuple[Array]]:
-        deck, more = pack.array.copy(), True
+        deck = pack.array.copy()
+        more = True
         while more:
             decks, more = paths.next_orders(deck, _BATCH)
             yield (decks,)

@@ -8,8 +8,8 @@ import numpy as np
 from patience_ml._errors import SettingError
 from patience_ml._types import Array
 from patience_ml._workers import spans
+from patience_ml.decks.pack import PILES
 from patience_ml.games.game import Game
-from patience_ml.games.patience.cards import PILES
 from patience_ml.games.patience.players.policies import StandardPlayer
 from patience_ml.learning.evaluation.metrics import r2
 

@@ -66,7 +66,8 @@ def _compare(
     why: str = "",
 ) -> Claim:
     """Compare two figures, each given with its standard error, allowing for the printed rounding."""
-    gap, error = max(0.0, abs(ours[0] - published[0]) - rounding), math.hypot(published[1], ours[1])
+    gap = max(0.0, abs(ours[0] - published[0]) - rounding)
+    error = math.hypot(published[1], ours[1])
     if gap <= _TOLERANCE * error:
         return Claim(source, claim, *published, *ours, "agrees", "")
     distance = f"{gap / error:.1f} standard errors apart, beyond rounding" if error else "not the same"
@@ -96,9 +97,11 @@ def residuals(walks: Array) -> Array:
 
 
 def _paper_claims(walks: Array) -> list[Claim]:
-    scores, count = walks[:, -1], len(walks)
+    scores = walks[:, -1]
+    count = len(walks)
     ours = Moments.of(counted(scores))
-    errors, wins = _at_size(ours, 10**4), _share(int(np.sum(scores == 0)), count)
+    errors = _at_size(ours, 10**4)
+    wins = _share(int(np.sum(scores == 0)), count)
     claims = [
         _compare(PAPER, "mean score", (13.5, errors[0]), (ours.mean, ours.mean_error), 0.05),
         _compare(PAPER, "SD of the score", (5.6, errors[1]), (ours.sd, ours.sd_error), 0.05),
@@ -180,8 +183,10 @@ def _talk_claims(games: Games, lengths: dict[str, Counter[int]], seed: int) -> l
 
 
 def _solver_claims(scores: Counter[int]) -> list[Claim]:
-    ours, count = Moments.of(scores), scores.total()
-    errors, values = _at_size(ours, 10**9), np.repeat(list(scores), list(scores.values()))
+    ours = Moments.of(scores)
+    count = scores.total()
+    errors = _at_size(ours, 10**9)
+    values = np.repeat(list(scores), list(scores.values()))
     lead = (scores[4] - scores[3]) / count, math.sqrt(scores[4] + scores[3]) / count
     rarer = "agrees" if lead[0] > 0 else "differs"
     return [

@@ -100,10 +100,10 @@ def test_every_game_has_three_sentences_and_a_picture_of_legal_moves(ax, game):
     assert pm.plot.rules(game, ax=ax) is ax
     if game != "no-deal":
         codes = {name: code for code, name in NAME_OF.items()}
-        piles = [[codes[card] for card in pile] for pile in rules.PILES]
+        piles = [[codes[card] for card in pile] for pile in rules.POSITION]
         position = PatiencePosition(game_named(game).solver.rules, [], 4, piles)
         assert {"discard 6H", "move AS 4"} <= set(texts(position.legal_moves()))
-        assert [card.get_gid() for card in cards_on(ax)] == [card for pile in rules.PILES for card in pile]
+        assert [card.get_gid() for card in cards_on(ax)] == [card for pile in rules.POSITION for card in pile]
 
 
 @pytest.mark.parametrize("game", ["patience", "no-deal"])

@@ -1,5 +1,7 @@
 import re
 import shlex
+import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -176,3 +178,26 @@ def test_a_files_name_is_no_pattern():
     Path("decks1.csv").write_text("another", "utf-8")
     command = [sys.executable, "-m", "patience_ml", "play", "decks[1].csv", "--format", "csv"]
     assert DEAL_1 in subprocess.check_output(command, text=True)
+
+
+def test_games_side_by_side_give_what_one_process_does():
+    def made(folder, *jobs):
+        done = run("dataset", "--count", 300, "--data-dir", folder, "--format", "jsonl", *jobs)
+        manifests = [Path(folder, game, "_manifest.json").read_bytes() for game in ("patience", "no-deal")]
+        assert "Labelling no-deal" in done.stderr
+        return done.stdout.replace(folder, ""), manifests
+
+    assert made("apart", "--jobs", 2) == made("alone", "--jobs", 1)
+    shutil.rmtree("apart/no-deal")
+    failed = run("train", "--model", "mean", "--data-dir", "apart", "--jobs", 2, code=2)
+    assert f"no dataset in {Path('apart/no-deal')}" in failed.stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_games_side_by_side_stop_with_their_command(name):
+    command = [sys.executable, "-m", "patience_ml", "dataset", "--count", "1e9", "--jobs", "2"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if "Labelling" in line)
+        process.send_signal(getattr(signal, name))
+        assert "Traceback" not in process.stderr.read()  # The pipe ends only once every process has.

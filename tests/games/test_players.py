@@ -10,7 +10,6 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.forecast import Forecast, is_poor
 from patience_ml.games.patience.players import policies
 from patience_ml.games.patience.players.advice import _plan, read_position
 from patience_ml.games.patience.rules import Rules
@@ -74,20 +73,6 @@ def test_advice_gives_the_mean_the_middle_80_percent_and_the_wins():
     counts[4:13] = [4, 4, 7, 15, 40, 15, 7, 4, 4]  # Four of the cards left are Aces.
     plan = _plan(position, position, counts)
     assert [plan[name] for name in ("score_low", "score_predicted", "score_high", "win_chance")] == [2, 4, 6, 0.04]
-
-
-@pytest.mark.parametrize(
-    ("other", "poor"),
-    [
-        (Forecast(score=4.7, win_chance=0.10, worth=2), True),
-        (Forecast(score=5.0, win_chance=0.13, worth=2), True),
-        (Forecast(score=4.8, win_chance=0.11, worth=2), False),
-        (Forecast(score=4.0, win_chance=0.20, worth=0.5), False),
-    ],
-)
-def test_a_move_is_poor_if_a_sounder_one_clearly_leaves_fewer_cards_or_wins_more(other, poor):
-    played = Forecast(score=5.0, win_chance=0.10, worth=1)
-    assert other.clearly_beats(played) == is_poor("played", {"played": played, "other": other}) == poor
 
 
 def test_the_casual_player_matches_its_twin():

@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import patience_ml as pm
-from patience_ml._api.cluster_views import clustering
+from patience_ml._api.clustering import clustering
 from patience_ml.games.catalogue import game_named
 from patience_ml.learning.clusters import fitting
 from patience_ml.learning.clusters.naming import deck_names, game_names

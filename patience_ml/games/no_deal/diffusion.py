@@ -23,11 +23,13 @@ def _green(targets: Array, flows: Array, fade: float) -> Array:
             green[card, targets[card, way]] -= fade * flows[card, way]
     pivot = np.empty(size)
     for card in range(size):  # The matrix is diagonally dominant, so no rows need swapping.
-        scale, green[card, card] = 1.0 / green[card, card], 1.0
+        scale = 1.0 / green[card, card]
+        green[card, card] = 1.0
         for column in range(size):
             pivot[column] = green[card, column] * scale
         for row in range(size):
-            factor, values = green[row, card], green[row]
+            factor = green[row, card]
+            values = green[row]
             if factor != 0.0:
                 values[card] = 0.0
                 for column in range(size):
@@ -68,7 +70,8 @@ def diffuse(targets: Array, useful: Array, fade: float) -> tuple[float, float, f
     """
     flows = np.zeros((len(targets), 2))
     for card in range(len(targets)):
-        ahead_open, behind_open = useful[card, FORWARD] != card, useful[card, BACK] != card
+        ahead_open = useful[card, FORWARD] != card
+        behind_open = useful[card, BACK] != card
         flows[card, FORWARD] = ahead_open * (1 - behind_open / 2)
         flows[card, BACK] = behind_open * (1 - ahead_open / 2)
     green = _green(targets, flows, fade)
@@ -76,11 +79,14 @@ def diffuse(targets: Array, useful: Array, fade: float) -> tuple[float, float, f
     for card in range(len(targets)):
         if green[0, card] < _TINY:
             continue
-        ahead, behind = int(targets[card, FORWARD]), int(targets[card, BACK])
-        via_ahead, via_behind = _upstream(green, card, ahead, ahead), _upstream(green, card, behind, behind)
+        ahead = int(targets[card, FORWARD])
+        behind = int(targets[card, BACK])
+        via_ahead = _upstream(green, card, ahead, ahead)
+        via_behind = _upstream(green, card, behind, behind)
         via_both = _upstream(green, card, ahead, behind) + _upstream(green, card, behind, ahead)
         arriving = green[0, card] / green[card, card]
-        mass, spread = mass + green[0, card], spread + arriving
+        mass = mass + green[0, card]
+        spread += arriving
         cornered += arriving * min(max(via_both, via_ahead + via_behind - 1), via_ahead, via_behind)
         looped += arriving * (via_ahead + via_behind)
     return mass, spread, cornered, cornered / spread, looped

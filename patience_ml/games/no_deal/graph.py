@@ -23,7 +23,8 @@ def link(deck: Deck, targets: Array) -> None:
         value = int(deck[position])
         if value >= size:
             value %= size
-        ahead, behind = position + value, position - value
+        ahead = position + value
+        behind = position - value
         targets[position, FORWARD] = ahead - size if ahead >= size else ahead
         targets[position, BACK] = behind + size if behind < 0 else behind
 
@@ -59,11 +60,18 @@ def matching_bound(targets: Array, closed: Array, start: int, anywhere: bool, sc
     a component with v targets and e edges matches at most min(v, e) of them, which is v unless it
     is a tree. With `anywhere`, every open card counts as reachable.
     """
-    queue, seen, parents, full = scratch[0], scratch[1], scratch[2], scratch[3]
+    queue = scratch[0]
+    seen = scratch[1]
+    parents = scratch[2]
+    full = scratch[3]
     size = len(targets)
     for card in range(size):
-        seen[card], parents[card], full[card] = closed[card], card, closed[card]
-    queue[0], done, found = start, 0, 1
+        seen[card] = closed[card]
+        parents[card] = card
+        full[card] = closed[card]
+    queue[0] = start
+    done = 0
+    found = 1
     while done < found:
         card = queue[np.uint64(done)]
         done += 1
@@ -79,7 +87,8 @@ def matching_bound(targets: Array, closed: Array, start: int, anywhere: bool, sc
     matched = 0
     for index in range(found):
         card = queue[index]
-        ahead, behind = targets[card, FORWARD], targets[card, BACK]
+        ahead = targets[card, FORWARD]
+        behind = targets[card, BACK]
         # A card cannot feed itself: such an arrow counts as one to the closed `start`.
         ahead = _root(parents, np.uint8(start) if ahead == card else ahead)
         behind = _root(parents, np.uint8(start) if behind == card else behind)
@@ -95,7 +104,8 @@ def count_feeders(targets: Array, feeders: Array) -> None:
     for card in range(len(targets)):
         feeders[card] = 0
     for card in range(len(targets)):
-        ahead, behind = targets[card, FORWARD], targets[card, BACK]
+        ahead = targets[card, FORWARD]
+        behind = targets[card, BACK]
         feeders[ahead] += ahead != card
         feeders[behind] += behind != ahead
 

@@ -7,6 +7,7 @@ import numpy as np
 from patience_ml._types import Array, Decks, Labels
 from patience_ml.decks.pack import Pack, ranked_pack
 from patience_ml.games.no_deal.engine import expectation, steps
+from patience_ml.games.no_deal.engine.links import MAX_CARDS
 from patience_ml.games.no_deal.features import FEATURES
 from patience_ml.games.no_deal.graph import targets_of
 from patience_ml.games.no_deal.players.policies import Strategy
@@ -19,8 +20,6 @@ from patience_ml.games.subject import Circle, Storage, Subject, Target
 _RULES = Rules(BEYOND)
 _RANDOM = Strategy(_RULES, steps.RANDOM)
 _GAMES_A_DECK = 255
-_MOST_CARDS = 63
-"""The features and the exact mean keep a set of cards in one word."""
 
 
 def _expected_lengths(decks: Decks) -> Array:
@@ -60,10 +59,10 @@ def _lessons(decks: Decks, run: Run) -> Labels:
 def subject_of(pack: Pack) -> Subject | str:
     """Return what models learn of a pack, or why there is nothing."""
     size = len(pack)
-    if size > _MOST_CARDS:
+    if size > MAX_CARDS:
         return (
             f"a pack of {size} cards is too large to label exactly, so it has no features, datasets or models: "
-            f"those take up to {_MOST_CARDS} cards, and `play`, `simulate` and `solve` take any pack"
+            f"those take up to {MAX_CARDS} cards, and `play`, `simulate` and `solve` take any pack"
         )
     mean = "mean cards turned by the random policy"
     return Subject(

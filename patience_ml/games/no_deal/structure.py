@@ -16,7 +16,8 @@ def dominators(targets: Array, above: Array) -> None:
     """
     for card in range(len(targets)):
         above[card] = -1
-    above[0], changed = 1, True
+    above[0] = 1
+    changed = True
     while changed:
         changed = False
         for card in range(len(targets)):
@@ -46,9 +47,12 @@ def cover_bound(targets: Array) -> int:
     targets or the top for nothing, or stays out at a cost of 1.
     """
     size = len(targets)
-    owner, taken = np.empty(size, np.int64), np.empty(size, np.int64)
-    cost, source = np.empty(size, np.int64), np.empty(size, np.int64)
-    queue, queued = np.empty(64, np.int64), np.empty(size, np.bool_)
+    owner = np.empty(size, np.int64)
+    taken = np.empty(size, np.int64)
+    cost = np.empty(size, np.int64)
+    source = np.empty(size, np.int64)
+    queue = np.empty(64, np.int64)
+    queued = np.empty(size, np.bool_)
     for card in range(size):
         owner[card] = taken[card] = -1
     left_out = 0
@@ -56,22 +60,35 @@ def cover_bound(targets: Array) -> int:
         for card in range(size):  # numba takes seconds to compile the filling of a slice.
             cost[card] = _FAR
             queued[card] = False
-        queue[0], head, tail, free, least = new, 0, 1, -1, _FAR
+        queue[0] = new
+        head = 0
+        tail = 1
+        free = -1
+        least = _FAR
         while head < tail and least:  # No path costs less than nothing.
             card = queue[head & 63]
-            head, queued[card] = head + 1, False
+            head += 1
+            queued[card] = False
             spent = 0 if card == new else cost[taken[card]] - (taken[card] == card and card != 0)
             for choice in range(4):
                 target = int(targets[card, choice]) if choice < 2 else (0 if choice == 2 else card)
                 price = spent + (target == card and card != 0)
                 if price < cost[target]:
-                    cost[target], source[target] = price, card
+                    cost[target] = price
+                    source[target] = card
                     if owner[target] < 0:
-                        free, least = (target, price) if price < least else (free, least)
+                        if price < least:
+                            free = target
+                            least = price
                     elif not queued[owner[target]]:
-                        queue[tail & 63], queued[owner[target]], tail = owner[target], True, tail + 1
+                        queue[tail & 63] = owner[target]
+                        queued[owner[target]] = True
+                        tail += 1
         left_out += least
         while free >= 0:
             card = source[free]
-            owner[free], taken[card], free = card, free, taken[card]
+            given_up = taken[card]
+            owner[free] = card
+            taken[card] = free
+            free = given_up
     return size - left_out

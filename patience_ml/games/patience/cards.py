@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from patience_ml._kernels.marks import step
-from patience_ml.decks.pack import NAMES
+from patience_ml.decks.pack import ACE, NAMES
 
-PILES = 4
-ACE = 14
+NO_GAME = 99
+"""More cards left than any game leaves: the best result before one is found."""
 
 # An action is a move as a kernel writes it: DEALT, or 256 * card + DISCARDED or the pile that it moves to.
 DEALT = -1
@@ -24,6 +24,12 @@ NAME_OF = dict(zip(CODES.tolist(), NAMES, strict=True))
 def beats(high: int, low: int) -> bool:
     """Tell whether `high` is a higher card of the suit of `low`."""
     return bool(np.uint64(np.int64(high) - np.int64(low) - 1) < np.uint64(12))
+
+
+@step
+def action_of(card: int, destination: int) -> int:
+    """`destination` is a pile, from 0, or DISCARDED."""
+    return card << 8 | destination
 
 
 @step

@@ -6,8 +6,8 @@ import numpy as np
 
 from patience_ml._errors import DeckError
 from patience_ml._types import Array, Decks, Labels
-from patience_ml.decks.pack import Pack
-from patience_ml.games.patience.cards import CODES, PILES
+from patience_ml.decks.pack import PILES, Pack
+from patience_ml.games.patience.cards import CODES
 from patience_ml.games.patience.features import SIZE, features_of
 from patience_ml.games.patience.players import watching
 from patience_ml.games.patience.players.policies import StandardPlayer

@@ -9,7 +9,8 @@ import numpy as np
 from patience_ml._errors import DeckError
 from patience_ml._types import Array
 from patience_ml.decks.notation import tokenise
-from patience_ml.games.patience.cards import CODES, DEALT, DISCARDED, NAME_OF, PILES
+from patience_ml.decks.pack import PILES
+from patience_ml.games.patience.cards import CODES, DEALT, DISCARDED, NAME_OF
 from patience_ml.games.position import Move
 
 _FORMS = "deal, discard CARD or move CARD PILE (1 to 4)"

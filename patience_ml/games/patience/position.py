@@ -7,7 +7,8 @@ from typing import NamedTuple, Self, TypedDict
 import numpy as np
 
 from patience_ml._types import Array, Deck
-from patience_ml.games.patience.cards import CODES, NAME_OF, PILES, may_move
+from patience_ml.decks.pack import PILES
+from patience_ml.games.patience.cards import CODES, NAME_OF, may_move
 from patience_ml.games.patience.engine.packed import GRID_SIZE
 from patience_ml.games.patience.moves import DEAL, Deal, Discard, PatienceMove, Shift
 from patience_ml.games.patience.rules import ACES_UP_APP, Rules

@@ -23,6 +23,7 @@ from patience_ml.learning.store.card import Calibration, Clusters
 
 _IMPORTANCE_DECKS = 5000
 _FEWEST_TIMED_DECKS = 30
+_LEAST_TIMED_SECONDS = 0.04  # Windows counts a thread's time in steps of 0.016 s.
 
 
 class WidthGroup(NamedTuple):
@@ -238,7 +239,10 @@ def costs(predictor: Predictor, decks: Decks) -> dict[str, float]:
     microseconds = {}
     for name, job in jobs.items():
         job(decks[:10])  # Compiling is not the cost.
-        began = time.perf_counter()
-        job(decks)
-        microseconds[name] = (time.perf_counter() - began) / len(decks) * 1e6
+        began = time.thread_time()  # Nor is waiting for a core.
+        done = 0
+        while time.thread_time() - began < _LEAST_TIMED_SECONDS:
+            job(decks)
+            done += len(decks)
+        microseconds[name] = (time.thread_time() - began) / done * 1e6
     return microseconds

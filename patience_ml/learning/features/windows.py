@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from patience_ml._types import Array, FeatureMatrix
+from patience_ml.decks.pack import ACE, PILES
 
-PILES = 4
 _WINDOW = 5
-_ACE = 14
 _CHUNK = 256
 
 _DEAL_OF = np.arange(_WINDOW * PILES) // PILES
@@ -35,7 +34,7 @@ def windows(features: FeatureMatrix, card_columns: CardColumns) -> Array:
     same_suit = np.abs(rises) < 13
     rank = cards % 32
     which_deal = np.tile(np.eye(deals, dtype=bool), (count, 1))
-    parts = [same_suit & (rises > 0), same_suit & (rises < 0), cards == 0, rank == _ACE, rank / np.float32(16)]
+    parts = [same_suit & (rises > 0), same_suit & (rises < 0), cards == 0, rank == ACE, rank / np.float32(16)]
     return np.concatenate([*parts, which_deal], axis=1, dtype=np.float32)
 
 

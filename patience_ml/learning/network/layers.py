@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from patience_ml.decks.pack import PILES
 from patience_ml.learning.store.card import Shape
 
 CARDS = 52
 DEALS = 13
-PILES = 4
 _KINDS = 6
 _NOT_DEALT = -30.0
 _SHARPNESS = 1.5

@@ -102,7 +102,8 @@ class _Search:
             tables, owners = self.turn_ends(tables, owners)
             if self.choices.must_fill:
                 ends = np.flatnonzero(self.choices.may_deal(Tops(tables)))
-                tables, owners = tables[ends], owners[ends]
+                tables = tables[ends]
+                owners = owners[ends]
             self.play_on(*self.narrowed(tables, owners), dealt + self.choices.piles)
 
 

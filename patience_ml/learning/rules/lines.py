@@ -6,7 +6,7 @@
 import numpy as np
 
 from patience_ml._kernels.marks import lazy_kernel, step
-from patience_ml._kernels.words import count_bits, lowest_bit
+from patience_ml._kernels.words import count_bits, lowest_bit, without_lowest_bit
 from patience_ml._types import Array
 
 _ALL_BUT_THE_TOP = ~1
@@ -59,8 +59,7 @@ def _most_to_come(arrows: Array, card: int, face_up: int) -> int:
         ways = int(arrows[visited]) & face_up
         unvisited ^= 1 << visited | ways & ~reached
         reached |= ways
-        has_no_choice = ways & (ways - 1) == 0
-        if has_no_choice:
+        if not without_lowest_bit(ways):  # It has no choice.
             dead_ends += ways & ~only_ways == 0
             only_ways |= ways
     return count_bits(reached) - max(dead_ends - 1, 0)

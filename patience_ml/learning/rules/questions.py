@@ -10,7 +10,8 @@ from itertools import product
 import numpy as np
 
 from patience_ml._types import Array
-from patience_ml.learning.rules.tables import ACE, Tops, is_red, rank_of, suit_of
+from patience_ml.decks.pack import ACE
+from patience_ml.learning.rules.tables import Tops, is_red, rank_of, suit_of
 
 _RANK_WORDS = {8: "an 8", 11: "a Jack", 12: "a Queen", 13: "a King", ACE: "an Ace"}
 _RANKS = {"": None, "higher": np.greater, "lower": np.less, "equal": np.equal}

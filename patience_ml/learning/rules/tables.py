@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from patience_ml._types import Array, Decks
+from patience_ml.decks.pack import ACE
 
 NO_CARD = 0
 NO_PILE = -1
-ACE = 14
 
 CODES = np.array([card + 4 if card >= 4 else 4 * ACE + card for card in range(52)], np.int8)
 """For each card of a deck, 4 * rank + suit, with the Ace highest."""

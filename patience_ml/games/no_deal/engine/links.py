@@ -34,8 +34,10 @@ class Links(NamedTuple):
 @lazy_kernel
 def new_links(size: int) -> Links:
     """Return the memory for decks of one size."""
-    sets, tables = np.zeros((3, size), np.int64), np.zeros((3, _GROUPS * _SUBSETS), np.int64)
-    targets, forks = np.zeros((size, 2), np.uint8), np.zeros((size + 1, 3), np.int64)
+    sets = np.zeros((3, size), np.int64)
+    tables = np.zeros((3, _GROUPS * _SUBSETS), np.int64)
+    targets = np.zeros((size, 2), np.uint8)
+    forks = np.zeros((size + 1, 3), np.int64)
     return Links(targets, sets[0], sets[1], tables[0], tables[1], tables[2], forks, sets[2])
 
 
@@ -45,13 +47,16 @@ def tabulate(links: Links, targets: Array) -> None:
     for card in range(len(targets)):
         links.led_from[card] = 0
     for card in range(len(targets)):
-        ahead, behind = targets[card, FORWARD], targets[card, BACK]
+        ahead = targets[card, FORWARD]
+        behind = targets[card, BACK]
         links.leads_to[card] = (1 << int(ahead) | 1 << int(behind)) & ~(1 << card)
         links.led_from[ahead] |= (ahead != card) << card
         links.led_from[behind] |= (behind != card) << card
     for card in range(len(targets)):
-        first, count = np.uint64(card // _GROUP_CARDS * _SUBSETS), np.uint64(1 << card % _GROUP_CARDS)
-        leads_to, led_from = links.leads_to[card], links.led_from[card]
+        first = np.uint64(card // _GROUP_CARDS * _SUBSETS)
+        count = np.uint64(1 << card % _GROUP_CARDS)
+        leads_to = links.leads_to[card]
+        led_from = links.led_from[card]
         for without in range(first, first + count):
             fed = links.fed[without]
             links.fed[without + count] = fed | leads_to
@@ -96,18 +101,22 @@ def _matched(links: Links, card: int, reached: int, needed: int) -> int:
     A target with one feeder may as well be matched to it, so peel such pairs off; a target left
     without a feeder is lost. Once all have two or more, all can be matched, as no card feeds three.
     """
-    feeders, bound = reached | 1 << card, count_bits(reached)
+    feeders = reached | 1 << card
+    bound = count_bits(reached)
     while bound >= needed:
-        once, twice = 0, 0
+        once = 0
+        twice = 0
         for group in range(_GROUPS):
             fed = _look_up(links.fed, group, feeders)
-            once, twice = once | fed, twice | once & fed | _look_up(links.fed_twice, group, feeders)
+            twice = twice | once & fed | _look_up(links.fed_twice, group, feeders)
+            once |= fed
         leaves = reached & ~twice
         if not leaves:
             break
         partners = _union(links.feeding, leaves) & feeders
         bound -= count_bits(leaves) - count_bits(partners)
-        feeders, reached = feeders ^ partners, reached ^ leaves
+        feeders ^= partners
+        reached ^= leaves
     return bound
 
 

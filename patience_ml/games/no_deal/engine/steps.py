@@ -75,7 +75,8 @@ def target_of(state: State, targets: Array, way: int) -> int:
 @step
 def options(state: State, targets: Array, rules: Rules) -> tuple[int, int]:
     """Return what going forward and going back would do. Both are CLOSED when the game is over."""
-    ahead, behind = is_down(state, target_of(state, targets, FORWARD)), is_down(state, target_of(state, targets, BACK))
+    ahead = is_down(state, target_of(state, targets, FORWARD))
+    behind = is_down(state, target_of(state, targets, BACK))
     if state.repeats < 0 or has_won(state, len(targets), rules):
         return CLOSED, CLOSED
     onto_down = REPEAT if state.repeats else CONCEDE if rules.concede and not ahead & behind else CLOSED
@@ -108,9 +109,12 @@ def preferred(ahead: int, behind: int) -> int:
 @step
 def less_visited(state: State, size: int, window: int) -> int:
     """Go forward if fewer of the cards ahead are face down than of those behind."""
-    balance, ahead, behind = 0, state.position, state.position
+    balance = 0
+    ahead = state.position
+    behind = state.position
     for _ in range(window):
-        ahead, behind = ahead + 1 if ahead + 1 < size else 0, behind - 1 if behind else size - 1
+        ahead = ahead + 1 if ahead + 1 < size else 0
+        behind = behind - 1 if behind else size - 1
         balance += is_down(state, ahead) - is_down(state, behind)
     return FORWARD if (-balance if state.mirrored else balance) < 0 else BACK
 

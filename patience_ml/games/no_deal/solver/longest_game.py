@@ -3,19 +3,21 @@
 import numpy as np
 
 from patience_ml._kernels.marks import inner_kernel, kernel, lazy_search, step
-from patience_ml._kernels.words import count_bits, lowest_bit
+from patience_ml._kernels.words import count_bits, lowest_bit, only_lowest_bit, without_lowest_bit
 from patience_ml._types import Array, Deck, Decks
 from patience_ml.games.no_deal.engine.links import Links, load, most_to_follow, new_links, reachable, tabulate
 from patience_ml.games.no_deal.graph import BACK, BOUND_COST, FEW_NODES, FORWARD, link
 from patience_ml.games.no_deal.structure import cover_bound, dominators, useful_targets
 
 UNLIMITED = 1 << 62
+_CARD, _FACE_UP, _LENGTH = range(3)  # The columns of a fork: the way that waits to be tried.
 
 
 @step
 def _can_wait(links: Links, ways: int, face_up: int) -> int:
     """Return the one of two ways that more cards lead to, since a later card may still reach it."""
-    first, second = ways & -ways, ways & ways - 1
+    first = only_lowest_bit(ways)
+    second = without_lowest_bit(ways)
     feeders = count_bits(links.led_from[np.uint64(lowest_bit(first))] & face_up)
     return first if feeders > count_bits(links.led_from[np.uint64(lowest_bit(second))] & face_up) else second
 
@@ -26,20 +28,30 @@ def _seek(links: Links, start: int, goal: int, count_all: bool, budget: int) -> 
 
     Return how many there are, how many lead back, a bound on the others, and the budget left.
     """
-    forks, size = links.forks, len(links.leads_to)
-    card, face_up, length = start, (1 << size) - 1 ^ 1 << start, 1
-    waiting, found, cycles, ceiling = 0, 0, 0, 0
+    forks = links.forks
+    size = len(links.leads_to)
+    card = start
+    face_up = ((1 << size) - 1) ^ (1 << start)
+    length = 1
+    waiting = 0
+    found = 0
+    cycles = 0
+    ceiling = 0
     while budget >= 0:
-        links.trail[np.uint64(length - 1)], budget = card, budget - BOUND_COST
+        links.trail[np.uint64(length - 1)] = card
+        budget = budget - BOUND_COST
         ways = links.leads_to[np.uint64(card)] & face_up
-        while ways and not ways & ways - 1:  # A forced step is cheaper to take than to bound.
-            card, face_up, length = lowest_bit(ways), face_up ^ ways, length + 1
+        while ways and not without_lowest_bit(ways):  # A forced step is cheaper to take than to bound.
+            card = lowest_bit(ways)
+            face_up ^= ways
+            length += 1
             links.trail[np.uint64(length - 1)] = card
             ways = links.leads_to[np.uint64(card)] & face_up
         bound = length
         if length >= goal:
             leads_back = (links.targets[card, FORWARD] == start) | (links.targets[card, BACK] == start)
-            found, cycles = found + 1, cycles + leads_back
+            found += 1
+            cycles += leads_back
             if not count_all:
                 break
         elif ways:
@@ -48,16 +60,23 @@ def _seek(links: Links, start: int, goal: int, count_all: bool, budget: int) -> 
             if bound >= goal:
                 other = _can_wait(links, ways, face_up)
                 row = np.uint64(waiting)
-                forks[row, 0], forks[row, 1], forks[row, 2] = lowest_bit(other), face_up ^ other, length + 1
+                forks[row, _CARD] = lowest_bit(other)
+                forks[row, _FACE_UP] = face_up ^ other
+                forks[row, _LENGTH] = length + 1
                 ways ^= other
-                card, face_up, length, waiting = lowest_bit(ways), face_up ^ ways, length + 1, waiting + 1
+                card = lowest_bit(ways)
+                face_up ^= ways
+                length += 1
+                waiting += 1
                 continue
         ceiling = max(ceiling, bound)
         if not waiting:
             break
         waiting -= 1
         row = np.uint64(waiting)
-        card, face_up, length = forks[row, 0], forks[row, 1], forks[row, 2]
+        card = forks[row, _CARD]
+        face_up = forks[row, _FACE_UP]
+        length = forks[row, _LENGTH]
     return found, cycles, ceiling, budget
 
 
@@ -98,7 +117,8 @@ def longest(links: Links, deck: Deck, budget: int) -> int:
 @lazy_search(FEW_NODES, is_settled=np.all)
 def best_lengths(decks: Decks, budget: int) -> Array:
     """Return `longest` for each deck."""
-    links, lengths = new_links(decks.shape[1]), np.empty(len(decks), np.int16)
+    links = new_links(decks.shape[1])
+    lengths = np.empty(len(decks), np.int16)
     for row in range(len(decks)):
         lengths[row] = longest(links, decks[row], budget)
     return lengths
@@ -107,7 +127,8 @@ def best_lengths(decks: Decks, budget: int) -> Array:
 @kernel
 def can_reach(decks: Decks, length: int) -> Array:
     """Flag the decks that have a game of at least this length."""
-    links, flags = new_links(decks.shape[1]), np.empty(len(decks), np.bool_)
+    links = new_links(decks.shape[1])
+    flags = np.empty(len(decks), np.bool_)
     for row in range(len(decks)):
         load(links, decks[row])
         flags[row] = has_game_of(links, length)

@@ -20,13 +20,15 @@ def _count_covers(targets: Array, group: Array) -> int:
     Draw each card as an edge between its targets. A cover exists exactly when every component has
     as many edges as targets, and so one ring, which can be followed either way round.
     """
-    size, covers = len(targets), 1
+    size = len(targets)
+    covers = 1
     for card in range(size):
         group[card] = card
     for card in range(size):
         if targets[card, FORWARD] == card and size > 1:
             return 0
-        ahead, behind = group[targets[card, FORWARD]], group[targets[card, BACK]]
+        ahead = group[targets[card, FORWARD]]
+        behind = group[targets[card, BACK]]
         if ahead < 0 and behind < 0:
             return 0
         if ahead == behind and targets[card, FORWARD] != targets[card, BACK]:
@@ -42,7 +44,9 @@ def _count_covers(targets: Array, group: Array) -> int:
 def classify(decks: Array) -> Array:
     """Count each deck's winning paths, cycles, cards that a path can start from, and loop covers."""
     size = decks.shape[1]
-    counts, links, group = np.zeros((len(decks), 4), np.int64), new_links(size), np.empty(size, np.int64)
+    counts = np.zeros((len(decks), 4), np.int64)
+    links = new_links(size)
+    group = np.empty(size, np.int64)
     for row in range(len(decks)):
         load(links, decks[row])
         counts[row, WINS], counts[row, CYCLES] = count_wins(links, 0)

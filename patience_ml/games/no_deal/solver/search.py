@@ -42,7 +42,8 @@ def _most_turns(
     state: State, deck: Deck, targets: Array, rules: Rules, closed: Array, scratch: Array
 ) -> tuple[int, int]:
     """Return a bound on the cards that can still be turned, and how many are face up."""
-    size, dead_ends = len(deck), 0
+    size = len(deck)
+    dead_ends = 0
     face_up = size - count_bits(state.down_low) - count_bits(state.down_high)
     for card in range(size):
         closed[card] = is_down(state, card)
@@ -70,11 +71,14 @@ def _hope(state: State, deck: Deck, targets: Array, rules: Rules, aim: int, clos
 @lazy_search(FEW_NODES, lambda found: found.value == found.bound)
 def explore(start: State, deck: Deck, targets: Array, rules: Rules, aim: int, prune: bool, budget: int) -> Found:
     """Find the best game from a state. It always finishes one game, whatever the budget."""
-    closed, scratch = np.empty(len(deck), np.uint8), new_scratch()
-    line, best_line = np.empty(most_moves(len(deck), rules), np.uint8), np.empty(0, np.uint8)
+    closed = np.empty(len(deck), np.uint8)
+    scratch = new_scratch()
+    line = np.empty(most_moves(len(deck), rules), np.uint8)
+    best_line = np.empty(0, np.uint8)
     over = options(start, targets, rules) == (CLOSED, CLOSED)
     ceiling = _hope(start, deck, targets, rules, aim, closed, scratch) if prune and not over else _BOUNDLESS
-    waiting, best = [(start, 0, FORWARD)], -_BOUNDLESS
+    waiting = [(start, 0, FORWARD)]
+    best = -_BOUNDLESS
     while waiting and best < ceiling:
         if budget < 0 and best > -_BOUNDLESS:
             return Found(best, ceiling, best_line)
@@ -90,7 +94,8 @@ def explore(start: State, deck: Deck, targets: Array, rules: Rules, aim: int, pr
                     closes = targets[state.position, FORWARD] == 0 or targets[state.position, BACK] == 0
                     worth = (WON_WITH_CYCLE if closes else WON) if has_won(state, len(deck), rules) else LOST
                 if worth > best:
-                    best, best_line = worth, line[:moves].copy()
+                    best = worth
+                    best_line = line[:moves].copy()
                 break
             way = max(FORWARD, preferred(ahead, behind))
             distinct = target_of(state, targets, FORWARD) != target_of(state, targets, BACK)
@@ -99,14 +104,16 @@ def explore(start: State, deck: Deck, targets: Array, rules: Rules, aim: int, pr
                 if prune and _hope(state, deck, targets, rules, aim, closed, scratch) <= best:
                     break
                 waiting.append((advance(state, deck, targets, rules, 1 - way), moves + 1, 1 - way))
-            state, moves = advance(state, deck, targets, rules, way), moves + 1
+            state = advance(state, deck, targets, rules, way)
+            moves += 1
     return Found(best, best, best_line)
 
 
 @lazy_search(FEW_NODES, is_settled=np.isfinite)
 def mean_length(start: State, deck: Deck, targets: Array, rules: Rules, forward: float, budget: int) -> float:
     """Return the exact mean length when a choice goes forward with this chance, or NaN past the budget."""
-    waiting, total = [(start, 1.0)], 0.0
+    waiting = [(start, 1.0)]
+    total = 0.0
     while waiting:
         state, chance = waiting.pop()
         while True:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from patience_ml._kernels.marks import allocating_kernel, inner_kernel, kernel, step
-from patience_ml._kernels.words import lowest_bit
+from patience_ml._kernels.words import count_bits, lowest_bit, only_lowest_bit, without_lowest_bit
 from patience_ml._types import Array
 from patience_ml.decks.shuffle import SAMPLES, deal_deck, draw, open_stream
 from patience_ml.games.no_deal.engine.links import load, new_links
@@ -36,8 +36,11 @@ def screen(pack: Array, seed: int, start: int, count: int) -> Array:
     In-degrees refute nearly all of them, and the search begins with the matching bound. Both are
     necessary for a win, so no winnable deck is lost; neither is sufficient, so survivors are searched.
     """
-    deck, draws, links = np.empty(len(pack), np.uint8), np.empty(16, np.int64), new_links(len(pack))
-    arrows, found = _arrows(len(pack), pack.max()), [0][:0]
+    deck = np.empty(len(pack), np.uint8)
+    draws = np.empty(16, np.int64)
+    links = new_links(len(pack))
+    arrows = _arrows(len(pack), pack.max())
+    found = [0][:0]
     for index in range(start, start + count):
         deal_deck(pack, seed, index, deck, draws)
         if _all_fed(deck, arrows):
@@ -54,26 +57,31 @@ def _build(deck: Array, left: Array, arrows: Array, counter: np.uint64) -> float
     Each step picks a remaining card and a way to a place still free. A shuffle would have put a
     given card there with a chance of 1 in `cards`; this picks it with 1 in `choices`.
     """
-    size, position, weight = len(deck), 0, 1.0
+    size = len(deck)
+    position = 0
+    weight = 1.0
     free = (1 << size) - 2
     for cards in range(size, 1, -1):
         choices = 0
         for value in range(len(left)):
             ways = arrows[position, value] & free
-            choices += left[value] * (int(ways != 0) + int(ways & ways - 1 != 0))
+            choices += left[value] * count_bits(ways)
         if not choices:
             return 0.0
         counter, pick = draw(counter, choices)
         weight *= choices / cards
-        value, ways = -1, 0
+        value = -1
+        ways = 0
         while pick >= 0:
-            ways &= ways - 1
+            ways = without_lowest_bit(ways)
             while not ways:
                 value += 1
                 ways = arrows[position, value] & free
             pick -= left[value]
-        deck[position], left[value] = value, left[value] - 1
-        position, free = lowest_bit(ways), free ^ ways & -ways
+        deck[position] = value
+        left[value] = left[value] - 1
+        position = lowest_bit(ways)
+        free = free ^ only_lowest_bit(ways)
     for value in range(len(left)):
         if left[value]:
             deck[position] = value
@@ -87,11 +95,16 @@ def sample(pack: Array, seed: int, start: int, count: int) -> tuple[Array, Array
     A deck with w winning paths is built w ways, so its weight is divided by w.
     """
     size = len(pack)
-    decks, weights, built = np.empty((count, size), np.uint8), np.empty(count), 0
-    arrows, links, copies = _arrows(size, pack.max()), new_links(size), np.bincount(pack)
+    decks = np.empty((count, size), np.uint8)
+    weights = np.empty(count)
+    built = 0
+    arrows = _arrows(size, pack.max())
+    links = new_links(size)
+    copies = np.bincount(pack)
     for index in range(start, start + count):
         weight = _build(decks[built], copies.copy(), arrows, open_stream(SAMPLES, seed, index))
         if weight:
             load(links, decks[built])
-            weights[built], built = weight / count_wins(links, 0)[0], built + 1
+            weights[built] = weight / count_wins(links, 0)[0]
+            built += 1
     return decks[:built], weights[:built]

@@ -11,7 +11,8 @@ import numpy as np
 
 from patience_ml._kernels.marks import allocating_kernel, inner_kernel, kernel, step
 from patience_ml._types import Array, Decks
-from patience_ml.games.patience.cards import PILES, may_move
+from patience_ml.decks.pack import PILES
+from patience_ml.games.patience.cards import may_move
 
 LANES = 256
 _PILE = 16 * LANES
@@ -76,16 +77,26 @@ def _plan(table: Array, style: Style) -> bool:
     """Plan each lane's discards or, if it has none, its move. Tell whether any lane has either."""
     busy = _NONE
     for at_a in range(LANES):
-        at_b, at_c, at_d = at_a + _PILE, at_a + 2 * _PILE, at_a + 3 * _PILE
-        a, b, c, d = table[at_a], table[at_b], table[at_c], table[at_d]
-        out_a, out_b = _beaten(a, b, c, d), _beaten(b, a, c, d)
-        out_c, out_d = _beaten(c, a, b, d), _beaten(d, a, b, c)
+        at_b = at_a + _PILE
+        at_c = at_a + 2 * _PILE
+        at_d = at_a + 3 * _PILE
+        a = table[at_a]
+        b = table[at_b]
+        c = table[at_c]
+        d = table[at_d]
+        out_a = _beaten(a, b, c, d)
+        out_b = _beaten(b, a, c, d)
+        out_c = _beaten(c, a, b, d)
+        out_d = _beaten(d, a, b, c)
         claim_a = claim(a, table[at_a + LANES], table[at_a + 2 * LANES], (b, c, d), style)
         claim_b = claim(b, table[at_b + LANES], table[at_b + 2 * LANES], (a, c, d), style)
         claim_c = claim(c, table[at_c + LANES], table[at_c + 2 * LANES], (a, b, d), style)
         claim_d = claim(d, table[at_d + LANES], table[at_d + 2 * LANES], (a, b, c), style)
         highest = max(max(claim_a, claim_b), max(claim_c, claim_d))
-        gap_a, gap_b, gap_c, gap_d = a == _NONE, b == _NONE, c == _NONE, d == _NONE
+        gap_a = a == _NONE
+        gap_b = b == _NONE
+        gap_c = c == _NONE
+        gap_d = d == _NONE
         discards = out_a | out_b | out_c | out_d
         moves = (not discards) & (gap_a | gap_b | gap_c | gap_d) & (highest != _NONE)
         go_a = moves & (claim_a == highest)
@@ -93,8 +104,10 @@ def _plan(table: Array, style: Style) -> bool:
         go_c = moves & (claim_c == highest) & (not (go_a | go_b))
         go_d = moves & (not (go_a | go_b | go_c))
         mover = _only_if(go_a, a) | _only_if(go_b, b) | _only_if(go_c, c) | _only_if(go_d, d)
-        table[at_a + _TAKES], table[at_b + _TAKES] = out_a | go_a, out_b | go_b
-        table[at_c + _TAKES], table[at_d + _TAKES] = out_c | go_c, out_d | go_d
+        table[at_a + _TAKES] = out_a | go_a
+        table[at_b + _TAKES] = out_b | go_b
+        table[at_c + _TAKES] = out_c | go_c
+        table[at_d + _TAKES] = out_d | go_d
         table[at_a + _LANDS] = _only_if(gap_a, mover)
         table[at_b + _LANDS] = _only_if(gap_b & (not gap_a), mover)
         table[at_c + _LANDS] = _only_if(gap_c & (not (gap_a | gap_b)), mover)
@@ -112,7 +125,8 @@ def play_out(table: Array, height: int, style: Style) -> None:
             for depth in range(height):
                 cards = rows[depth * LANES :]
                 for lane in range(LANES):
-                    kept, raised = cards[lane], cards[lane + LANES]
+                    kept = cards[lane]
+                    raised = cards[lane + LANES]
                     cards[lane] = raised if rows[lane + _TAKES] else kept
             for lane in range(LANES):
                 rows[lane] |= rows[lane + _LANDS]
@@ -126,7 +140,8 @@ def deal(table: Array, height: int, cards: Array) -> None:
             rows = table[row_at(pile, depth) :]
             for lane in range(LANES):
                 rows[lane + LANES] = rows[lane]
-        top, dealt = table[row_at(pile, 0) :], cards[pile]
+        top = table[row_at(pile, 0) :]
+        dealt = cards[pile]
         for lane in range(LANES):
             top[lane] = dealt[lane]
 
@@ -146,9 +161,11 @@ def count_cards(table: Array, piles: range, height: int, counts: Array) -> None:
 @kernel
 def _play_decks(decks: Decks, codes: Array, any_card_moves: bool, parts: int) -> Array:
     count, size = decks.shape
-    deals, width = (size + PILES - 1) // PILES, PILES // parts
+    deals = (size + PILES - 1) // PILES
+    width = PILES // parts
     left = np.empty((deals, parts, count + LANES), np.uint8)
-    table, stock = new_table(), np.zeros((size, LANES), np.uint8)
+    table = new_table()
+    stock = np.zeros((size, LANES), np.uint8)
     for start in range(0, count, LANES):
         batch = decks[start : start + LANES]
         for lane in range(len(batch)):

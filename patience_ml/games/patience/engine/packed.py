@@ -3,6 +3,7 @@
 A pile can only be some of the cards dealt on it, in order, on at most one card that was moved
 there. So `places` has bit r of a pile set while its card of deal r lies there, and bit 0 while a
 moved card does; `moved` holds that card's code. `grid[16 * pile + r]` is the card dealt to a place.
+A pile is named by its `shift`, 16 * pile, which is also its bottom place.
 """
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from patience_ml._kernels.marks import step
 from patience_ml._kernels.words import as_word, highest_bit, lowest_bit
 from patience_ml._types import Array
-from patience_ml.games.patience.cards import PILES
+from patience_ml.decks.pack import PILES
 
 EACH = 0x0001_0001_0001_0001
 """Multiply by this to repeat a 16-bit pattern for each pile."""
@@ -77,6 +78,17 @@ def beaten_tops(tops: int) -> int:
 
 
 @step
+def first_flagged(flags: int) -> int:
+    """Return the shift of the leftmost pile that has its flag set."""
+    return lowest_bit(flags) - 8
+
+
+@step
+def top_card(tops: int, shift: int) -> int:
+    return tops >> shift & CARD_BITS
+
+
+@step
 def take(grid: Array, places: int, moved: int, tops: int, shift: int) -> Table:
     """Take the top card off the pile at `shift`."""
     places ^= 1 << top_place(places, shift)
@@ -102,7 +114,7 @@ def discard_all(grid: Array, places: int, moved: int, tops: int) -> Table:
     """Make every discard. The order never matters: whatever beats a beater beats its victims too."""
     beaten = beaten_tops(tops)
     while beaten:
-        places, moved, tops = take(grid, places, moved, tops, lowest_bit(beaten) - 8)
+        places, moved, tops = take(grid, places, moved, tops, first_flagged(beaten))
         beaten = beaten_tops(tops)
     return places, moved, tops
 

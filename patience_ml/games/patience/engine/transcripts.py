@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from patience_ml._kernels.marks import inner_kernel, kernel, lazy_kernel, step
-from patience_ml._kernels.words import lowest_bit
+from patience_ml._kernels.words import lowest_bit, without_lowest_bit
 from patience_ml._types import Array, Decks
-from patience_ml.games.patience.cards import CODES, DEALT, DISCARDED, PILES, may_move, rank_of
+from patience_ml.decks.pack import PILES
+from patience_ml.games.patience.cards import CODES, DEALT, DISCARDED, may_move, rank_of
 from patience_ml.games.patience.engine.packed import (
     CARD_BITS,
     GRID_SIZE,
@@ -133,7 +134,7 @@ def _standard_action(table: Table, any_card_moves: bool) -> int:
     for shift in range(0, GRID_SIZE, 16):
         pile = places >> shift & 0xFFFF
         card = tops >> shift & CARD_BITS
-        if pile & pile - 1 and rank_of(card) > rank_of(chosen) and may_move(card, any_card_moves):
+        if without_lowest_bit(pile) and rank_of(card) > rank_of(chosen) and may_move(card, any_card_moves):
             chosen = card
     return chosen << 8 | lowest_bit(gaps) >> 4 if chosen else DEALT
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from patience_ml._errors import DeckError, SettingError
 from patience_ml._types import Array
-from patience_ml.decks.pack import NAMES, Pack
+from patience_ml.decks.pack import NAMES, PILES, Pack
 from patience_ml.decks.piles import read_cards, read_piles
 from patience_ml.games.game import Question
-from patience_ml.games.patience.cards import CODES, PILES
+from patience_ml.games.patience.cards import CODES
 from patience_ml.games.patience.moves import DEAL
 from patience_ml.games.patience.players.policies import careful_ends
 from patience_ml.games.patience.position import PatiencePosition

@@ -8,11 +8,20 @@ import numpy as np
 from patience_ml._kernels.marks import kernel, lazy_kernel, step
 from patience_ml._kernels.words import as_word, highest_bit
 from patience_ml._types import Array
+from patience_ml.decks.pack import PILES
 from patience_ml.decks.shuffle import CHOICES, open_stream, shuffle
-from patience_ml.games.patience.cards import PILES
 from patience_ml.games.patience.engine.lanes import LANES, new_table
 from patience_ml.games.patience.engine.packed import GRID_SIZE, card_at, deal_on, places_of
-from patience_ml.games.patience.engine.turn import MOVED, PLACES, TOPS, list_turn, new_tables, trace
+from patience_ml.games.patience.engine.turn import (
+    MOVED,
+    PASSED_THROUGH,
+    PLACES,
+    TOO_MANY,
+    TOPS,
+    list_turn,
+    new_tables,
+    trace,
+)
 from patience_ml.games.patience.players.keen import DEPTH, roll_out
 from patience_ml.games.patience.rules import Rules
 
@@ -75,13 +84,13 @@ def _list_choices(grid: Array, tables: Array, start: int, rules: Rules) -> tuple
     keys = np.empty(len(tables), np.int64)
     piles = np.empty((len(tables), PILES, DEPTH), np.uint8)
     count = 0
-    for row in range(end if end > 0 else len(tables) - 16):
+    for row in range(len(tables) - 16 if end == TOO_MANY else end):
         rows[count] = row
         keys[count] = _unpack(grid, tables[row], piles[count])
         first = 0
         while keys[first] != keys[count]:
             first += 1
-        count += tables[row, TOPS] >= 0 and first == count
+        count += tables[row, TOPS] != PASSED_THROUGH and first == count
     return rows[:count], piles[:count]
 
 

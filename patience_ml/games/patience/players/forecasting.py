@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from patience_ml._types import Array
+from patience_ml.decks.pack import PILES
 from patience_ml.decks.shuffle import CHOICES, open_stream, raw_draw
 from patience_ml.games.forecast import Forecast, Forecasts
-from patience_ml.games.patience.cards import PILES
 from patience_ml.games.patience.moves import DEAL, PatienceMove, Shift
 from patience_ml.games.patience.players import keen
 from patience_ml.games.patience.players.careful import WORTH

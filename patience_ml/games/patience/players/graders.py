@@ -7,7 +7,7 @@ tries again, and its struggle rates the deal. Their random choices are the same 
 import numpy as np
 
 from patience_ml._kernels.marks import kernel, step
-from patience_ml._kernels.words import count_bits, lowest_bit
+from patience_ml._kernels.words import count_bits, lowest_bit, only_lowest_bit, without_lowest_bit
 from patience_ml._types import Array, Deck
 from patience_ml.decks.shuffle import CHOICES, draw, open_stream
 from patience_ml.games.patience.cards import may_move
@@ -37,7 +37,7 @@ def _any_flag(flags: int, counter: np.uint64) -> tuple[np.uint64, int]:
     """Return the shift of one flagged pile, at random."""
     counter, passed = draw(counter, count_bits(flags))
     for _ in range(passed):
-        flags &= flags - 1
+        flags = without_lowest_bit(flags)
     return counter, lowest_bit(flags) - 8
 
 
@@ -51,7 +51,7 @@ def _movers(grid: Array, table: Table, rules: Rules) -> tuple[int, int, int]:
     helpful = 0
     sources = gaps ^ FLAGS if gaps else 0
     while sources:
-        flag = sources & -sources
+        flag = only_lowest_bit(sources)
         sources ^= flag
         shift = lowest_bit(flag) - 8
         card = tops >> shift & CARD_BITS
@@ -133,7 +133,9 @@ def total_score(deck: Deck, codes: Array, rules: Rules, suits: int, players: int
         score = len(deck)
         back_to = 0
         for _ in range(tries):
-            places, moved, tops = kept[back_to, _PLACES], kept[back_to, _MOVED], kept[back_to, _TOPS]
+            places = kept[back_to, _PLACES]
+            moved = kept[back_to, _MOVED]
+            tops = kept[back_to, _TOPS]
             for deal in range(back_to + 1, deals + 1):
                 table = deal_on(grid, dealt, (places, moved, tops), deal)
                 (places, moved, tops), counter = _play_turn(grid, table, rules, True, counter)

@@ -4,7 +4,7 @@ import numpy as np
 
 from patience_ml._kernels.marks import inner_kernel, kernel_or
 from patience_ml._types import Array
-from patience_ml.games.patience.cards import PILES
+from patience_ml.decks.pack import PILES
 from patience_ml.games.patience.engine import lanes
 from patience_ml.games.patience.engine.lanes import LANES, Style, row_at
 

@@ -7,7 +7,8 @@ from random import Random
 import numpy as np
 
 from patience_ml._types import Array, Decks
-from patience_ml.games.patience.cards import CARD_OF, CODES, PILES, may_move
+from patience_ml.decks.pack import PILES
+from patience_ml.games.patience.cards import CARD_OF, CODES, may_move
 from patience_ml.games.patience.engine import transcripts
 from patience_ml.games.patience.moves import DEAL, Shift
 from patience_ml.games.patience.players.policies import standard_turn

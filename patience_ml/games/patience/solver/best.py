@@ -3,7 +3,7 @@
 import threading
 from typing import NamedTuple
 
-from patience_ml.games.patience.cards import DEALT
+from patience_ml.games.patience.cards import DEALT, NO_GAME
 from patience_ml.games.patience.engine.packed import deals_in
 from patience_ml.games.patience.moves import DEAL, Discard, PatienceMove, Shift, moves_of
 from patience_ml.games.patience.players.policies import play_standard
@@ -14,7 +14,6 @@ from patience_ml.games.solver import Line
 
 _NARROW_BUDGET = 10_000
 _WIDTHS = (16, 64, 256, 1024, 4096)
-_MANY = 99
 
 _local = threading.local()
 
@@ -73,7 +72,7 @@ def _close_in(position: PatiencePosition, budget: int, verdict_only: bool, stage
 
     Sweeps settle open decks. What they leave is mostly lost, and goes to the depth-first search.
     """
-    best = _MANY
+    best = NO_GAME
     bound = 0
     moves: list[PatienceMove] = []
     if stages.depth_first:  # A game under narrower rules is a game under these too.
@@ -81,7 +80,7 @@ def _close_in(position: PatiencePosition, budget: int, verdict_only: bool, stage
         best, _, moves = depth_first(position, narrow, 0, min(budget, _NARROW_BUDGET))
     grid, dealt, start = position.layout()
     skips = [*range(deals_in(dealt) - 1, start - 1, -1), 0] if stages.bounds else []
-    useless = _MANY  # Skipping this many deals, or more, gives no higher bound.
+    useless = deals_in(dealt)  # Skipping this many deals, or more, gives no higher bound.
 
     def is_over() -> bool:
         return best <= bound or budget <= 0 or (verdict_only and bound > 0)

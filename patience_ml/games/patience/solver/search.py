@@ -10,16 +10,31 @@ import numpy as np
 from patience_ml._kernels.marks import inner_kernel, lazy_search, step
 from patience_ml._kernels.words import as_word, count_bits
 from patience_ml._types import Array, Decks
-from patience_ml.games.patience.cards import DEALT
-from patience_ml.games.patience.engine.packed import GRID_SIZE, deal_on, deals_in, lay_out, moved_bits, up_to
+from patience_ml.games.patience.cards import DEALT, NO_GAME
+from patience_ml.games.patience.engine.packed import GRID_SIZE, Table, deal_on, deals_in, lay_out, moved_bits, up_to
 from patience_ml.games.patience.engine.transcripts import ACTIONS, MOST_ACTIONS, Transcripts, is_shift, write
-from patience_ml.games.patience.engine.turn import MOVED, PLACES, TOPS, list_turn, new_tables, trace
+from patience_ml.games.patience.engine.turn import (
+    MOVED,
+    PASSED_THROUGH,
+    PLACES,
+    TOO_MANY,
+    TOPS,
+    list_turn,
+    new_tables,
+    table_at,
+    trace,
+)
 from patience_ml.games.patience.rules import Rules
 
-# Columns of Workspace.frames and .memory.
+# A frame is one deal of the line that is being tried. Its turn's tables are the rows from FIRST to END,
+# and those before CURRENT are still to be tried. So far they have SEEN some places, and left at best FEWEST cards.
+# The last three columns are of the table that it was dealt on.
 FIRST, END, CURRENT, SEEN, FEWEST, ENTRY_PLACES, ENTRY_MOVED, BUCKET = range(8)
+# The memory of a finished frame: the places that it saw, what lay on them, and how many cards the table then
+# gained by the end. Last come its deal, and the next entry in its bucket.
 M_SEEN, M_PLACES, M_MOVED, M_GAIN, M_DEAL, M_NEXT = range(6)
-_MANY = 99
+_MADE, _OLDEST = range(2)
+_UNKNOWN = -1
 _FEW_NODES = 20_000  # About two seconds in the interpreter.
 _MOST_TABLES = 1 << 18
 _MOST_LOOKS = 96  # Past this, looking further back costs more than searching again.
@@ -41,7 +56,7 @@ class Workspace(NamedTuple):
     frames: Array  # For each deal, where its tables are and how far the search has got.
     memory: Array  # A row for each finished search.
     buckets: Array  # For each hash, the newest entry of the memory.
-    entries: Array  # How many have been made, and the first that belongs to this deck.
+    entries: Array  # How many have been _MADE, and the _OLDEST that still counts.
     actions: Array  # The game that `solve` found.
 
 
@@ -60,12 +75,14 @@ def new_workspace(entries: int = 1 << 16) -> Workspace:
 
 @step
 def _recall(space: Workspace, bucket: int, deal: int, places: int, moved: int) -> int:
-    """Find a finished search that saw only cards which lie the same way here, or return -1.
+    """Return the row of a finished search that saw only cards which lie the same way here, or _UNKNOWN.
 
     Cards that no line of play uncovered cannot have changed what it did, so its gain holds.
     """
-    memory, oldest = space.memory, space.entries[1]
-    entry, before = space.buckets[np.uint64(bucket)], -1
+    memory = space.memory
+    oldest = space.entries[_OLDEST]
+    entry = space.buckets[np.uint64(bucket)]
+    before = _UNKNOWN
     for _ in range(_MOST_LOOKS):
         if entry < oldest:
             break
@@ -73,26 +90,59 @@ def _recall(space: Workspace, bucket: int, deal: int, places: int, moved: int) -
         seen = memory[row, M_SEEN]
         same = (places & seen == memory[row, M_PLACES]) & (moved & moved_bits(seen) == memory[row, M_MOVED])
         if same & (memory[row, M_DEAL] == deal):
-            if before >= 0:  # To the front, as the next table is likely to want it too.
-                memory[before, M_NEXT], memory[row, M_NEXT] = memory[row, M_NEXT], space.buckets[bucket]
+            if before != _UNKNOWN:  # To the front, as the next table is likely to want it too.
+                memory[before, M_NEXT] = memory[row, M_NEXT]
+                memory[row, M_NEXT] = space.buckets[bucket]
                 space.buckets[bucket] = entry
             return int(entry - oldest)
-        entry, before = memory[row, M_NEXT], entry - oldest
-    return -1
+        before = entry - oldest
+        entry = memory[row, M_NEXT]
+    return _UNKNOWN
 
 
 @step
-def _remember(space: Workspace, deal: int, seen: int, gain: int) -> None:
-    memory, frame = space.memory, space.frames[deal]
-    row = space.entries[0] - space.entries[1]
-    if row == len(memory):  # Full: start afresh, as recent positions are the likeliest to recur.
-        space.entries[1], row = space.entries[0], 0
-    memory[row, M_SEEN], memory[row, M_GAIN], memory[row, M_DEAL] = seen, gain, deal
+def _remember(space: Workspace, deal: int, seen: int) -> None:
+    memory = space.memory
+    frame = space.frames[deal]
+    if space.entries[_MADE] - space.entries[_OLDEST] == len(memory):
+        forget(space)  # It is full, and recent positions are the likeliest to recur.
+    row = space.entries[_MADE] - space.entries[_OLDEST]
+    memory[row, M_SEEN] = seen
     memory[row, M_PLACES] = frame[ENTRY_PLACES] & seen
     memory[row, M_MOVED] = frame[ENTRY_MOVED] & moved_bits(seen)
+    memory[row, M_GAIN] = frame[FEWEST] - count_bits(frame[ENTRY_PLACES])
+    memory[row, M_DEAL] = deal
     memory[row, M_NEXT] = space.buckets[frame[BUCKET]]
-    space.buckets[frame[BUCKET]] = space.entries[0]
-    space.entries[0] += 1
+    space.buckets[frame[BUCKET]] = space.entries[_MADE]
+    space.entries[_MADE] += 1
+
+
+@step
+def _close_frame(space: Workspace, deal: int, remember: bool) -> None:
+    """Hand what a deal's search found to the deal before."""
+    frames = space.frames
+    seen = frames[deal, SEEN] & up_to(deal - 1)  # This deal's cards, and later ones, are the same for every table.
+    if remember:
+        _remember(space, deal, seen)
+    frames[deal - 1, SEEN] |= seen
+    frames[deal - 1, FEWEST] = min(frames[deal - 1, FEWEST], frames[deal, FEWEST])
+
+
+@step
+def _open_frame(space: Workspace, dealt: int, deal: int, table: Table, rules: Rules, shortcuts: bool) -> int:
+    """Make a deal on a table, and list its turn. Return the number of tables, or TOO_MANY."""
+    first = space.frames[deal - 1, END]
+    end, seen = list_turn(space.grid, space.tables, rules, shortcuts, first, deal_on(space.grid, dealt, table, deal))
+    places, moved, _ = table
+    frame = space.frames[deal]
+    frame[FIRST] = first
+    frame[END] = end
+    frame[CURRENT] = end
+    frame[SEEN] = seen
+    frame[FEWEST] = NO_GAME
+    frame[ENTRY_PLACES] = places
+    frame[ENTRY_MOVED] = moved
+    return TOO_MANY if end == TOO_MANY else end - first
 
 
 @inner_kernel
@@ -104,55 +154,58 @@ def search(
     Play begins with the cards of deal `start` just put down. The search stops at a game that leaves
     `goal` cards, and that game is then on the frames.
     """
-    grid, tables, frames = space.grid, space.tables, space.frames
-    deals, best, nodes, deal = deals_in(dealt), _MANY, 0, start - 1
+    frames = space.frames
+    last_deal = deals_in(dealt)
     # Once no deal can cover a card, holding one back or moving a lone one gains nothing.
     last_rules = Rules(rules.any_card_moves, False, True)
-    tables[0, PLACES], tables[0, MOVED], tables[0, TOPS] = dealt & up_to(deal), 0, 0
-    frames[deal, FIRST], frames[deal, END], frames[deal, CURRENT] = 0, 1, 1
+    # The first frame has one table: the cards that lie beneath deal `start`.
+    deal = start - 1
+    space.tables[0, PLACES] = dealt & up_to(deal)
+    space.tables[0, MOVED] = 0
+    space.tables[0, TOPS] = 0
+    frames[deal, FIRST] = 0
+    frames[deal, END] = 1
+    frames[deal, CURRENT] = 1
+    best = NO_GAME
+    nodes = 0
     while True:
         frame = frames[deal]
-        if frame[CURRENT] == frame[FIRST]:
+        if frame[CURRENT] == frame[FIRST]:  # Every table of this turn has been tried.
             if deal < start:
                 return best, nodes
-            seen = frame[SEEN] & up_to(deal - 1)
-            if pruning.remember:
-                _remember(space, deal, seen, frame[FEWEST] - count_bits(frame[ENTRY_PLACES]))
+            _close_frame(space, deal, pruning.remember)
             deal -= 1
-            frames[deal, SEEN] |= seen
-            frames[deal, FEWEST] = min(frames[deal, FEWEST], frame[FEWEST])
             continue
         frame[CURRENT] -= 1  # Last first: tables with more moves behind them win more often.
-        row = np.uint64(frame[CURRENT])
-        places, moved, tops = tables[row, PLACES], tables[row, MOVED], tables[row, TOPS]
-        if tops < 0:  # A shortcut leads on from it.
+        table = table_at(space.tables, frame[CURRENT])
+        places, moved, tops = table
+        if tops == PASSED_THROUGH:
             continue
         left = count_bits(places)
-        if deal == deals:
-            best, frame[FEWEST] = min(best, left), min(frame[FEWEST], left)
+        if deal == last_deal:
+            best = min(best, left)
+            frame[FEWEST] = min(frame[FEWEST], left)
             if left <= goal:
                 return left, nodes
             continue
-        bucket = as_word((tops * 16 + deal) * 0x1E3779B97F4A7C15) >> 40 & len(space.buckets) - 1
+        bucket = as_word((tops * 16 + deal) * 0x1E3779B97F4A7C15) >> 40 & len(space.buckets) - 1  # A hash of the tops.
         known = _recall(space, bucket, deal + 1, places, moved)
-        if known >= 0 and left + space.memory[known, M_GAIN] > goal:
+        # A game that reaches the goal is searched again, so that its moves are on the frames.
+        if known != _UNKNOWN and left + space.memory[known, M_GAIN] > goal:
             left += space.memory[known, M_GAIN]
-            best, frame[FEWEST] = min(best, left), min(frame[FEWEST], left)
+            best = min(best, left)
+            frame[FEWEST] = min(frame[FEWEST], left)
             frame[SEEN] |= space.memory[known, M_SEEN]
             continue
-        if nodes > budget and best < _MANY:
+        if nodes > budget and best != NO_GAME:
             return best, nodes
         deal += 1
-        first, frame = frame[END], frames[deal]
-        table = deal_on(grid, dealt, (places, moved, tops), deal)
-        now = last_rules if deal == deals and pruning.last_turn else rules
-        end, seen = list_turn(grid, tables, now, pruning.shortcuts, first, table)
-        if end < 0:
+        frames[deal, BUCKET] = bucket
+        turn_rules = last_rules if deal == last_deal and pruning.last_turn else rules
+        listed = _open_frame(space, dealt, deal, table, turn_rules, pruning.shortcuts)
+        if listed == TOO_MANY:
             return best, budget + 1
-        nodes += end - first
-        frame[FIRST], frame[END], frame[CURRENT] = first, end, end
-        frame[SEEN], frame[FEWEST] = seen, _MANY
-        frame[ENTRY_PLACES], frame[ENTRY_MOVED], frame[BUCKET] = places, moved, bucket
+        nodes += listed
 
 
 def _is_proven(found: tuple[Any, ...]) -> bool:
@@ -162,8 +215,8 @@ def _is_proven(found: tuple[Any, ...]) -> bool:
 
 @step
 def forget(space: Workspace) -> None:
-    """Start a new deck. Older entries are told by their numbers, so nothing needs clearing."""
-    space.entries[1] = space.entries[0]
+    """Empty the memory. Older entries are told by their numbers, so nothing needs clearing."""
+    space.entries[_OLDEST] = space.entries[_MADE]
 
 
 @lazy_search(_FEW_NODES, _is_proven)
@@ -171,7 +224,8 @@ def fewest_left(
     space: Workspace, decks: Decks, codes: Array, rules: Rules, pruning: SearchPruning, suits: int, budget: int
 ) -> tuple[Array, Array]:
     """Return for each deck the fewest cards left that were found, and whether that is proven."""
-    left, proven = np.empty(len(decks), np.int8), np.empty(len(decks), np.bool_)
+    left = np.empty(len(decks), np.int8)
+    proven = np.empty(len(decks), np.bool_)
     for row in range(len(decks)):
         forget(space)
         dealt = lay_out(decks[row], codes, space.grid)
@@ -190,10 +244,10 @@ def solve(
     """
     forget(space)
     left, nodes = search(space, dealt, start, rules, pruning, goal, budget)
-    if goal < left < _MANY:  # Go straight back to that game, past all that is remembered as worse.
+    if goal < left < NO_GAME:  # Go straight back to that game, past all that is remembered as worse.
         search(space, dealt, start, rules, pruning, left, 1 << 62)
     count = 0
-    if left < _MANY:
+    if left < NO_GAME:
         for deal in range(start, deals_in(dealt) + 1):
             count = trace(space.tables, space.frames[deal, CURRENT], space.actions, count)
     return left, nodes <= budget or left == goal, count

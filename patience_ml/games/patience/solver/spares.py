@@ -14,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from patience_ml._kernels.marks import inner_kernel, kernel, step
-from patience_ml._kernels.words import count_bits, lowest_bit
+from patience_ml._kernels.words import count_bits, lowest_bit, only_lowest_bit, without_lowest_bit
 from patience_ml._types import Array
-from patience_ml.games.patience.cards import ACE, DEALT, beats, may_move, rank_of
+from patience_ml.decks.pack import ACE
+from patience_ml.games.patience.cards import DEALT, NO_GAME, action_of, beats, may_move, rank_of
 from patience_ml.games.patience.engine.packed import (
     EACH,
     GRID_SIZE,
@@ -24,13 +25,18 @@ from patience_ml.games.patience.engine.packed import (
     card_at,
     deals_in,
     moved_bits,
+    places_of,
     top_place,
     up_to,
 )
 
-# Rows of Sweep.kept and columns of Sweep.waiting.
+# Rows of Sweep.kept and columns of Sweep.waiting. A table is the PLACES that hold a card, those of them
+# whose card is REAL and so no spare, and the MOVED cards. It came from its PARENT by a MOVE.
 PLACES, REAL, MOVED, PARENT, MOVE, NEXT = range(6)
 NO_MOVE = 0
+# Sweep.tally: how many tables wait, the best priority among them, and whether any table was dropped.
+_WAITING, _BEST_PRIORITY, _OVERFLOWED = range(3)
+_ACES = EACH << ACE
 
 _SPARE_STEPS = 32
 _PRIORITIES = 64 * _SPARE_STEPS
@@ -65,11 +71,11 @@ class Sweep(NamedTuple):
     """The memory of one sweep."""
 
     grid: Array
-    kept: Array
-    waiting: Array
+    kept: Array  # The tables that have been played on from, deal after deal.
+    waiting: Array  # This deal's tables, until they are kept or dropped.
     queues: Array  # For each priority, the newest waiting table.
-    stock: Array  # For each suit, a bit for each rank that is still to be dealt.
-    tally: Array  # Waiting tables; the best priority among them; whether any was dropped.
+    stock: Array  # One word: the set of the cards that are still to be dealt.
+    tally: Array
 
 
 def new_sweep(grid: Array, width: int) -> Sweep:
@@ -86,7 +92,7 @@ def new_sweep(grid: Array, width: int) -> Sweep:
 
 @step
 def bit_of(card: int) -> int:
-    """Give each suit 16 bits, and each rank one of them."""
+    """Return a card as a set of cards, in which each suit has 16 bits and each rank one of them."""
     return 1 << (((card >> 5) - 1) * 16 + rank_of(card))
 
 
@@ -96,62 +102,95 @@ def real_cards(grid: Array, real: int, moved: int) -> int:
     cards = 0
     while real:
         cards |= bit_of(card_at(grid, moved, lowest_bit(real)))
-        real &= real - 1
+        real = without_lowest_bit(real)
     return cards
 
 
 @step
-def _score(cards: int) -> int:
-    return count_bits(cards & ~(EACH << ACE))
+def _holds(places: int, place: int) -> int:
+    return places >> place & 1
 
 
 @step
-def _dig(places: int, place: int) -> int:
-    """Let the spares above a place vanish."""
-    return places & ~((PILE_BITS >> (place & 15) & ~1) << place)
+def _above(place: int) -> int:
+    """Return the places above one in its pile. In a set of cards, those are the higher cards of its suit."""
+    to_the_top = PILE_BITS >> (place % 16)
+    return (to_the_top & ~1) << place
+
+
+@step
+def _spare_the_beaten(grid: Array, places: int, real: int, moved: int) -> int:
+    """Return `real` without the top cards that a real top card beats. They lose nothing by becoming spares."""
+    real_tops = 0
+    for shift in range(0, GRID_SIZE, 16):
+        place = top_place(places, shift)
+        if _holds(real, place):
+            real_tops |= bit_of(card_at(grid, moved, place))
+    for shift in range(0, GRID_SIZE, 16):
+        place = top_place(places, shift)
+        if _holds(real, place):
+            higher_cards = _above(lowest_bit(bit_of(card_at(grid, moved, place))))
+            if real_tops & higher_cards:
+                real ^= 1 << place
+    return real
+
+
+@step
+def _without_bottom_spares(places: int, real: int) -> int:
+    """Drop the spares that have no real card under them."""
+    for shift in range(0, GRID_SIZE, 16):
+        below_the_lowest_real = only_lowest_bit(places_of(real, shift)) - 1  # All places, if there is none.
+        places &= ~places_of(below_the_lowest_real, shift)
+    return places
+
+
+@step
+def _without_idle_spares(grid: Array, places: int, real: int, moved: int, victims: int) -> int:
+    """Drop the spares that are lower than all the `victims` of their suit, and so have nothing to beat."""
+    # Taking 1 from each suit sets the bits below its lowest card. The Aces stop it borrowing from the next suit.
+    victims |= _ACES
+    idle = (victims - EACH) & ~victims
+    spares = places & ~real
+    while spares:
+        if idle & bit_of(card_at(grid, moved, lowest_bit(spares))):
+            places ^= only_lowest_bit(spares)
+        spares = without_lowest_bit(spares)
+    return places
+
+
+@step
+def _priority(cards: int, spares: int) -> int:
+    """Lower goes first: tables with a lower score, and among those, tables with more spares."""
+    score = count_bits(cards & ~_ACES)
+    return score * _SPARE_STEPS + max(0, _SPARE_STEPS - 1 - count_bits(spares))
 
 
 @inner_kernel
 def _offer(sweep: Sweep, mode: Mode, table: tuple[int, int, int], parent: int, move: int) -> None:
-    """Queue a table, once it has taken what comes free."""
-    grid, (places, real, moved) = sweep.grid, table
+    """Put a table into its simplest form, and then into the queue of its priority, unless there is no room."""
+    places, real, moved = table
     moved &= moved_bits(places)
-    # A top card that a real top card beats loses nothing by becoming a spare.
-    tops = 0
-    for shift in range(0, GRID_SIZE, 16):
-        place = top_place(places, shift)
-        if real >> place & 1:
-            tops |= bit_of(card_at(grid, moved, place))
-    for shift in range(0, GRID_SIZE, 16):
-        place = top_place(places, shift)
-        if real >> place & 1:
-            bit = bit_of(card_at(grid, moved, place))
-            if tops & -2 * bit & PILE_BITS << (lowest_bit(bit) & 48):
-                real ^= 1 << place
-    cards = real_cards(grid, real, moved)
-    if mode.recall:  # Spares with nothing real under them can be recalled as well as kept.
-        for shift in range(0, GRID_SIZE, 16):
-            pile = real & PILE_BITS << shift
-            places &= ~(((pile & -pile) - 1) & PILE_BITS << shift)
+    real = _spare_the_beaten(sweep.grid, places, real, moved)
+    cards = real_cards(sweep.grid, real, moved)
+    if mode.recall:  # Those can be recalled as well as kept.
+        places = _without_bottom_spares(places, real)
     if mode.pruning.drop_idle:
-        # A spare below every real or undealt card of its suit has nothing to beat.
-        victims = cards | sweep.stock[0] | EACH << ACE
-        idle, spares = (victims - EACH) & ~victims, places & ~real
-        while spares:
-            card = card_at(grid, moved, lowest_bit(spares))
-            if idle & bit_of(card):
-                places ^= spares & -spares
-            spares &= spares - 1
-    index = sweep.tally[0]
+        places = _without_idle_spares(sweep.grid, places, real, moved, cards | sweep.stock[0])
+    index = sweep.tally[_WAITING]
     if index == len(sweep.waiting):
-        sweep.tally[2] = True
+        sweep.tally[_OVERFLOWED] = True
         return
-    priority = _score(cards) * _SPARE_STEPS + max(0, _SPARE_STEPS - 1 - count_bits(places & ~real))
+    priority = _priority(cards, places & ~real)
     row = sweep.waiting[index]
-    row[PLACES], row[REAL], row[MOVED] = places, real, moved & moved_bits(places)
-    row[PARENT], row[MOVE], row[NEXT] = parent, move, sweep.queues[priority]
+    row[PLACES] = places
+    row[REAL] = real
+    row[MOVED] = moved & moved_bits(places)
+    row[PARENT] = parent
+    row[MOVE] = move
+    row[NEXT] = sweep.queues[priority]
     sweep.queues[priority] = index
-    sweep.tally[0], sweep.tally[1] = index + 1, min(sweep.tally[1], priority)
+    sweep.tally[_WAITING] = index + 1
+    sweep.tally[_BEST_PRIORITY] = min(sweep.tally[_BEST_PRIORITY], priority)
 
 
 @step
@@ -159,54 +198,58 @@ def _within_reach(places: int, real: int) -> int:
     """Return the places that only spares cover."""
     reach = 0
     for shift in range(0, GRID_SIZE, 16):
-        floor = top_place(real, shift)
-        reach |= places & (PILE_BITS >> (floor & 15)) << floor
+        highest_real = top_place(real, shift)
+        reach |= places & (1 << highest_real | _above(highest_real))
     return reach
 
 
 @inner_kernel
 def _expand(sweep: Sweep, mode: Mode, index: int) -> None:
     """Queue every discard and move. Spares vanish only as far as the action needs them to."""
-    grid, kept = sweep.grid, sweep.kept
-    places, real, moved = kept[PLACES, index], kept[REAL, index], kept[MOVED, index]
+    places = sweep.kept[PLACES, index]
+    real = sweep.kept[REAL, index]
+    moved = sweep.kept[MOVED, index]
     reach = _within_reach(places, real)
     while reach:
         place = lowest_bit(reach)
-        reach &= reach - 1
-        card, dug = card_at(grid, moved, place), _dig(places, place)
+        reach = without_lowest_bit(reach)
+        card = card_at(sweep.grid, moved, place)
+        is_real = _holds(real, place)
+        uncovered = places & ~_above(place)
         for shift in range(0, GRID_SIZE, 16):
-            if shift == place & 48:
+            if shift // 16 == place // 16:
                 continue
-            if not real >> shift & PILE_BITS:
-                spare = not real >> place & 1
-                if may_move(card, mode.any_card_moves) and not (spare and mode.recall):
-                    after = dug & ~(1 << place | PILE_BITS << shift)
-                    after_real = real & after | (real >> place & 1) << shift
-                    table = after | 1 << shift, after_real, moved & moved_bits(after) | card << shift
-                    _offer(sweep, mode, table, index, card << 8 | shift >> 4)
-                continue
-            target = top_place(real, shift)
-            victim = card_at(grid, moved, target)
-            if beats(card, victim) or card == victim:
-                table = _dig(dug, target), real & ~(1 << target) | 1 << place, moved
-                _offer(sweep, mode, table, index, NO_MOVE)
+            if places_of(real, shift):  # The card may beat this pile's highest real card, and is then real itself.
+                target = top_place(real, shift)
+                victim = card_at(sweep.grid, moved, target)
+                if beats(card, victim) or card == victim:
+                    table = uncovered & ~_above(target), real & ~(1 << target) | 1 << place, moved
+                    _offer(sweep, mode, table, index, NO_MOVE)
+            elif may_move(card, mode.any_card_moves) and (is_real or not mode.recall):  # A pile of spares is a gap.
+                rest = uncovered & ~(1 << place) & ~(PILE_BITS << shift)
+                table = rest | 1 << shift, real & rest | is_real << shift, moved & moved_bits(rest) | card << shift
+                _offer(sweep, mode, table, index, action_of(card, shift // 16))
 
 
 @inner_kernel
 def _expand_recalls(sweep: Sweep, mode: Mode, index: int, pack: int, runs: int) -> None:
     """Queue every discard by a recalled card. Recalling one any earlier than that gains nothing."""
-    grid, kept = sweep.grid, sweep.kept
-    places, real, moved = kept[PLACES, index], kept[REAL, index], kept[MOVED, index]
-    discarded = runs | pack & ~sweep.stock[0] & ~real_cards(grid, real, moved)
+    places = sweep.kept[PLACES, index]
+    real = sweep.kept[REAL, index]
+    moved = sweep.kept[MOVED, index]
+    discarded = runs | pack & ~sweep.stock[0] & ~real_cards(sweep.grid, real, moved)
     for gap in range(0, GRID_SIZE, 16):
-        if real >> gap & PILE_BITS:
+        if places_of(real, gap):
             continue
         for shift in range(0, GRID_SIZE, 16):
             target = top_place(real, shift)
-            victim = card_at(grid, moved, target)
-            for card in range(victim + 1, victim + ACE - rank_of(victim) + 1 if victim else 0):
+            victim = card_at(sweep.grid, moved, target)
+            if not victim:
+                continue
+            its_ace = victim + ACE - rank_of(victim)
+            for card in range(victim + 1, its_ace + 1):
                 if discarded & bit_of(card):
-                    table = _dig(places, target) | 1 << gap, real & ~(1 << target) | 1 << gap, moved | card << gap
+                    table = places & ~_above(target) | 1 << gap, real & ~(1 << target) | 1 << gap, moved | card << gap
                     _offer(sweep, mode, table, index, NO_MOVE)
 
 
@@ -214,10 +257,14 @@ def _expand_recalls(sweep: Sweep, mode: Mode, index: int, pack: int, runs: int) 
 def _is_covered(kept: Array, first: int, end: int, table: tuple[int, int, int], dominance: bool) -> bool:
     """Tell whether a kept table can do all that this one can: its cards, with more of them spare."""
     places, real, moved = table
-    bits, strict = moved_bits(places), 0 if dominance else -1
+    bits = moved_bits(places)
+    strict = 0 if dominance else -1  # With all its bits set, only an equal table will do.
     for stop in range(end, first, -_BLOCK):  # In blocks, so that the inner loop has no exit.
-        start, found = max(first, stop - _BLOCK), 0
-        all_places, all_real, all_moved = kept[PLACES, start:stop], kept[REAL, start:stop], kept[MOVED, start:stop]
+        start = max(first, stop - _BLOCK)
+        all_places = kept[PLACES, start:stop]
+        all_real = kept[REAL, start:stop]
+        all_moved = kept[MOVED, start:stop]
+        found = 0
         for other in range(stop - start):
             lacks = (all_places[other] ^ places) & (places | strict)
             burdens = (all_real[other] ^ real) & (~real | strict)
@@ -234,28 +281,41 @@ def run_sweep(sweep: Sweep, dealt: int, start: int, mode: Mode, goal: int, budge
     Play begins with the cards of deal `start` just put down. It stops early, incomplete, at a score
     of `goal` or past its budget.
     """
-    grid, kept, waiting, tally = sweep.grid, sweep.kept, sweep.waiting, sweep.tally
-    width, deals = (kept.shape[1] - 1) // 13, deals_in(dealt)
+    grid = sweep.grid
+    kept = sweep.kept
+    waiting = sweep.waiting
+    tally = sweep.tally
+    width = (kept.shape[1] - 1) // 13
+    deals = deals_in(dealt)
     skipped = real_cards(grid, dealt & up_to(mode.skip), 0)
     pack = real_cards(grid, dealt, 0) & ~skipped
     runs = skipped & ~(skipped >> 1)  # The highest card of each, so that an Ace stays an Ace.
     beneath = 0 if mode.skip else dealt & up_to(start - 1)
-    kept[PLACES, 0], kept[REAL, 0], kept[MOVED, 0], kept[PARENT, 0] = beneath, beneath, 0, -1
-    first, end, nodes, best, winner = 0, 1, 0, 99, 0
-    tally[2] = False
+    kept[PLACES, 0] = beneath
+    kept[REAL, 0] = beneath
+    kept[MOVED, 0] = 0
+    kept[PARENT, 0] = -1
+    first = 0
+    end = 1
+    nodes = 0
+    best = NO_GAME
+    winner = 0
+    tally[_OVERFLOWED] = False
     for deal in range(max(start, mode.skip + 1), deals + 1):
         sweep.stock[0] = real_cards(grid, dealt & ~up_to(deal), 0)
         for priority in range(_PRIORITIES):
             sweep.queues[priority] = -1
-        tally[0], tally[1], new = 0, _PRIORITIES, dealt & EACH << deal
+        tally[_WAITING] = 0
+        tally[_BEST_PRIORITY] = _PRIORITIES
+        new = dealt & EACH << deal
         for index in range(end - 1, first - 1, -1):
             table = kept[PLACES, index] | new, kept[REAL, index] | new, kept[MOVED, index]
             _offer(sweep, mode, table, index, DEALT)
         first = end
-        while tally[1] < _PRIORITIES:
-            priority = tally[1]
+        while tally[_BEST_PRIORITY] < _PRIORITIES:
+            priority = tally[_BEST_PRIORITY]
             if sweep.queues[priority] < 0:
-                tally[1] += 1
+                tally[_BEST_PRIORITY] += 1
                 continue
             row = waiting[sweep.queues[priority]]
             sweep.queues[priority] = row[NEXT]
@@ -265,18 +325,19 @@ def run_sweep(sweep: Sweep, dealt: int, start: int, mode: Mode, goal: int, budge
             if _is_covered(kept, first, end, (row[PLACES], row[REAL], row[MOVED]), mode.pruning.dominance):
                 continue
             if end - first == width:
-                tally[2] = True
+                tally[_OVERFLOWED] = True
                 break
-            for field in range(5):
+            for field in range(NEXT):
                 kept[field, end] = row[field]
             if deal == deals and priority // _SPARE_STEPS < best:
-                best, winner = priority // _SPARE_STEPS, end
+                best = priority // _SPARE_STEPS
+                winner = end
                 if best <= goal:
                     return best, winner, False, nodes
             _expand(sweep, mode, end)
             if mode.recall:
                 _expand_recalls(sweep, mode, end, pack, runs)
             end += 1
-        if mode.recall and tally[2]:
+        if mode.recall and tally[_OVERFLOWED]:
             break  # An incomplete bound is worth nothing.
-    return best, winner, not tally[2], nodes
+    return best, winner, not tally[_OVERFLOWED], nodes
