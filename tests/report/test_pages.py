@@ -49,11 +49,12 @@ def test_the_tutorial_runs_in_a_kernel_and_is_stored_with_its_outputs():
     notebook = nbformat.read(HERE.parent / "docs" / "tutorial.ipynb", as_version=4)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert all(cell.outputs for cell in cells)
-    stored_rules = cells[-1].outputs[0].text
+    stored_rules = cells[-2].outputs[0].text
     NotebookClient(notebook, timeout=900).execute()
-    *drawing, house_rule = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    *drawing, house_rule, wins = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert house_rule.outputs[0].text == stored_rules
     assert "a lower card of its colour" in stored_rules
+    assert "of 2,000 new decks" in wins.outputs[0].text
     for cell in drawing:
         assert any("image/png" in output.get("data", {}) for output in cell.outputs), cell.source
         assert "Warning" not in "".join(output.get("text", "") for output in cell.outputs)
