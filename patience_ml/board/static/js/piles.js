@@ -4,7 +4,8 @@ import { act } from "./actions.js";
 import { cardButton, inline } from "./cards.js";
 import { h, redraw } from "./dom.js";
 
-const AIM = "The score is the cards on the table, minus 4. Lower is better: end with only the four Aces to win.";
+const AIM =
+  "The score is the cards on the table minus 4, and counts at the end. Lower is better: 0, only the Aces, wins.";
 const DISCARD = "Discard a top card when another top card of its suit is higher. Aces are high.";
 
 let chosen = null; // A card that waits for its gap, or a gap that waits for its card: { table, pile }.

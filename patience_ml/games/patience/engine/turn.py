@@ -25,7 +25,7 @@ PLACES, MOVED, TOPS, PARENT, ACTION, _HASH, _NEXT, _HEAD = range(8)
 PASSED_THROUGH = -1
 """In place of a table's tops: a shortcut leads on from it, so it need not be dealt on."""
 TOO_MANY = -1
-_MOST_MOVES = 16
+_MOST_MOVES = 16  # More than one table can lead to.
 
 
 def new_tables(rows: int) -> Array:
@@ -138,7 +138,8 @@ def list_turn(grid: Array, tables: Array, rules: Rules, shortcuts: bool, first: 
     """List, from row `first` on, every table that a turn can reach from the one just dealt.
 
     The list is its own queue: each table in turn adds those one move away. Return the list's end, or
-    TOO_MANY, and the places whose cards the turn has seen. `shortcuts` allows the two pruning rules.
+    TOO_MANY, and the places whose cards the turn has seen. `shortcuts` allows the discard of a 2 below,
+    and the peeling in `_add_shifts`.
     """
     end = _add(grid, tables, rules, first, first, table, -1, DEALT)
     seen = 0
@@ -150,7 +151,8 @@ def list_turn(grid: Array, tables: Array, rules: Rules, shortcuts: bool, first: 
         seen |= _top_and_above(places)
         discards = 0 if rules.compulsory_discards else beaten_tops(tops)  # `_add` makes the compulsory ones.
         beaten_twos = discards & _twos(tops) if shortcuts and rules.lone_moves else 0
-        if beaten_twos:  # A 2 has nothing to beat, so holding it back gains nothing. Try nothing else.
+        # A 2 has nothing to beat, and where lone cards may move no card needs it underneath. Try nothing else.
+        if beaten_twos:
             discards = only_lowest_bit(beaten_twos)
             tables[index, TOPS] = PASSED_THROUGH
         else:

@@ -157,7 +157,7 @@ def search(
     frames = space.frames
     last_deal = deals_in(dealt)
     # Once no deal can cover a card, holding one back or moving a lone one gains nothing.
-    last_rules = Rules(rules.any_card_moves, False, True)
+    last_rules = Rules(rules.any_card_moves, lone_moves=False, compulsory_discards=True)
     # The first frame has one table: the cards that lie beneath deal `start`.
     deal = start - 1
     space.tables[0, PLACES] = dealt & up_to(deal)
@@ -188,7 +188,8 @@ def search(
             if left <= goal:
                 return left, nodes
             continue
-        bucket = as_word((tops * 16 + deal) * 0x1E3779B97F4A7C15) >> 40 & len(space.buckets) - 1  # A hash of the tops.
+        hashed = as_word((tops * 16 + deal) * 0x1E3779B97F4A7C15) >> 40
+        bucket = hashed & (len(space.buckets) - 1)
         known = _recall(space, bucket, deal + 1, places, moved)
         # A game that reaches the goal is searched again, so that its moves are on the frames.
         if known != _UNKNOWN and left + space.memory[known, M_GAIN] > goal:
@@ -203,7 +204,7 @@ def search(
         frames[deal, BUCKET] = bucket
         turn_rules = last_rules if deal == last_deal and pruning.last_turn else rules
         listed = _open_frame(space, dealt, deal, table, turn_rules, pruning.shortcuts)
-        if listed == TOO_MANY:
+        if listed == TOO_MANY:  # Running out of room counts as running out of nodes.
             return best, budget + 1
         nodes += listed
 

@@ -172,7 +172,7 @@ def _offer(sweep: Sweep, mode: Mode, table: tuple[int, int, int], parent: int, m
     moved &= moved_bits(places)
     real = _spare_the_beaten(sweep.grid, places, real, moved)
     cards = real_cards(sweep.grid, real, moved)
-    if mode.recall:  # Those can be recalled as well as kept.
+    if mode.recall:  # A spare at the bottom of a pile can be recalled just as well as kept.
         places = _without_bottom_spares(places, real)
     if mode.pruning.drop_idle:
         places = _without_idle_spares(sweep.grid, places, real, moved, cards | sweep.stock[0])
@@ -184,7 +184,7 @@ def _offer(sweep: Sweep, mode: Mode, table: tuple[int, int, int], parent: int, m
     row = sweep.waiting[index]
     row[PLACES] = places
     row[REAL] = real
-    row[MOVED] = moved & moved_bits(places)
+    row[MOVED] = moved & moved_bits(places)  # A dropped spare may have been a moved card.
     row[PARENT] = parent
     row[MOVE] = move
     row[NEXT] = sweep.queues[priority]
