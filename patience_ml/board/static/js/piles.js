@@ -5,7 +5,7 @@ import { cardButton, inline } from "./cards.js";
 import { h, redraw } from "./dom.js";
 
 const AIM =
-  "The score is the cards on the table minus 4, and counts at the end. Lower is better: 0, only the Aces, wins.";
+  "The score is the cards on the table minus 4, and counts at the end. Lower is better: leave only the Aces to win.";
 const DISCARD = "Discard a top card when another top card of its suit is higher. Aces are high.";
 
 let chosen = null; // A card that waits for its gap, or a gap that waits for its card: { table, pile }.
