@@ -10,6 +10,7 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.cli import commands
+from patience_ml.datasets.manifest import Manifest
 from tests.conftest import DEAL_1, HERE, rows, run
 
 
@@ -194,10 +195,14 @@ def test_games_side_by_side_give_what_one_process_does():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
-def test_games_side_by_side_stop_with_their_command(name):
-    command = [sys.executable, "-m", "patience_ml", "dataset", "--count", "1e9", "--jobs", "2"]
+@pytest.mark.parametrize(("name", "code"), [("SIGINT", 130), ("SIGKILL", -9)])
+def test_games_side_by_side_stop_with_their_command(name, code):
+    count = 2_000_000
+    command = [sys.executable, "-m", "patience_ml", "dataset", "--count", str(count), "--jobs", "2"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if "Labelling" in line)
         process.send_signal(getattr(signal, name))
         assert "Traceback" not in process.stderr.read()  # The pipe ends only once every process has.
+    assert process.returncode == code
+    for manifest in Path("data").glob("*/_manifest.json"):
+        assert Manifest.read(manifest.parent).count < count
