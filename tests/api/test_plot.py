@@ -118,7 +118,7 @@ def test_the_rules_are_drawn_for_a_short_pack(ax, game, ranks):
         (lambda: pm.plot.deck(seed=1, count=2), "takes one deck"),
         (lambda: pm.plot.deck(seed=1, ranks=5, shade=True), "no network is trained"),
         (lambda: pm.plot.walk(seed=1, game="no-deal"), "no walk"),
-        (lambda: pm.plot.rules("no-deal", ranks=2, suits=2), "too small"),
+        (lambda: pm.plot.rules("no-deal", ranks=2, suits=2, ax=Figure().subplots()), "too small"),
         (lambda: pm.plot.rules(ax=Figure()), "one matplotlib Axes"),
         (lambda: pm.plot.distribution(["a"]), "column of numbers"),
         (lambda: pm.plot.distribution([]), "needs some scores"),
