@@ -76,7 +76,7 @@ def rules(game: str = "patience", *, ax: Axes | None = None, **pack: Any) -> Axe
     chosen = game_named(game, **pack)
     if changed := variation(chosen).keys() - PACK_RULES:
         raise SettingError(f"this figure shows the plain rules, with any pack: leave out {min(changed)}")
-    return draw_rules(_axes(ax, style.SQUARE), chosen)
+    return draw_rules(lambda: _axes(ax, style.SQUARE), chosen)
 
 
 def deck(

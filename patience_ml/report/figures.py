@@ -68,7 +68,7 @@ def evaluation_figures(evaluation: Evaluation) -> Named:
     """Yield each figure with the name of its file."""
     game = evaluation.judged.predictor.game
     if not variation(game):
-        yield "rules", draw_rules(new_axes(*SQUARE), game)
+        yield "rules", draw_rules(lambda: new_axes(*SQUARE), game)
     yield from _ladders(evaluation)
     yield from _learning(evaluation)
     yield from _checks(evaluation)

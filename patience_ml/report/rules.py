@@ -1,5 +1,6 @@
 """Each game for someone who has never seen it: three sentences, and a picture of one position."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -87,8 +88,7 @@ def _telling_route(game: Game) -> tuple[list[int], list[int]]:
     raise SettingError("this pack is too small to show a game under way")
 
 
-def _draw_circle(axes: Axes, game: Game) -> None:
-    deck, route = _telling_route(game)
+def _draw_circle(axes: Axes, deck: list[int], route: list[int]) -> None:
     here = route[-1]
     outer = _RADIUS * max(1, len(deck) / 52)
 
@@ -117,9 +117,15 @@ def _draw_circle(axes: Axes, game: Game) -> None:
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
 
 
-def draw_rules(axes: Axes, game: Game) -> Axes:
+def draw_rules(make_axes: Callable[[], Axes], game: Game) -> Axes:
     """Draw a position of a game under its plain rules. Piles are always drawn with cards of the full pack."""
-    (_draw_piles if game.pack.suited else _draw_circle)(axes, game)
+    if game.pack.suited:
+        axes = make_axes()
+        _draw_piles(axes, game)
+    else:
+        deck, route = _telling_route(game)  # First, so that a pack that is refused leaves no empty figure.
+        axes = make_axes()
+        _draw_circle(axes, deck, route)
     axes.set_title(title_of(game), fontsize=12, color=INK, fontweight="bold")
     axes.set_aspect("equal")
     axes.axis("off")

@@ -1,3 +1,4 @@
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -118,7 +119,7 @@ def test_the_rules_are_drawn_for_a_short_pack(ax, game, ranks):
         (lambda: pm.plot.deck(seed=1, count=2), "takes one deck"),
         (lambda: pm.plot.deck(seed=1, ranks=5, shade=True), "no network is trained"),
         (lambda: pm.plot.walk(seed=1, game="no-deal"), "no walk"),
-        (lambda: pm.plot.rules("no-deal", ranks=2, suits=2, ax=Figure().subplots()), "too small"),
+        (lambda: pm.plot.rules("no-deal", ranks=2, suits=2), "too small"),
         (lambda: pm.plot.rules(ax=Figure()), "one matplotlib Axes"),
         (lambda: pm.plot.distribution(["a"]), "column of numbers"),
         (lambda: pm.plot.distribution([]), "needs some scores"),
@@ -127,6 +128,8 @@ def test_the_rules_are_drawn_for_a_short_pack(ax, game, ranks):
         (lambda: pm.plot.predicted(pm.predict(seed=1, model="features", truth=False)), "its true value"),
     ],
 )
-def test_bad_input_is_named(draw, cause):
+def test_bad_input_is_named_and_leaves_no_figure(draw, cause):
+    before = plt.get_fignums()
     with pytest.raises(pm.PatienceError, match=cause):
         draw()
+    assert plt.get_fignums() == before
