@@ -190,5 +190,5 @@ def test_without_the_jit_a_large_job_is_refused_in_one_line():
     command = [sys.executable, "-m", "patience_ml", "simulate", "--count", "1000"]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
     assert done.returncode == 2
-    assert "Traceback" not in done.stderr
-    assert "NUMBA_DISABLE_JIT is set" in done.stderr.splitlines()[-1]  # A slow start says "Still working" first.
+    [line] = done.stderr.removeprefix("Still working; Ctrl-C stops it.\n").splitlines()  # Said on a slow start.
+    assert "NUMBA_DISABLE_JIT is set" in line

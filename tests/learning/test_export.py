@@ -83,7 +83,7 @@ def test_only_an_untouched_export_is_replaced():
         ("--model features", "a features model cannot stand alone"),
         ("--model rules", "a rules model cannot stand alone"),
         ("--out .", "exists"),
-        ("--out absent/model.onnx", "model.onnx: No such file"),
+        ("--out absent/model.onnx", f"{Path('absent/model.onnx')}: No such file"),
     ],
 )
 def test_what_cannot_be_exported_is_refused_with_the_reason(options, cause):
