@@ -1,8 +1,9 @@
+"""Decks given as text: what is read, what is noted and what is refused."""
+
 import csv
 import io
 import json
 import random
-import re
 
 import numpy as np
 import openpyxl
@@ -11,21 +12,11 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.decks.check import Reading
-from patience_ml.decks.notation import ENCODINGS
-from patience_ml.decks.pack import NAMES, ranked_pack, suited_pack
+from patience_ml.decks.pack import ranked_pack, suited_pack
 from patience_ml.decks.reader import read_decks
 from tests.conftest import DEAL_1, HERE, rows, run
-from tests.decks.layouts import LAYOUTS, NOTATIONS, RANKS, REFUSED_LAYOUTS, wrapped
-
-DECKS = pm.read_decks(seed=1, count=3)["deck"].tolist()
-
-
-def read(source, **options):
-    return pm.read_decks(source, **options)["deck"].tolist()
-
-
-def ranks_of(deck):
-    return " ".join(str(RANKS.index(card[0]) + 1) for card in deck.split())
+from tests.decks.layouts import LAYOUTS, NOTATIONS, REFUSED_LAYOUTS, wrapped
+from tests.decks.reading import DECKS, entries, ranks_of, read
 
 
 @pytest.mark.parametrize("path", sorted((HERE / "samples" / "ordinary").iterdir()), ids=lambda path: path.name)
@@ -117,24 +108,6 @@ def test_integer_codes(encoding, start):
     assert read(str(list(range(52))), encoding=encoding, from_end=True)[0].split()[::-1][:3] == start.split()[:3]
     with pytest.raises(pm.DeckError, match="codes run from 0 to 51"):
         read(np.arange(1, 53), encoding=encoding)
-
-
-def test_python_objects():
-    lists = [deck.split() for deck in DECKS]
-    for source in (
-        DECKS,
-        lists,
-        np.array(lists),
-        pd.Series(DECKS),
-        pd.DataFrame(lists),
-        pd.DataFrame({"x": 1, "deck": DECKS}),
-        io.StringIO("\n".join(DECKS)),
-    ):
-        assert read(source) == DECKS
-    assert read(lists[0]) == DECKS[:1]
-    assert read(np.array([ranks_of(deck).split() for deck in DECKS], float), game="no-deal") == list(
-        map(ranks_of, DECKS)
-    )
 
 
 def test_tables_as_pandas_and_numpy_save_them():
@@ -348,86 +321,10 @@ def test_decks_that_may_be_shifted_by_a_bad_one_get_a_note(caplog):
     assert "line 53: no blank line parts this deck from a bad one" in caplog.text
 
 
-def test_other_libraries_decks(caplog):
-    class Deck:
-        """As in pydealer and treys, it holds a list of cards, and cannot be iterated itself."""
-
-        def __init__(self, cards):
-            self.cards = cards[::-1]
-
-    words = [NOTATIONS["words"](*card) for card in DEAL_1.split()]
-    assert read(Deck(words), from_end=True) == [DEAL_1]
-    assert caplog.messages == []
-    assert read(Deck(words)) == [" ".join(DEAL_1.split()[::-1])]
-    assert "from_end=True" in caplog.text
-
-    codes = {NAMES[card]: code for code, card in ENCODINGS["treys"].items()}
-    assert [codes["2C"], codes["KD"], codes["AS"]] == [98306, 134236965, 268442665]  # From treys 0.1.8.
-    packed = [codes[card] for card in DEAL_1.split()]
-    assert read(Deck(packed), encoding="treys", from_end=True) == [DEAL_1]
-    assert read("\n".join(map(str, packed)), encoding="treys") == [DEAL_1]
-    with pytest.raises(pm.DeckError, match="--encoding treys"):
-        read(packed)
-
-
-def entries(source):
-    return list(read_decks(source, Reading(suited_pack())))
-
-
-@pytest.mark.parametrize("name", ["id", "ID", "name", "deck_id", "deal", "Label"])
-def test_a_dataframe_keeps_its_ids(name):
-    found = entries(pd.DataFrame({"score": 0.5, name: [None, 7, 8], "deck": DECKS}))
-    assert [(entry.id, entry.may_have_id) for entry in found] == [(None, True), ("7", True), ("8", True)]
-
-
 def test_ids_may_come_only_where_there_is_a_column_of_them():
     assert entries(f"id,deck\n,{DEAL_1}")[0].may_have_id
     assert entries(LAYOUTS["csv long"]([DEAL_1.split()]))[0].may_have_id
     assert not entries(f"deck,who\n{DEAL_1},ann")[0].may_have_id
-
-
-@pytest.mark.parametrize("gap", [None, np.nan, pd.NA, "", " ", []])
-def test_a_missing_deck_keeps_its_row(gap):
-    decks = pd.Series([gap, DECKS[0], gap, DECKS[1], gap], index=list("edcba"), dtype=object)
-    wide = pd.DataFrame([deck.split() if isinstance(deck, str) and deck.strip() else [None] * 52 for deck in decks])
-    for source in (decks, decks.to_frame("deck"), decks.to_frame("mine"), decks.to_frame("deck").assign(id=1), wide):
-        found = entries(source)
-        assert [entry.row for entry in found[1::2]] == [1, 3]
-        for error, row in zip(found[::2], (1, 3, 5), strict=True):
-            assert re.match(rf"row {row}\b.*empty", str(error))
-
-
-def test_a_dataframe_is_sorted_by_its_positions():
-    deals = pd.DataFrame({"position": range(13), "deck": wrapped(DEAL_1.split(), 4).splitlines()})
-    assert read(deals.sample(frac=1, random_state=0)) == [DEAL_1]
-
-
-def test_a_deck_that_spans_rows_has_no_row():
-    cards = DEAL_1.split()
-    for source in (pd.Series(cards), pd.DataFrame({"card": cards}), [DEAL_1], DEAL_1):
-        assert [entry.row for entry in entries(source)] == [None]
-
-
-def test_a_dataframe_whose_header_is_misplaced():
-    assert read(pd.read_csv(io.StringIO("\n".join(DECKS)))) == DECKS
-    titled = pd.DataFrame([["Friday", None], [None, None], ["id", "deck"], ["a", DEAL_1]], columns=["Name", "Ann"])
-    assert [(entry.id, entry.row) for entry in entries(titled)] == [("a", 3)]
-
-
-@pytest.mark.parametrize("mode", ["r", "rb"])
-@pytest.mark.parametrize("take", [next, lambda file: file.readline()])
-def test_a_partly_read_file_loses_nothing(mode, take, tmp_path):
-    (tmp_path / "decks.txt").write_text("\n".join(DECKS * 100))
-    with (tmp_path / "decks.txt").open(mode) as file:
-        take(file)
-        assert read(file) == (DECKS * 100)[1:]
-        assert not file.closed
-
-
-def test_a_text_file_opened_in_the_wrong_encoding(tmp_path):
-    (tmp_path / "decks.txt").write_text(DEAL_1, "utf-16")
-    with (tmp_path / "decks.txt").open(encoding="utf-8") as file:
-        assert read(file) == [DEAL_1]
 
 
 @pytest.mark.parametrize("charset", ["cp1252", "utf-8", "utf-16-le", "utf-16-be"])
