@@ -21,17 +21,15 @@ import numpy as np
 
 import patience_ml as pm
 from benchmarks import plain
-from patience_ml._api.predicting import Choice
 from patience_ml._workers import workers
 from patience_ml.cli import commands
 from patience_ml.cli.printing import columns
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import BEST
-from patience_ml.games.no_deal.engine import expectation
-from patience_ml.games.no_deal.solver import longest_game, wins
-from patience_ml.games.players import Run
-from patience_ml.games.solver import Wanted
+from patience_ml.games.no_deal import expectation, longest_game, wins
+from patience_ml.games.players import Run, Wanted
 from patience_ml.learning.model import Inputs
+from patience_ml.learning.predict import Choice
 
 SEED, ROUNDS = 6, 3
 PATIENCE, ACES_UP, NO_DEAL = map(game_named, ("patience", "aces-up", "no-deal"))

@@ -1,9 +1,13 @@
-"""The exceptions that bad input raises, and the checks that several layers share."""
+"""The exceptions that bad input raises, and the checks of settings that several layers share."""
 
 from collections.abc import Iterable
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    pass
 
 
 class PatienceError(Exception):
@@ -54,3 +58,20 @@ def path_of(name: str, value: object) -> Path:
     if not isinstance(value, str | PathLike):
         raise SettingError(f"{name} must be a path, not {value!r}")
     return Path(value)
+
+
+def one_or_more(name: str, values: object) -> list[Any]:
+    """Return the values of an argument that takes a name or a list of names."""
+    if values is None or isinstance(values, str):
+        return [values] if values else []
+    if not isinstance(values, Iterable) or hasattr(values, "fit"):
+        raise SettingError(f"{name} is a name or a list of names, not {type(values).__name__}")
+    return list(values)
+
+
+def seed_of(seed: object, name: str = "seed") -> int:
+    return whole_number(name, seed)
+
+
+def count_of(count: object, default: int, least: int = 1) -> int:
+    return default if count is None else whole_number("count", count, least, 10**12)

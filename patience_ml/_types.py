@@ -1,14 +1,16 @@
-"""Type names that every layer uses."""
+"""Type names that every layer uses, and rows of results as a DataFrame."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
+    import pandas as pd
     from numpy.typing import NDArray
 
     Array = NDArray[Any]
 else:
     Array = Any  # `--help` should not wait for NumPy.
+
 
 Deck: TypeAlias = Array
 """Cards as bytes, the first dealt first. `decks.pack` says what a byte means."""
@@ -33,3 +35,18 @@ Progress = Callable[[str, int, int], None]
 
 def silent(task: str, done: int, total: int) -> None:
     """Show no progress."""
+
+
+Row = Mapping[str, object]
+"""One flat result, of whatever type: a line of CSV or JSON, or a row of a DataFrame."""
+
+
+def frame(records: Iterable[Row]) -> "pd.DataFrame":
+    """Return records as a DataFrame. A column with gaps keeps its integers and booleans."""
+    import pandas as pd
+
+    rows = list(records)
+    result = pd.DataFrame(rows)
+    for name in result.columns[result.isna().any()]:
+        result[name] = pd.array([row.get(name) for row in rows])
+    return result

@@ -1,21 +1,21 @@
 """Spreading tasks over local cores or a Dask cluster. Results come back in order either way."""
 
-import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from threadpoolctl import ThreadpoolController
+
 from patience_ml._errors import SchedulerError, whole_number
+from patience_ml._progress import log
 from patience_ml._version import __version__
 
 T = TypeVar("T")
 _TIMEOUT_SECONDS = 5
-
-log = logging.getLogger("patience_ml")
 
 
 @dataclass(frozen=True)
@@ -135,3 +135,18 @@ def _cluster(address: str) -> Iterator[Workers]:
         raise SchedulerError(f"the cluster at {address} failed: {error}") from None
     finally:
         client.close(timeout=1)
+
+
+@contextmanager
+def fitting_workers(jobs: int | None) -> Iterator[Workers]:
+    import sklearn.ensemble  # noqa: F401 - only the thread pools that are loaded can be limited.
+
+    pools = ThreadpoolController()
+    openmp = pools.select(user_api="openmp")
+
+    def alone(function: Callable[..., Any], *task: Any) -> Any:
+        with openmp.limit(limits=1):  # Unlike BLAS's, this limit is each thread's own.
+            return function(*task)
+
+    with pools.limit(limits=1), workers(jobs) as on:
+        yield replace(on, submit=lambda function, *task: on.submit(alone, function, *task))

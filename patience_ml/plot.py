@@ -12,22 +12,19 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from patience_ml._api import common
-from patience_ml._api.clustering import On, clustering
-from patience_ml._api.deck_inputs import game_and_source
-from patience_ml._api.extras import count_of_extras, extras_of, learning_curves
-from patience_ml._api.predicting import Choice
 from patience_ml._errors import SettingError, one_of, path_of
-from patience_ml.games.catalogue import game_named, game_of_record, title_of, variation
+from patience_ml.games.catalogue import game_named, game_of_record, run_of, title_of, variation
 from patience_ml.games.game import Game, Policy
-from patience_ml.games.subject import Target
-from patience_ml.learning.evaluation import judging
+from patience_ml.games.subject import Target, target_words
+from patience_ml.inputs import game_and_source
+from patience_ml.learning import judging
+from patience_ml.learning.clusters.clustering import On, clustering
+from patience_ml.learning.evaluate import count_of_extras, extras_of, learning_curves
 from patience_ml.learning.kinds import NETWORK, PACK_RULES
 from patience_ml.learning.model import Inputs
-from patience_ml.learning.words import target_words
+from patience_ml.learning.predict import Choice
 from patience_ml.report import cards, cluster_figures, model_figures, study_figures, style
-from patience_ml.report import ladder as ladders
-from patience_ml.report.rules import draw_rules
+from patience_ml.report.cards import draw_rules
 
 __all__ = ["clusters", "deck", "distribution", "ladder", "learning_curve", "predicted", "rules", "walk"]
 
@@ -119,7 +116,7 @@ def walk(
     batches = list(source.batches(chosen, 1000))
     if chosen.start(batches[0].decks[0]).walk is None:
         raise SettingError(f"{game} has no deals, and so no walk: `paths(deck, figure=FILE)` draws its longest game")
-    run = common.run_of(chosen, None, policy_seed)
+    run = run_of(chosen, None, policy_seed)
     walks = []
     policies: list[Any] = list(policy) if isinstance(policy, list | tuple) else [policy]
     for one in policies or [None]:
@@ -189,11 +186,11 @@ def ladder(
     rows = [row for row in result.to_dict("records") if row["game"] == chosen.name]
     wanted = _target(chosen, target, [row["target"] for row in rows])
     rows = [row for row in rows if row["target"] == wanted.name]
-    measured = [name for name in ladders.SCALES if not pd.isna(rows[0].get(name))]
+    measured = [name for name in model_figures.SCALES if not pd.isna(rows[0].get(name))]
     metric = one_of(f"a metric of {wanted.name}", metric or next(iter(measured), None), measured)
-    rungs = ladders.rungs_of(rows, metric)
-    axes = _axes(ax, (6.4, ladders.height_of(rungs)))
-    return ladders.draw_ladder(axes, title_of(chosen), wanted.name, metric, rows[0]["decks"], rungs)
+    rungs = model_figures.rungs_of(rows, metric)
+    axes = _axes(ax, (6.4, model_figures.height_of(rungs)))
+    return model_figures.draw_ladder(axes, title_of(chosen), wanted.name, metric, rows[0]["decks"], rungs)
 
 
 def learning_curve(

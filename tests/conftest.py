@@ -11,10 +11,10 @@ import pytest
 from click.testing import CliRunner
 
 import patience_ml as pm
-from patience_ml._kernels import marks
+from patience_ml import _kernels
 from patience_ml.cli import commands
 
-marks.expect_decks(10**6)  # Test the compiled kernels. `test_kernels` holds the interpreted ones to them.
+_kernels.expect_decks(10**6)  # Test the compiled kernels. `test_kernels` holds the interpreted ones to them.
 
 HERE = Path(__file__).parent
 

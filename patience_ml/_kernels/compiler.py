@@ -11,7 +11,7 @@ from numba import types
 from numba.core.caching import FunctionCache
 from numba.extending import lower_builtin, type_callable
 
-from patience_ml import _waiting
+from patience_ml import _progress
 from patience_ml._errors import SettingError
 from patience_ml._kernels import words
 
@@ -38,7 +38,7 @@ class _HealingCache(FunctionCache):
 
 
 def _announce() -> None:
-    _waiting.announce("Compiling, which takes some seconds the first time that a job needs it.")
+    _progress.announce("Compiling, which takes some seconds the first time that a job needs it.")
 
 
 def dispatcher_for(source: Callable[..., Any], options: dict[str, bool], stamp: str | None = None) -> Any:

@@ -6,18 +6,18 @@ from collections.abc import Callable
 from flask import Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import HTTPException
 
+from patience_ml import saves
 from patience_ml._errors import PatienceError
-from patience_ml.board import catalogue_answers, cluster_answers, deck_answers, game_answers, own_files
+from patience_ml.board import deck_answers, game_answers
 from patience_ml.board.asking import Ask
-from patience_ml.saves import reading as saves
 
 MOST_BYTES = 16_384
 MOST_UPLOADED = 2 * saves.MOST_BYTES
 """Below this, the application or the reader of saves explains its own limit."""
 
 ANSWERS: dict[str, Callable[[Ask], object]] = {
-    "catalogue": catalogue_answers.catalogue,
-    "stamp": lambda ask: own_files.stamp(),
+    "catalogue": deck_answers.catalogue,
+    "stamp": lambda ask: deck_answers.stamp(),
     "shuffle": deck_answers.shuffle,
     "deal": deck_answers.deal,
     "read": deck_answers.read,
@@ -29,8 +29,8 @@ ANSWERS: dict[str, Callable[[Ask], object]] = {
     "forecasts": game_answers.forecasts,
     "bests": game_answers.bests,
     "review": game_answers.review,
-    "clusters": cluster_answers.clusters,
-    "placement": cluster_answers.placement,
+    "clusters": deck_answers.clusters,
+    "placement": deck_answers.placement,
 }
 
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

@@ -11,9 +11,8 @@ from patience_ml.board.searching import best_line, budget_of, remembering_foreca
 from patience_ml.games.catalogue import APPS_GAME
 from patience_ml.games.game import BEST, Game
 from patience_ml.games.players import Run
-from patience_ml.games.position import Position, texts
-from patience_ml.games.replay import stages
-from patience_ml.saves.reading import app_of, read_save
+from patience_ml.games.position import Position, stages, texts
+from patience_ml.saves import app_of, read_save
 from patience_ml.studies import mistakes
 
 

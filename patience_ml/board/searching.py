@@ -7,10 +7,9 @@ from functools import lru_cache, partial
 from typing import Any
 
 from patience_ml._types import Deck
-from patience_ml.games.forecast import Forecaster, Forecasts
-from patience_ml.games.game import Game
+from patience_ml.games.game import Forecaster, Forecasts, Game
+from patience_ml.games.players import Line
 from patience_ml.games.position import Move, Position
-from patience_ml.games.solver import Line
 
 EFFORTS = {"short": 1 / 8, "long": 1, "longest": 8}
 """Each as a multiple of the solver's usual nodes. Someone is waiting, and each legal move needs its own search."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import waitress
 
-from patience_ml import _waiting
+from patience_ml import _progress
 from patience_ml._errors import SettingError
 from patience_ml.board import warming
 from patience_ml.board.app import MOST_UPLOADED, create_app
@@ -38,7 +38,7 @@ def serve(port: int | None, open_browser: bool) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server = listen(port)
     address = f"http://{HOST}:{server.effective_port}/"
-    _waiting.explained.set()
+    _progress.explained.set()
     print(f"The board is at {address} (Ctrl-C stops it).", flush=True)
     if port is None and server.effective_port != str(USUAL_PORT):
         print(

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from patience_ml._errors import PatienceError
-from patience_ml._kernels.marks import expect_decks
+from patience_ml._kernels import expect_decks
 from patience_ml.board import deck_answers
 from patience_ml.board.app import ANSWERS
 from patience_ml.board.asking import Ask, plain_game

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from patience_ml import _waiting
+from patience_ml import _progress
 from patience_ml._errors import PatienceError
 from patience_ml._version import __version__
 from patience_ml.cli import deck_commands, model_commands, study_commands
@@ -86,7 +86,7 @@ def _stop_now(signal_number: int, frame: object) -> None:
 
 
 def _announce_wait() -> None:
-    if not _waiting.explained.is_set():
+    if not _progress.explained.is_set():
         print("Still working; Ctrl-C stops it.", file=sys.stderr)
 
 

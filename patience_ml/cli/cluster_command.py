@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 import patience_ml
-from patience_ml.cli import options, printing
-from patience_ml.cli.printing import Record, cell, columns, say
+from patience_ml.cli import options
+from patience_ml.cli.printing import Record, cell, columns, emit, records, say
 
 _MEASURES = (
     "Silhouette: near 1 if the clusters stand apart, and below 0.5 if they are slices of one cloud.",
@@ -93,7 +93,7 @@ def clusters(
     found = patience_ml.clusters(decks=decks, figure=figure or usual, **rest)
     if evidence:
         changed = {name: found[name][0] for name in ("game", "variation") if "variation" in found}
-        printing.emit([changed | trial for trial in found.attrs["evidence"]], form, _show_evidence)
+        emit([changed | trial for trial in found.attrs["evidence"]], form, _show_evidence)
     else:
         view = _show_decks if has_decks else partial(_show_clusters, found.attrs)
-        printing.emit(printing.records(found), form, view)
+        emit(records(found), form, view)

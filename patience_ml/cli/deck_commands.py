@@ -1,25 +1,28 @@
 """The commands about single decks."""
 
 import re
+from collections.abc import Callable
 from functools import partial
-from inspect import unwrap
 from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
 import patience_ml
-from patience_ml.cli import options, printing
+from patience_ml.cli import options
+from patience_ml.cli.printing import emit, records
 
 if TYPE_CHECKING:
-    from patience_ml._api.deck_inputs import Answers
+    from patience_ml.inputs import Answers
 
 
-def answers_of(verb: Any, form: str, game: str, file: str | None, deck: tuple[str, ...], **rest: Any) -> "Answers":
+def answers_of(
+    verb: "Callable[..., Answers]", form: str, game: str, file: str | None, deck: tuple[str, ...], **rest: Any
+) -> "Answers":
     """Call a verb with a command's options, for records that can be printed as they come."""
     is_named = click.get_current_context().get_parameter_source("game") != ParameterSource.DEFAULT
     decks = options.decks_given(file, deck)
-    return unwrap(verb)(decks, game if is_named else None, _look_ahead=form == "csv", **rest)
+    return verb(decks, game if is_named else None, _look_ahead=form == "csv", **rest)
 
 
 @click.command()
@@ -32,9 +35,10 @@ def play(form: str, **rest: Any) -> None:
     FILE holds decks in any usual notation; - is standard input. Up to three games are shown in full.
     """
     from patience_ml.cli import deck_views
+    from patience_ml.playing import played_decks
 
-    game, _, rows = answers_of(patience_ml.play, form, **rest)
-    printing.emit(rows, form, partial(deck_views.games, game))
+    game, _, rows = answers_of(played_decks, form, **rest)
+    emit(rows, form, partial(deck_views.games, game))
 
 
 @click.command()
@@ -49,9 +53,10 @@ def solve(form: str, **rest: Any) -> None:
     A game saved by KPatience or PySolFC is reviewed, by default as aces-up-app.
     """
     from patience_ml.cli import deck_views
+    from patience_ml.playing import solved_decks
 
-    game, source, rows = answers_of(patience_ml.solve, form, **rest)
-    printing.emit(rows, form, partial(deck_views.games, game, played=source.moves(rest["moves"])))
+    game, source, rows = answers_of(solved_decks, form, **rest)
+    emit(rows, form, partial(deck_views.games, game, played=source.moves(rest["moves"])))
 
 
 @click.command()
@@ -67,10 +72,11 @@ def advise(form: str, **rest: Any) -> None:
     Give a deck and --moves, a saved game, or in Patience games --piles and --seen.
     Only --peek uses the stock's order.
     """
-    from patience_ml.cli import advice_views
+    from patience_ml.cli import deck_views
+    from patience_ml.playing import advised_move
 
-    game, _, rows = answers_of(patience_ml.advise, form, **rest)
-    printing.emit(rows, form, partial(advice_views.advice, game))
+    game, _, rows = answers_of(advised_move, form, **rest)
+    emit(rows, form, partial(deck_views.advice, game))
 
 
 def _range(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -90,9 +96,10 @@ def grade(form: str, **rest: Any) -> None:
     of the game's winnable deals, to 100, and the level from 1 to 5.
     """
     from patience_ml.cli import deck_views
+    from patience_ml.studies.grading import graded_decks
 
-    game, _, rows = answers_of(patience_ml.grade, form, **rest)
-    printing.emit(rows, form, partial(deck_views.grades, game))
+    game, _, rows = answers_of(graded_decks, form, **rest)
+    emit(rows, form, partial(deck_views.grades, game))
 
 
 @click.command()
@@ -125,7 +132,7 @@ def find(form: str, **rest: Any) -> None:
     from patience_ml.cli import deck_views
 
     found = patience_ml.find(progress=True, **rest)
-    printing.emit(printing.records(found), form, deck_views.found)
+    emit(records(found), form, deck_views.found)
     if len(found) < rest["count"]:
         raise click.exceptions.Exit(1)
 

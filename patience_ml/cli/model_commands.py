@@ -9,10 +9,10 @@ from typing import Any
 import click
 
 import patience_ml
-from patience_ml.cli import options, printing
+from patience_ml.cli import options
 from patience_ml.cli.cluster_command import clusters
 from patience_ml.cli.deck_commands import answers_of
-from patience_ml.cli.printing import Record, between, columns, game_in, say
+from patience_ml.cli.printing import Record, between, columns, emit, game_in, records, say
 from patience_ml.cli.side_by_side import Results, for_each_game
 
 
@@ -28,20 +28,20 @@ def predict(form: str, **rest: Any) -> None:
 
     FILE holds decks in any usual notation; - is standard input.
     """
-    from patience_ml.cli import prediction_views
+    from patience_ml.cli import model_views
+    from patience_ml.learning.predict import predicted_decks
 
-    game, _, rows = answers_of(patience_ml.predict, form, _beside=form == "table", **rest)
-    printing.emit(rows, form, partial(prediction_views.show, game, explain=rest["explain"], only=rest["target"]))
+    game, _, rows = answers_of(predicted_decks, form, _beside=form == "table", **rest)
+    emit(rows, form, partial(model_views.show, game, explain=rest["explain"], only=rest["target"]))
 
 
 def _make_datasets(game: tuple[str, ...], **rest: Any) -> Results:
-    from patience_ml._api import common, data
-    from patience_ml.datasets.loading import Dataset
-    from patience_ml.games.catalogue import heading
+    from patience_ml.datasets import Dataset, with_datasets
+    from patience_ml.games.catalogue import games_of, heading
 
     pack = {name: rest.pop(name) for name in ("ranks", "suits", "pack")}
     rows: list[Record] = []
-    for chosen in data.with_datasets(common.games_of(game, **pack)):
+    for chosen in with_datasets(games_of(game, **pack)):
         patience_ml.dataset(chosen.name, load=False, **rest, **pack)
         made = Dataset.open(chosen, Path(rest["data_dir"]))
         rows.append({**heading(chosen), "seed": rest["seed"], "decks": made.manifest.count, "folder": str(made.folder)})
@@ -50,12 +50,12 @@ def _make_datasets(game: tuple[str, ...], **rest: Any) -> Results:
 
 def _train(**rest: Any) -> Results:
     found = patience_ml.train(**rest)
-    return printing.records(found), found.attrs["rules"]
+    return records(found), found.attrs["rules"]
 
 
 def _evaluate(**rest: Any) -> Results:
     found = patience_ml.evaluate(**rest)
-    return printing.records(found), found.attrs["beside"]
+    return records(found), found.attrs["beside"]
 
 
 @click.command()
@@ -71,14 +71,14 @@ def dataset(form: str, **rest: Any) -> None:
     A rerun keeps what is finished, mends what is damaged and adds what is missing.
     """
     rows, _ = for_each_game(_make_datasets, rest, apart=rest["scheduler"] is None)
-    printing.emit(rows, form, columns)
+    emit(rows, form, columns)
 
 
 @click.command()
 @options.group(options.dataset_game, options.output, options.pack)
 def features(form: str, **rest: Any) -> None:
     """List the features and their meanings."""
-    printing.emit(printing.records(patience_ml.features(**rest)), form, columns)
+    emit(records(patience_ml.features(**rest)), form, columns)
 
 
 def _show_candidates(rows: Iterable[Record]) -> None:
@@ -136,7 +136,7 @@ def train(form: str, **rest: Any) -> None:
             for sentence in learned["rules"]:
                 say(sentence, indent=2, hanging=2)
 
-    printing.emit(records, form, show)
+    emit(records, form, show)
 
 
 def _percent(share: float | None) -> str | None:
@@ -197,7 +197,7 @@ def evaluate(form: str, **rest: Any) -> None:
         for _, some in groupby(everyone, lambda row: (row["game"], row["model"])):
             _show_model(list(some))
 
-    printing.emit(records, form, show)
+    emit(records, form, show)
 
 
 @click.command()

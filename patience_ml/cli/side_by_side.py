@@ -10,7 +10,7 @@ from functools import partial
 from multiprocessing.connection import wait
 from typing import Any
 
-from patience_ml import _waiting
+from patience_ml import _progress
 from patience_ml._errors import PatienceError
 from patience_ml._workers import threads_for
 from patience_ml.cli.printing import Record
@@ -51,7 +51,7 @@ def _work(pipe: Any, job: Callable[..., Results], options: dict[str, Any]) -> No
 
 def _listen(pipes: dict[Any, str]) -> Results:
     """Show what the processes send, and gather their results in order. An error waits for the games before its own."""
-    from patience_ml._api.progress import shown
+    from patience_ml._progress import shown
 
     outcomes: dict[Any, Results | Exception] = {}
     results: Results = [], []
@@ -64,7 +64,7 @@ def _listen(pipes: dict[Any, str]) -> Results:
                     if kind == "outcome":
                         outcomes[pipe] = details[0]
                     else:
-                        (update if kind == "progress" else _waiting.announce)(*details)
+                        (update if kind == "progress" else _progress.announce)(*details)
             outcome = outcomes[awaited]
             if isinstance(outcome, Exception):
                 raise outcome
@@ -82,7 +82,7 @@ def _next_message(pipe: Any, game: str) -> tuple[Any, ...]:
 
 def for_each_game(job: Callable[..., Results], options: dict[str, Any], apart: bool) -> Results:
     """Do a job for the games that `options` names: side by side, if they may be done `apart` and there are cores."""
-    from patience_ml._api.common import games_of
+    from patience_ml.games.catalogue import games_of
 
     pack = {name: options[name] for name in ("ranks", "suits", "pack")}
     games = list(dict.fromkeys(game.name for game in games_of(options["game"], **pack)))

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 import patience_ml
-from patience_ml.cli import options, printing
-from patience_ml.cli.printing import Record, between, columns, game_in, say
+from patience_ml.cli import options
+from patience_ml.cli.printing import Record, bars, between, cell, columns, emit, game_in, records, say
 
 _figure = partial(click.option, "--figure", metavar="FILE")
 
@@ -34,7 +34,7 @@ def _show_simulation(records: Iterable[Record]) -> None:
                 f"{row['undecided']:,} of them might be wins."
             )
     say()
-    printing.bars(
+    bars(
         rows[0]["outcome"],
         {row["policy"]: {v: n / row["games"] for v, n in row["distribution"].items()} for row in rows},
     )
@@ -49,9 +49,7 @@ def _show_simulation(records: Iterable[Record]) -> None:
 def simulate(form: str, policy: tuple[str, ...], **rest: Any) -> None:
     """Play many games, and give their distribution."""
     policies = [name.strip() for names in policy for name in names.split(",")]
-    printing.emit(
-        printing.records(patience_ml.simulate(policy=policies, progress=True, **rest)), form, _show_simulation
-    )
+    emit(records(patience_ml.simulate(policy=policies, progress=True, **rest)), form, _show_simulation)
 
 
 def _show_claims(records: Iterable[Record]) -> None:
@@ -82,7 +80,7 @@ def _show_claims(records: Iterable[Record]) -> None:
 @options.group(options.seed, options.reports_dir, options.output, options.jobs)
 def reproduce(form: str, **rest: Any) -> None:
     """Check every published figure against ours."""
-    printing.emit(printing.records(patience_ml.reproduce(progress=True, **rest)), form, _show_claims)
+    emit(records(patience_ml.reproduce(progress=True, **rest)), form, _show_claims)
 
 
 def _show_forecast(records: Iterable[Record]) -> None:
@@ -94,7 +92,7 @@ def _show_forecast(records: Iterable[Record]) -> None:
         f"{game_in(rows[0])}, standard policy: a final score of {mean:.1f} on average (80%: {low} to {high}), "
         f"and a {chances.get(0, 0):.2%} chance of a win."
     )
-    printing.bars("final score", {"chance": chances})
+    bars("final score", {"chance": chances})
 
 
 @click.command()
@@ -110,10 +108,10 @@ def forecast(form: str, after_deal: int | None, score: int | None, transitions: 
     if (after_deal is None) != (score is None) or (score is not None) + transitions + check != 1:
         raise click.UsageError("give --after-deal and --score, or --transitions, or --check")
     if after_deal is not None and score is not None:
-        printing.emit(printing.records(patience_ml.forecast(after_deal, score, **rest)), form, _show_forecast)
+        emit(records(patience_ml.forecast(after_deal, score, **rest)), form, _show_forecast)
     else:
         verb = patience_ml.check_forecast if check else patience_ml.transitions
-        printing.emit(printing.records(verb(**rest)), form, columns)
+        emit(records(verb(**rest)), form, columns)
 
 
 def _show_winnability(records: Iterable[Record]) -> None:
@@ -134,14 +132,14 @@ def _show_winnability(records: Iterable[Record]) -> None:
 @options.group(options.seed, options.searching, options.scheduler, options.rules)
 def winnability(form: str, **rest: Any) -> None:
     """Estimate how often a game can be won."""
-    printing.emit(printing.records(patience_ml.winnability(progress=True, **rest)), form, _show_winnability)
+    emit(records(patience_ml.winnability(progress=True, **rest)), form, _show_winnability)
 
 
 def _show_paths(rows: Iterable[Record]) -> None:
     for row in rows:
         say(row["deck"])
         say(
-            ", ".join(f"{name}: {printing.cell(value)}" for name, value in row.items() if name not in ("game", "deck")),
+            ", ".join(f"{name}: {cell(value)}" for name, value in row.items() if name not in ("game", "deck")),
             indent=2,
         )
 
@@ -158,16 +156,16 @@ def paths(form: str, examples: str | None, shares: bool, exact: bool, figure: st
     """Tell No-Deal's Hamiltonian paths and cycles apart."""
     decks = options.decks_given(rest.pop("file"), rest.pop("deck"))
     if not (examples or shares or exact):
-        printing.emit(printing.records(patience_ml.paths(decks, figure=figure, **rest)), form, _show_paths)
+        emit(records(patience_ml.paths(decks, figure=figure, **rest)), form, _show_paths)
         return
     if decks is not None or rest["deal"] or (examples and (shares or exact)):
         raise click.UsageError("give decks, or --examples, or --shares or --exact")
     common = {name: rest[name] for name in ("count", "ranks", "suits", "pack")} | {"seed": rest["seed"] or 0}
     if examples:
-        printing.emit(printing.records(patience_ml.path_examples(examples, figure=figure, **common)), form, _show_paths)
+        emit(records(patience_ml.path_examples(examples, figure=figure, **common)), form, _show_paths)
     else:
         found = patience_ml.path_shares(exact=exact, jobs=rest["jobs"], progress=True, **common)
-        printing.emit(printing.records(found), form, columns)
+        emit(records(found), form, columns)
 
 
 COMMANDS = [simulate, reproduce, forecast, winnability, paths]

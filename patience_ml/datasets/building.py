@@ -1,28 +1,36 @@
 """Making, growing and mending a dataset, so that stopping at any moment loses nothing finished."""
 
+from __future__ import annotations
+
 import io
-import logging
 import shutil
 from collections.abc import Iterator, Mapping
 from itertools import chain, tee
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 
-from patience_ml._errors import DatasetError
+from patience_ml import datasets
+from patience_ml._errors import DatasetError, count_of, one_of, path_of, seed_of
 from patience_ml._files import WAITING, Listing, checksum, read_record, rename, settle, sole_writer, switch, write_whole
-from patience_ml._types import Progress
-from patience_ml._workers import Workers, spans
-from patience_ml.datasets import manifest as manifests
-from patience_ml.datasets.labelling import shard_bytes
-from patience_ml.datasets.manifest import Manifest, Shard
-from patience_ml.games.catalogue import describe, describe_stored
+from patience_ml._progress import log, shown
+from patience_ml._types import Progress, frame
+from patience_ml._workers import Workers, spans, workers
+from patience_ml.datasets import Dataset, Manifest, Shard, building, fresh_tables, shard_bytes, with_datasets
+from patience_ml.decks.shuffle import SPLIT_NAMES
+from patience_ml.games.catalogue import describe, describe_stored, folder_name, game_named, heading
 from patience_ml.games.game import Game
+from patience_ml.scaling import NORMALISATIONS, normalise
+
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 _MOST_SHARDS = 2000  # Past this, shards grow, so that the manifest stays cheap to rewrite.
 _LARGEST_SHARD = 5
-
-log = logging.getLogger("patience_ml")
 
 
 def build(
@@ -59,7 +67,7 @@ def build(
 
 
 def _listed(folder: Path) -> Listing | None:
-    record = read_record(folder / manifests.NAME, "format_version", "checksum", "shards")
+    record = read_record(folder / datasets.NAME, "format_version", "checksum", "shards")
     return record and {shard["file"]: shard["sha256"] for shard in record["shards"]}
 
 
@@ -96,7 +104,7 @@ def _replace(game: Game, folder: Path, wanted: Manifest, count: int, on: Workers
         shutil.rmtree(waiting, ignore_errors=True)
         begun = wanted
     manifest = _fill(game, waiting, begun, count, on, progress)
-    switch(folder, manifests.NAME, _listed(folder), manifest.files, DatasetError)
+    switch(folder, datasets.NAME, _listed(folder), manifest.files, DatasetError)
     _warn_of_strays(folder, manifest)
     return manifest
 
@@ -111,7 +119,7 @@ def _store(folder: Path, manifest: Manifest, shards: Mapping[str, bytes]) -> Non
     for name, content in shards.items():
         write_whole(folder / WAITING / name, content)
     manifest.write(folder / WAITING)
-    switch(folder, manifests.NAME, _listed(folder), manifest.files, DatasetError)
+    switch(folder, datasets.NAME, _listed(folder), manifest.files, DatasetError)
 
 
 def _missing(game: Game, manifest: Manifest, count: int) -> Iterator[tuple[int, int]]:
@@ -143,3 +151,111 @@ def _fill(game: Game, folder: Path, manifest: Manifest, count: int, on: Workers,
         _store(folder, manifest, {shard.file: content})
         progress(task, manifest.count, manifest.requested)
     return manifest
+
+
+def features(
+    game: str = "patience",
+    *,
+    ranks: int | None = None,
+    suits: int | None = None,
+    pack: str | None = None,
+) -> pd.DataFrame:
+    """Return the name, family and meaning of each feature."""
+    columns = game_named(game, ranks=ranks, suits=suits, pack=pack).subject.features.columns
+    return frame({"name": name, "family": family, "meaning": meaning} for name, family, meaning, _ in columns)
+
+
+def _frame(game: Game, tables: list[pa.Table]) -> pd.DataFrame:
+    decks = pa.concat_tables(tables).to_pandas()
+    if changes := heading(game).get("variation"):
+        decks.insert(0, "variation", changes)
+    return decks
+
+
+def label(
+    game: str = "patience",
+    count: int = 10_000,
+    *,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: bool = False,
+    ranks: int | None = None,
+    suits: int | None = None,
+    pack: str | None = None,
+) -> pd.DataFrame:
+    """Shuffle and label decks in memory. The rows are those of a dataset with the same seed."""
+    [chosen] = with_datasets([game_named(game, ranks=ranks, suits=suits, pack=pack)])
+    with shown(progress) as update:
+        tables = fresh_tables(chosen, seed_of(seed), count_of(count, 10_000), jobs, update)
+    return _frame(chosen, tables)
+
+
+def dataset(
+    game: str = "patience",
+    count: int | None = None,
+    *,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    data_dir: str | Path = "data",
+    overwrite: bool = False,
+    set_aside: bool = False,
+    load: bool = True,
+    progress: bool = False,
+    ranks: int | None = None,
+    suits: int | None = None,
+    pack: str | None = None,
+) -> pd.DataFrame | None:
+    """Make or grow the dataset in `data_dir`, and return its first `count` decks unless `load` is false.
+
+    A dataset of another seed is refused, unless `overwrite` replaces it or `set_aside` moves it.
+    Another pack, chosen by `ranks` and `suits` or by `pack`, has a dataset of its own.
+    """
+    chosen = game_named(game, ranks=ranks, suits=suits, pack=pack)
+    wanted = count_of(count, chosen.storage.default_count)
+    seed = seed_of(seed)
+    folder = path_of("data_dir", data_dir) / folder_name(chosen)
+    with workers(jobs, scheduler) as on, shown(progress) as update:
+        building.build(chosen, folder, seed, wanted, overwrite=overwrite, set_aside=set_aside, on=on, progress=update)
+    return load_dataset(game, count=count, data_dir=data_dir, ranks=ranks, suits=suits, pack=pack) if load else None
+
+
+def load_dataset(
+    game: str = "patience",
+    *,
+    split: str | None = None,
+    normalisation: str | None = None,
+    count: int | None = None,
+    data_dir: str | Path = "data",
+    ranks: int | None = None,
+    suits: int | None = None,
+    pack: str | None = None,
+) -> pd.DataFrame:
+    """Load a dataset, one `split` of it, or its first `count` decks.
+
+    Features are raw unless `normalisation` is "linear" or "log-uniform". Either is fitted on the
+    training decks, whichever split is loaded.
+    """
+    [chosen] = with_datasets([game_named(game, ranks=ranks, suits=suits, pack=pack)])
+    stored = Dataset.open(chosen, path_of("data_dir", data_dir))
+    count = count_of(count, stored.manifest.count)
+    kind = normalisation and one_of("normalisation", normalisation, NORMALISATIONS)
+    tables = list(stored.tables(count, split and one_of("split", split, SPLIT_NAMES)))
+    if not tables:
+        raise DatasetError(f"the first {count} decks of {stored.folder} include no {split} decks")
+    decks = _frame(chosen, tables)
+    if not kind:
+        return decks
+    import pandas as pd
+
+    names = stored.game.subject.features.names
+    ends = [
+        part.select(names).to_pandas().agg(["min", "max"]).to_numpy(np.float32)
+        for part in stored.tables(count, "train")
+    ]
+    if not ends:
+        raise DatasetError(f"the first {count} decks of {stored.folder} include no training decks to normalise by")
+    low = np.vstack(ends).min(axis=0)
+    high = np.vstack(ends).max(axis=0)
+    values = normalise(decks[names].to_numpy(np.float32), low, high, kind)
+    return pd.concat([decks.drop(columns=names), pd.DataFrame(values, columns=names)], axis=1)

@@ -13,7 +13,7 @@ from math import factorial, prod
 import numpy as np
 
 from patience_ml._errors import whole_number
-from patience_ml._kernels.marks import expect_decks
+from patience_ml._kernels import expect_decks
 from patience_ml._types import Array, Deck, Decks
 from patience_ml.decks.shuffle import shuffled
 

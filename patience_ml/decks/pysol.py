@@ -1,6 +1,5 @@
 """The decks behind the deal numbers of PySolFC and KPatience."""
 
-import logging
 import random
 import re
 from collections.abc import Iterable, Iterator
@@ -9,11 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from patience_ml._errors import SettingError, one_of
+from patience_ml._progress import log
 from patience_ml._types import Array
 from patience_ml.decks.notation import ENCODINGS
 from patience_ml.decks.pack import Pack
-
-log = logging.getLogger("patience_ml")
 
 APPS = ("pysol", "kpatience")
 LAST_KPATIENCE_DEAL = 2**31 - 1

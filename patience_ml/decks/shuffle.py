@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from patience_ml._kernels.marks import lazy_kernel, step
+from patience_ml._kernels import lazy_kernel, step
 from patience_ml._types import Array
 
 # Each use of a seed has a stream of its own, so that no player's choice is tied to the cards.

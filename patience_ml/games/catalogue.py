@@ -1,14 +1,19 @@
 """The one list of games. A new game is a module and a row."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from patience_ml._errors import SettingError, one_of
+from patience_ml._errors import SettingError, one_of, one_or_more, seed_of, whole_number
+from patience_ml._progress import log
 from patience_ml._types import Settings
 from patience_ml.games.game import Game
 from patience_ml.games.no_deal import game as no_deal
 from patience_ml.games.patience import game as patience
+from patience_ml.games.players import Run
+
+if TYPE_CHECKING:
+    pass
 
 
 class Listing(NamedTuple):
@@ -89,3 +94,24 @@ def folder_name(game: Game) -> str:
 def flags(game: Game) -> str:
     """Return the options that choose a game and its pack on the command line."""
     return " ".join([f"--game {game.name}", *(f"--{rule} {value}" for rule, value in variation(game).items())])
+
+
+def game_of(name: str, **rules: Any) -> Game:
+    game = game_named(name, **rules)
+    if game.never_won:
+        log.warning(game.never_won)
+    return game
+
+
+def games_of(names: str | Iterable[str] | None, **pack: Any) -> list[Game]:
+    """Return the games named or else the main ones, less any that has no such choice of pack."""
+    changed = {rule for rule, value in pack.items() if value is not None}
+    usual = [name for name in MAIN_GAMES if changed <= set(GAMES[name].options)]
+    return [game_named(name, **pack) for name in one_or_more("game", names) or usual]
+
+
+def run_of(game: Game, max_nodes: object, policy_seed: object = 0) -> Run:
+    run = Run(seed=seed_of(policy_seed, "policy_seed"))
+    if max_nodes is not None:
+        return run._replace(budget=whole_number("max_nodes", max_nodes, 1, 2**62))
+    return run._replace(budget=game.solver.budget) if game.parts.solver else run

@@ -7,11 +7,24 @@ from typing import Any, NamedTuple, TypeVar
 from patience_ml._errors import SettingError, one_of
 from patience_ml._types import Deck, Decks, Settings
 from patience_ml.decks.pack import Pack
-from patience_ml.games.forecast import Forecaster
-from patience_ml.games.players import FunctionPlayer, Player, Run, Start
-from patience_ml.games.position import Move
-from patience_ml.games.solver import Solver
+from patience_ml.games.players import FunctionPlayer, Player, Run, Solver, Start
+from patience_ml.games.position import Move, Position
 from patience_ml.games.subject import Storage, Subject
+
+
+class Forecast(NamedTuple):
+    """How games end after a move, over many orders of the unseen cards."""
+
+    score: float
+    win_chance: float
+    worth: float
+    """What the careful player goes by: mostly wins, with near misses to steady the estimate."""
+
+
+Forecasts = Mapping[Move, Forecast]
+Forecaster = Callable[[Position[Any]], Forecasts]
+"""Gives every legal move its forecast, without looking at the stock's order."""
+
 
 Policy = str | Callable[[Any], str]
 BEST = "best"

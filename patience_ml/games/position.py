@@ -1,7 +1,7 @@
 """A game under way, and the moves that change it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, Self, TypeVar
 
@@ -106,3 +106,22 @@ class Position(ABC, Generic[M]):
 
 def texts(moves: Iterable[Move]) -> list[str]:
     return [move.text for move in moves]
+
+
+def finished(start: Position[M], moves: Sequence[M]) -> Position[M]:
+    """Return the end of a whole game."""
+    end = start.copy().play(moves)
+    if not end.may_stop:
+        raise DeckError(f"the game is not over after its {len(moves)} moves")
+    return end
+
+
+def stages(start: Position[M], moves: Sequence[M]) -> Iterator[Position[M]]:
+    """Yield the position at each row of a game's history."""
+    position = start.copy()
+    for move in moves:
+        if move.opens_stage and position.snapshot() is not None:
+            yield position.copy()
+        position.play([move])
+    if position.snapshot() is not None:
+        yield position

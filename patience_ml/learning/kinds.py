@@ -9,15 +9,14 @@ from patience_ml._errors import SettingError, one_of
 from patience_ml.games.catalogue import describe, variation
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Subject
-from patience_ml.learning import words
-from patience_ml.learning.features.model import FeaturesModel
+from patience_ml.learning.card import ModelCard
+from patience_ml.learning.graphs import FeaturesModel, NetworkModel
 from patience_ml.learning.model import Model
-from patience_ml.learning.network.model import NetworkModel
 from patience_ml.learning.rules import model as rules_model
-from patience_ml.learning.store.card import ModelCard
+from patience_ml.learning.words import features_method, network_method, rules_method
 
 if TYPE_CHECKING:
-    from patience_ml.datasets.loading import Dataset
+    from patience_ml.datasets import Dataset
 
 _EXPORTERS = ("scikit-learn", "skl2onnx", "onnx", "onnxruntime", "protobuf")
 PACK_RULES = {"ranks", "suits", "pack"}
@@ -40,7 +39,7 @@ class Request:
     _opened: dict[str, "Dataset"] = field(default_factory=dict, init=False)
 
     def dataset(self, game: Game) -> "Dataset":
-        from patience_ml.datasets.loading import Dataset  # Predicting should not wait for Arrow.
+        from patience_ml.datasets import Dataset
 
         if describe(game) not in self._opened:
             self._opened[describe(game)] = Dataset.open(game, self.data_dir)
@@ -82,7 +81,7 @@ NETWORK = Kind(
     title="network",
     told="is told the cards and some relations between pairs of them, one of which is the test for a move. It learns "
     "what becomes of each card in millions of games.",
-    method=words.network_method,
+    method=network_method,
     serves=lambda subject: subject.network is not None,
     needs="the full pack",
     load=NetworkModel,
@@ -98,7 +97,7 @@ RULES = Kind(
     title="rules model",
     told="is told the shape of the game, and what it may ask about a card. It finds the rules by watching the course "
     "of 300 games, and predicts by playing games out under them.",
-    method=words.rules_method,
+    method=rules_method,
     serves=lambda subject: bool(subject.turns or subject.circle),
     needs="games to watch, and a solver that labels every deck exactly",
     load=rules_model.load,
@@ -113,11 +112,11 @@ FEATURES = Kind(
     title="features model",
     told="is told counts and measures of how the cards lie, none of which plays the game, and learns from one "
     "result a game.",
-    method=words.features_method,
+    method=features_method,
     serves=lambda subject: subject.storage is not None,
     needs="datasets, and so a solver that labels every deck exactly",
     load=FeaturesModel,
-    trainer="patience_ml.learning.features.training",
+    trainer="patience_ml.learning.regression",
     options=("count", "normalisation"),
     libraries=_EXPORTERS,
     cannot_export="only this package computes its features",

@@ -1,6 +1,7 @@
 """The public scikit-learn transformers. Stored pipelines name this module, so it stays."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -11,16 +12,19 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from patience_ml._errors import SettingError, one_of, whole_number
-from patience_ml._kernels.marks import expect_decks
+from patience_ml._kernels import expect_decks
 from patience_ml._types import Array, Decks
 from patience_ml.decks.pack import PILES
+from patience_ml.decks.rows import columns_in, decks_of_rows
 from patience_ml.games.catalogue import describe, game_named
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
-from patience_ml.learning.deck_rows import columns_in, decks_of_rows
-from patience_ml.learning.features.own import DeckFunction, own_columns
-from patience_ml.learning.scaling import NORMALISATIONS, normalise
 from patience_ml.learning.walk import WalkForecast, untrained_walk
+from patience_ml.scaling import NORMALISATIONS, normalise
+
+DeckFunction = Callable[[list[Any]], float | Sequence[float] | Array]
+"""It is given a deck's cards, the first dealt first."""
+OWN_FAMILY = "your own"
 
 
 def feature_names(game: Game, wanted: Iterable[str]) -> list[str]:
@@ -116,7 +120,7 @@ class DeckFeatures(_OfOnePack):
         if self.extra is None:
             return [*ours]
         # Only a deck shows how many numbers each function gives.
-        decks = game.pack.shuffles(0, 0, 1) if X is None else decks_of_rows(game, X, self.encoding)
+        decks = game.pack.shuffles(0, 0, 1) if X is None else decks_of_rows(game.pack, X, self.encoding)
         return [*ours, *own_columns(game, self.extra, decks[:1], taken=ours)]
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
@@ -126,7 +130,7 @@ class DeckFeatures(_OfOnePack):
         """Return a row for each row given, which is one deck: text, a row of cards, or a DataFrame's `deck`."""
         game = self._game()
         features = game.subject.features
-        decks = decks_of_rows(game, X, self.encoding)
+        decks = decks_of_rows(game.pack, X, self.encoding)
         ours = self._ours(game)
         own = {} if self.extra is None else own_columns(game, self.extra, decks, taken=ours)
         if fitted := getattr(self, "feature_names_out_", None):
@@ -207,7 +211,7 @@ class WalkFeatures(_OfOnePack):
                 f"WalkFeatures needs whole deals of {PILES} cards, unlike {describe(game)}: use DeckFeatures"
             )
         size = self._size()
-        decks = decks_of_rows(game, X, self.encoding)
+        decks = decks_of_rows(game.pack, X, self.encoding)
         forecast = untrained_walk(features, decks=len(decks)).set_params(**size)
         return self._adopt(forecast.fit(features.compute(decks), standard_walks(game, decks)), features.names)
 
@@ -228,7 +232,7 @@ class WalkFeatures(_OfOnePack):
         check_is_fitted(self)
         game = self._game()
         features = game.subject.features
-        values = features.compute(decks_of_rows(game, X, self.encoding))
+        values = features.compute(decks_of_rows(game.pack, X, self.encoding))
         return self.forecast_.transform(values[:, features.indices(self.features_)])
 
 
@@ -274,3 +278,45 @@ def thawed(pipeline: Pipeline) -> Pipeline:
     if "normalise" in steps:
         steps["normalise"].feature_names_in_ = steps["features"].get_feature_names_out()
     return Pipeline(list(steps.items()))
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real | np.bool_)
+
+
+def _values(name: str, function: DeckFunction, decks: list[list[Any]]) -> Array:
+    """Return a number for each deck, or a row of them."""
+    values: list[Any] = []
+    for number, cards in enumerate(decks, 1):
+        given: Any = function(cards.copy())  # It may sort or pop them.
+        value = given.tolist() if hasattr(given, "tolist") else given
+        numbers = value if isinstance(value, list | tuple) else [value]
+        if not numbers or not all(map(_is_number, numbers)):
+            raise SettingError(
+                f"the feature {name!r} must return one number, and gave {given!r:.40} for deck {number}: "
+                "for several, return a flat list"
+            )
+        values.append(np.array(value, float))
+        if values[-1].shape != values[0].shape:
+            raise SettingError(
+                f"the feature {name!r} must return as many numbers for every deck, "
+                f"and gave {values[0].size} for deck 1 but {given!r:.40} for deck {number}"
+            )
+    return np.array(values)
+
+
+def own_columns(
+    game: Game, functions: Mapping[str, DeckFunction], decks: Decks, taken: Collection[str] = ()
+) -> dict[str, Array]:
+    """Return the functions' columns by name. One that gives several numbers has `name_1`, `name_2` and so on."""
+    if not isinstance(functions, Mapping) or not all(isinstance(n, str) and callable(f) for n, f in functions.items()):
+        raise SettingError("features of your own are names and functions of a deck, as in {'kings': count_kings}")
+    cards = [text.split() for text in game.pack.texts(decks)] if game.pack.suited else decks.tolist()
+    columns: dict[str, Array] = {}
+    for name, function in functions.items():
+        values = _values(name, function, cards)
+        new = {name: values} if values.ndim == 1 else {f"{name}_{n}": part for n, part in enumerate(values.T, 1)}
+        if clashes := new.keys() & {*taken, *columns}:
+            raise SettingError(f"{game.name} already has a feature {min(clashes)!r}: give yours another name")
+        columns |= new
+    return columns

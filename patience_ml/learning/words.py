@@ -3,19 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from patience_ml.games.feature_set import Feature
+from patience_ml.games.subject import target_words
+from patience_ml.learning.card import ModelCard
 from patience_ml.learning.model import CHOICES, HOPS, POLICY, Proof
-from patience_ml.learning.store.card import ModelCard
 
 _ESTIMATORS = {"mean": "always the mean", "ridge": "ridge regression", "boosting": "boosted trees"}
-
-
-def feature_words(feature: Feature) -> str:
-    return feature.phrase or feature.meaning[0].lower() + feature.meaning[1:]
-
-
-def target_words(name: str) -> str:
-    return name.replace("_", " ")
 
 
 def learns_walk(card: ModelCard) -> bool:

@@ -14,8 +14,8 @@ from matplotlib.transforms import offset_copy
 
 from patience_ml.games.catalogue import title_of
 from patience_ml.games.game import Game
-from patience_ml.learning.clusters.cloud import Cluster, ClusterView
-from patience_ml.learning.words import target_words
+from patience_ml.games.subject import target_words
+from patience_ml.learning.clusters.views import Cluster, ClusterView
 from patience_ml.report.style import COLOURS, INK, QUIET, USUAL, dress, literal, new_figure
 
 _DOTS = {"s": 9, "linewidths": 0, "alpha": 0.8}

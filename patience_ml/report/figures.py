@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from matplotlib.axes import Axes
 
 from patience_ml.games.catalogue import title_of, variation
-from patience_ml.learning.evaluation.judging import Evaluation
-from patience_ml.report import cluster_figures, ladder, model_figures, summary
-from patience_ml.report.rules import draw_rules
+from patience_ml.learning.judging import Evaluation
+from patience_ml.report import cluster_figures, model_figures, summary
+from patience_ml.report.cards import draw_rules
 from patience_ml.report.style import SQUARE, new_axes
 
 Named = Iterator[tuple[str, Axes]]
@@ -20,9 +20,9 @@ def _ladders(evaluation: Evaluation) -> Named:
     for result in judged.targets:
         name = result.target.name
         metric = "auc" if result.target.is_chance else "r2" if result.true.var() else "mae"
-        rungs = ladder.rungs_of([row for row in rows if row["target"] == name], metric)
-        axes = new_axes(height=ladder.height_of(rungs))
-        yield f"{name}_ladder", ladder.draw_ladder(axes, title, name, metric, result.decks, rungs)
+        rungs = model_figures.rungs_of([row for row in rows if row["target"] == name], metric)
+        axes = new_axes(height=model_figures.height_of(rungs))
+        yield f"{name}_ladder", model_figures.draw_ladder(axes, title, name, metric, result.decks, rungs)
 
 
 def _learning(evaluation: Evaluation) -> Named:

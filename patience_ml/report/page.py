@@ -1,27 +1,56 @@
-"""report.html: everything in a reports folder, as one page that works offline."""
+"""A reports folder: a section for each game and for the sources, and report.html, which shows them all offline."""
 
 import base64
-import logging
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from patience_ml._errors import SettingError
-from patience_ml._files import write_whole
+from patience_ml._files import json_bytes, listing, read_listed, read_record, replace_result, sole_writer, write_whole
+from patience_ml._progress import log
 from patience_ml._types import Json
 from patience_ml._version import __version__
 from patience_ml.decks.pack import SUIT_SYMBOLS
 from patience_ml.games.catalogue import GAMES, folder_name, game_of_record, title_of
 from patience_ml.games.game import Game
-from patience_ml.learning.store.card import Reasons
-from patience_ml.learning.words import candidates_shown, target_words
-from patience_ml.report import sections
-from patience_ml.report.rules import sentences
-from patience_ml.report.style import MARK
+from patience_ml.games.subject import target_words
+from patience_ml.learning.card import Reasons
+from patience_ml.learning.words import candidates_shown
+from patience_ml.report.cards import sentences
+from patience_ml.report.style import MARK, picture
 
-log = logging.getLogger("patience_ml")
+EVALUATION, SOURCES, CLAIMS = "evaluation.json", "sources", "claims.json"
+_KEYS = {EVALUATION: ("figures", "game", "microseconds"), CLAIMS: ("figures", "claims", "count")}
+
+
+def read(folder: Path, name: str) -> Json | None:
+    return read_record(folder / name, *_KEYS[name])
+
+
+def _listed(record: Json) -> dict[str, str]:
+    """Earlier releases listed their figures without checksums."""
+    return record.get("files") or {f"{title}.png": "" for title in record["figures"]}
+
+
+def figure(folder: Path, record: Json, title: str) -> bytes | None:
+    name = f"{title}.png"
+    if "files" in record:
+        return read_listed(folder, name, record["files"][name])
+    return (folder / name).read_bytes() if (folder / name).is_file() else None
+
+
+def save(folder: Path, name: str, record: Json, figures: Iterable[tuple[str, Figure | Axes]]) -> None:
+    pictures = {title: picture(drawn) for title, drawn in figures}
+    files = {f"{title}.png": content for title, content in pictures.items()}
+    files[name] = json_bytes({**record, "figures": list(pictures), "files": listing(files)})
+    with sole_writer(folder, SettingError):
+        old = read(folder, name)
+        replace_result(folder, name, files, old and _listed(old), SettingError)
 
 
 class _Card(NamedTuple):
@@ -58,7 +87,7 @@ def _evaluations(folder: Path) -> list[tuple[Game, Json]]:
     found = []
     for name in GAMES:
         for place in [folder / name, *sorted(folder.glob(f"{name}.*"))]:
-            result = sections.read(place, sections.EVALUATION)
+            result = read(place, EVALUATION)
             if result and "told" not in result:
                 log.warning(f"{place} is from an earlier release, and is left out of the report: evaluate it again.")
             elif result and folder_name(game := game_of_record(result)) == place.name:
@@ -84,7 +113,7 @@ def write_report(folder: Path) -> Path:
 
 def _page(folder: Path) -> str:
     def image(section: str, record: Json, name: str) -> str | None:
-        content = sections.figure(folder / section, record, name)
+        content = figure(folder / section, record, name)
         return "data:image/png;base64," + base64.b64encode(content).decode() if content else None
 
     environment = Environment(
@@ -94,7 +123,7 @@ def _page(folder: Path) -> str:
     environment.filters["words"] = target_words
     return environment.get_template("report.html.jinja").render(
         games=_evaluations(folder),
-        sources=sections.read(folder / sections.SOURCES, sections.CLAIMS),
+        sources=read(folder / SOURCES, CLAIMS),
         image=image,
         drivers=_drivers,
         candidates_shown=candidates_shown,

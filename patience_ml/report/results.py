@@ -4,12 +4,12 @@ from pathlib import Path
 
 from patience_ml._types import Json
 from patience_ml.games.catalogue import folder_name, heading
-from patience_ml.learning.clusters.cloud import ClusterView
-from patience_ml.learning.evaluation.judging import Evaluation, Judged, JudgedExtra, TargetResult
-from patience_ml.learning.evaluation.metrics import Measures
+from patience_ml.learning.clusters.views import ClusterView
+from patience_ml.learning.judging import Evaluation, Judged, JudgedExtra, TargetResult
+from patience_ml.learning.metrics import Measures
 from patience_ml.learning.model import Proof
 from patience_ml.learning.words import learns_walk, proof_words
-from patience_ml.report import sections
+from patience_ml.report import page
 from patience_ml.report.figures import evaluation_figures
 
 
@@ -97,4 +97,4 @@ def save(evaluation: Evaluation, reports_dir: Path) -> None:
     written["clusters"] = evaluation.clusters
     written["cluster_views"] = {name: _view(view) for name, view in evaluation.cluster_views.items()}
     written["microseconds"] = evaluation.microseconds
-    sections.save(reports_dir / folder_name(game), sections.EVALUATION, written, evaluation_figures(evaluation))
+    page.save(reports_dir / folder_name(game), page.EVALUATION, written, evaluation_figures(evaluation))

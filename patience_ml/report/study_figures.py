@@ -18,7 +18,6 @@ from scipy import stats
 from patience_ml._types import Array
 from patience_ml.games.no_deal.graph import targets_of
 from patience_ml.report.style import BLUE, COLOURS, GREY, INK, ORANGE, PALE, dress, literal, new_axes, new_figure
-from patience_ml.studies.sources import Reproduction
 
 Distribution = tuple[str, Mapping[int, int]]
 """A name, and how many games had each outcome."""
@@ -97,15 +96,15 @@ def _probability_plot(title: str, outcome: str, counts: Counter[int]) -> Axes:
     return axes
 
 
-def source_figures(result: Reproduction) -> Iterator[tuple[str, Axes]]:
+def source_figures(walks: Array, lengths: Mapping[str, Counter[int]]) -> Iterator[tuple[str, Axes]]:
     """Yield each of the sources' figures with the name of its file."""
     for count in (10**3, 10**4):
-        yield f"walks_{count}", _walks_and_ends(result.walks[:count])
-    scores = Counter(result.walks[:, -1].tolist())
+        yield f"walks_{count}", _walks_and_ends(walks[:count])
+    scores = Counter(walks[:, -1].tolist())
     yield "probability_scores", _probability_plot("Patience: normal probability plot", "final score", scores)
-    for number, (policy, counts) in enumerate(result.lengths.items(), 1):
+    for number, (policy, counts) in enumerate(lengths.items(), 1):
         yield f"strategy_{number}", histogram(f"No-Deal strategy {number}: {policy}", "length", [(policy, counts)])
-    first = next(iter(result.lengths.values()))
+    first = next(iter(lengths.values()))
     yield "probability_lengths", _probability_plot("No-Deal strategy 1: normal probability plot", "length", first)
 
 

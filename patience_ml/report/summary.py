@@ -7,9 +7,9 @@ from patience_ml._types import Fields
 from patience_ml.games.catalogue import heading
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Target
-from patience_ml.learning.evaluation import metrics
-from patience_ml.learning.evaluation.judging import Evaluation, Judged, JudgedExtra, TargetResult
-from patience_ml.learning.evaluation.metrics import Measures
+from patience_ml.learning import metrics
+from patience_ml.learning.judging import Evaluation, Judged, JudgedExtra, TargetResult
+from patience_ml.learning.metrics import Measures
 from patience_ml.learning.model import Proof
 from patience_ml.learning.words import proof_words
 

@@ -1,15 +1,25 @@
 """How hard a winnable deal is."""
 
+from __future__ import annotations
+
 import json
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 
-from patience_ml._types import Deck
-from patience_ml.games.catalogue import describe
+from patience_ml._progress import log
+from patience_ml._types import Deck, Row
+from patience_ml.games.catalogue import describe, run_of
 from patience_ml.games.game import Game
+from patience_ml.inputs import Answers, Batch, each_deck, framed, game_and_source
+from patience_ml.studies import grading
+
+if TYPE_CHECKING:
+    pass
+
 
 DIFFICULTIES = {"easy": 0.25, "medium": 1e-9, "hard": 0.0}
 """The least share of a casual player's games that win a winnable deal of each grade."""
@@ -62,7 +72,7 @@ def level(rating: float) -> int:
     return next(level for level, (_, highest) in LEVELS.items() if rating <= highest)
 
 
-def grade(game: Game, deck: Deck, winnable: bool | None) -> Grade:
+def grade_of(game: Game, deck: Deck, winnable: bool | None) -> Grade:
     """Only a deal that is known to be winnable has a difficulty, a rating and a level."""
     win_rate = game.grader.win_rate(deck)
     rated = rating(game, deck) if winnable and is_rated(game) else None
@@ -72,3 +82,37 @@ def grade(game: Game, deck: Deck, winnable: bool | None) -> Grade:
         rating=rated,
         level=None if rated is None else level(rated),
     )
+
+
+_GRADING_BATCH = 100
+
+
+def graded_decks(
+    decks: Any = None,
+    game: str | None = None,
+    *,
+    max_nodes: int | None = None,
+    jobs: int | None = None,
+    **options: Any,
+) -> Answers:
+    """Say whether deals can be won, and how hard that is.
+
+    `rating` runs from 0 to 100: the percentage of the game's winnable deals that are easier.
+    `level`, 1 to 5, is its fifth. `win_rate` is a casual player's, and gives the `difficulty`.
+    `winnable` is missing if the search ran past `max_nodes`. `decks` and `options` are those of `read_decks`.
+    """
+    chosen, source = game_and_source(game, decks, **options)
+    grader = chosen.grader
+    run = run_of(chosen, max_nodes)
+    if not grading.is_rated(chosen):
+        log.warning(f"Ratings are measured only for the plain games, so {describe(chosen)} has none.")
+
+    def answers(batch: Batch) -> Iterator[Row]:
+        for deck, winnable in zip(batch.decks, grader.winnable(batch.decks, run.budget), strict=True):
+            yield {"winnable": winnable, **grading.grade_of(chosen, deck, winnable)}
+
+    batches = source.batches(chosen, min(_GRADING_BATCH, chosen.solver.batch))
+    return Answers(chosen, source, each_deck(chosen, answers, batches, jobs))
+
+
+grade = framed(graded_decks, "grade")

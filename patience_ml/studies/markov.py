@@ -1,17 +1,21 @@
 """The score from deal to deal as a Markov chain, as "Solving Patience" proposes."""
 
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
+import pandas as pd
 
-from patience_ml._errors import SettingError
-from patience_ml._types import Array
-from patience_ml._workers import spans
+from patience_ml._errors import SettingError, count_of, seed_of, whole_number
+from patience_ml._progress import log
+from patience_ml._types import Array, frame
+from patience_ml._workers import fitting_workers, spans
 from patience_ml.decks.pack import PILES
+from patience_ml.games.catalogue import game_of, heading
 from patience_ml.games.game import Game
-from patience_ml.games.patience.players.policies import StandardPlayer
-from patience_ml.learning.evaluation.metrics import r2
+from patience_ml.games.patience.policies import StandardPlayer
+from patience_ml.learning.metrics import r2
+from patience_ml.studies import markov
 
 _BATCH = 100_000
 
@@ -114,3 +118,47 @@ def check(game: Game, chain: Chain, seed: int, start: int, count: int) -> list[C
             )
         )
     return rows
+
+
+_CHAIN_GAMES = 2_000_000
+
+
+def _chain(game: Game, count: int | None, seed: int) -> markov.Chain:
+    return markov.Chain.fit(game, seed_of(seed), count_of(count, _CHAIN_GAMES))
+
+
+def transitions(game: str = "patience", *, count: int | None = None, seed: int = 0, **rules: Any) -> pd.DataFrame:
+    """Return the transition matrices of the standard policy's score, a row for each entry above zero."""
+    chosen = game_of(game, **rules)
+    chain = _chain(chosen, count, seed)
+    deals, befores, afters = entries = np.nonzero(chain.counts)
+    columns = {"deal": deals + 1, "score_before": chain.scores[befores], "score_after": chain.scores[afters]}
+    return pd.DataFrame(
+        {**heading(chosen), **columns, "probability": chain.transitions[entries], "games": chain.counts[entries]}
+    )
+
+
+def forecast(
+    after_deal: int, score: int, game: str = "patience", *, count: int | None = None, seed: int = 0, **rules: Any
+) -> pd.DataFrame:
+    """Return the chance of each final score, given the score after a deal, under the standard policy."""
+    chosen = game_of(game, **rules)
+    chain = _chain(chosen, count, seed)
+    chances, seen = chain.forecast(
+        whole_number("the deal", after_deal, 1, len(chain.counts)), whole_number("score", score, -4, 52)
+    )
+    if seen < 100:
+        log.warning("Only %d of the games were in this state: raise --count for a steadier forecast.", seen)
+    possible = chances > 0
+    finals = pd.DataFrame({**heading(chosen), "final_score": chain.scores[possible], "probability": chances[possible]})
+    return finals.assign(at_most=finals["probability"].cumsum().clip(upper=1))
+
+
+def check_forecast(game: str = "patience", *, count: int | None = None, seed: int = 0, **rules: Any) -> pd.DataFrame:
+    """Test the chain on unseen games, deal by deal, and measure how far the score is from a Markov state."""
+    chosen = game_of(game, **rules)
+    chain = _chain(chosen, count, seed)
+    fitted = int(chain.counts[0].sum())
+    with fitting_workers(1) as on:
+        checks = on.run(markov.check, chosen, chain, seed, fitted, max(1000, min(400_000, fitted // 5)))
+    return frame({**heading(chosen), **row} for row in checks)

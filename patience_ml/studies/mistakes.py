@@ -6,10 +6,9 @@ from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from patience_ml._types import Deck
-from patience_ml.games.forecast import Forecast, Forecasts
-from patience_ml.games.game import Game
+from patience_ml.games.game import Forecast, Forecasts, Game
+from patience_ml.games.players import Line
 from patience_ml.games.position import STOP, Move, Position, texts
-from patience_ml.games.solver import Line
 
 Kind = Literal["poor", "unlucky"]
 BestLine = Callable[[Position[Any]], Line]

@@ -6,11 +6,11 @@ from itertools import count, islice
 
 import numpy as np
 
-from patience_ml._kernels.marks import expect_decks
+from patience_ml._kernels import expect_decks
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import Game
-from patience_ml.games.solver import Wanted
+from patience_ml.games.players import Wanted
 from patience_ml.studies.grading import PERCENTILES_FILE, PERCENTS, Percentiles
 
 SEED = 2000

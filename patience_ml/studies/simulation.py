@@ -4,14 +4,22 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from patience_ml._types import Array, Fields, Progress
-from patience_ml._workers import Workers, spans
-from patience_ml.games.game import Game
+from patience_ml._errors import count_of, path_of, seed_of
+from patience_ml._kernels import expect_decks
+from patience_ml._progress import log, shown
+from patience_ml._types import Array, Fields, Progress, frame
+from patience_ml._workers import Workers, spans, workers
+from patience_ml.games.catalogue import describe, game_of, heading, run_of
+from patience_ml.games.game import Game, Policy
 from patience_ml.games.players import Player, Run
-from patience_ml.studies.intervals import Z, wilson
+from patience_ml.studies import simulation
+from patience_ml.studies.winnability import Z, wilson
 
 
 @dataclass(frozen=True)
@@ -91,7 +99,7 @@ def _batch(game: Game, players: Sequence[Player], seed: int, run: Run, count: in
     ]
 
 
-def simulate(
+def tallies_of(
     game: Game, players: Sequence[Player], seed: int, count: int, run: Run, on: Workers, progress: Progress
 ) -> list[Tally]:
     """Let each player play the same shuffles of a seed."""
@@ -103,3 +111,44 @@ def simulate(
             tally.add(part)
         progress(f"Playing {game.name}", tallies[0].outcomes.total(), count)
     return tallies
+
+
+def simulate(
+    game: str = "patience",
+    count: int | None = None,
+    *,
+    policy: Policy | Sequence[Policy] | None = None,
+    seed: int = 0,
+    policy_seed: int = 0,
+    figure: str | Path | None = None,
+    max_nodes: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+    **rules: Any,
+) -> pd.DataFrame:
+    """Play the same shuffles by one or more policies, and return a row for each, with 95% intervals.
+
+    A policy is a name or a function, as in `play`. `difference` is from the first policy, deck by
+    deck. By default `count` is as many as take some seconds. `figure` is a file for the histogram.
+    """
+    chosen = game_of(game, **rules)
+    policies: list[Any] = (list(policy) if isinstance(policy, list | tuple) else [policy]) or [None]
+    players = [chosen.player(one) for one in policies]
+    names = [getattr(one, "__name__", "function") if callable(one) else chosen.policy_name(one) for one in policies]
+    usual = min(10_000 if callable(one) else 100 * player.batch for one, player in zip(policies, players, strict=True))
+    count = count_of(count, min(1_000_000, usual), 2)
+    run = run_of(chosen, max_nodes, policy_seed)
+    expect_decks(count)
+    with workers(1 if any(map(callable, policies)) else jobs, scheduler) as on, shown(progress) as update:
+        tallies = simulation.tallies_of(chosen, players, seed_of(seed), count, run, on, update)
+    if figure is not None:
+        from patience_ml.report import study_figures, style
+
+        distributions = [(name, tally.outcomes) for name, tally in zip(names, tallies, strict=True)]
+        drawn = study_figures.histogram(f"{describe(chosen)}: {count:,} games", chosen.outcome_name, distributions)
+        log.info("Wrote %s.", style.save(drawn, path_of("figure", figure)))
+    return frame(
+        {**heading(chosen), "policy": name, "outcome": chosen.outcome_name, **tally.summary()}
+        for name, tally in zip(names, tallies, strict=True)
+    )

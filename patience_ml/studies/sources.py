@@ -3,18 +3,24 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import special, stats
 
-from patience_ml._types import Array, Progress
-from patience_ml._workers import Workers, spans
+from patience_ml._errors import count_of, path_of, seed_of, whole_number
+from patience_ml._progress import log, shown
+from patience_ml._types import Array, Progress, frame
+from patience_ml._workers import Workers, spans, workers
+from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import Game
-from patience_ml.games.no_deal.engine.steps import POLICIES
+from patience_ml.games.no_deal.steps import POLICIES
 from patience_ml.games.players import Run
+from patience_ml.studies import sources
 from patience_ml.studies.markov import walker
-from patience_ml.studies.simulation import Moments, counted, simulate
+from patience_ml.studies.simulation import Moments, counted, tallies_of
 
 PAPER, TALK, SOLVER = "Solving Patience", "Chatham 2006", "matssson/aces-up"
 WINNING_DECK = (13, 11, 9, 7, 5, 3, 1, 2, 4, 6, 8, 10, 12, 12, 10, 8, 6, 4, 2, 13, 1, 3, 5, 7, 9, 11) * 2
@@ -200,15 +206,44 @@ def _solver_claims(scores: Counter[int]) -> list[Claim]:
     ]
 
 
-def reproduce(games: Games, seed: int, count: int, on: Workers, progress: Progress) -> Reproduction:
+def reproduction(games: Games, seed: int, count: int, on: Workers, progress: Progress) -> Reproduction:
     """Play `count` games of each kind, and solve a tenth as many."""
     shuffles = (games.patience.pack.shuffles(seed, *span) for span in spans(0, count, 100_000))
     walks = np.concatenate([walker(games.patience).walks(decks) for decks in shuffles])
-    tallies = simulate(
+    tallies = tallies_of(
         games.no_deal, [games.no_deal.player(name) for name in POLICIES], seed, count, Run(seed), on, progress
     )
     lengths = {policy: tally.outcomes for policy, tally in zip(POLICIES, tallies, strict=True)}
     solver = games.aces_up.solver
-    [solved] = simulate(games.aces_up, [solver], seed, count // 10, Run(budget=solver.budget), on, progress)
+    [solved] = tallies_of(games.aces_up, [solver], seed, count // 10, Run(budget=solver.budget), on, progress)
     claims = _paper_claims(walks) + _talk_claims(games, lengths, seed) + _solver_claims(solved.outcomes)
     return Reproduction(claims, walks[: 10**4], lengths)
+
+
+def reproduce(
+    count: int | None = None,
+    *,
+    seed: int = 0,
+    reports_dir: str | Path = "reports",
+    jobs: int | None = None,
+    progress: bool = False,
+) -> pd.DataFrame:
+    """Check each published figure against `count` games of each kind, and draw the sources' figures.
+
+    The claims and figures go to `reports_dir`, and into its report.
+    """
+    from patience_ml.report import page, study_figures
+
+    count = count_of(count, 4_000_000, 10_000)
+    folder = path_of("reports_dir", reports_dir) / page.SOURCES
+    page.place_in(folder.parent)
+    games = sources.Games(
+        game_named("patience"), game_named("aces-up"), game_named("no-deal"), game_named("no-deal", lose="concede")
+    )
+    with workers(jobs) as on, shown(progress) as update:
+        result = sources.reproduction(games, seed_of(seed), whole_number("count", count, 0, 10**8), on, update)
+    claims = [claim._asdict() for claim in result.claims]
+    record = {"seed": seed, "count": count, "claims": claims}
+    page.save(folder, page.CLAIMS, record, study_figures.source_figures(result.walks, result.lengths))
+    log.info(f"Wrote the figures to {folder}, and added all this to {page.write_report(folder.parent)}.")
+    return frame(claims)

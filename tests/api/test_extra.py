@@ -15,11 +15,10 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 import patience_ml as pm
-from patience_ml.datasets.labelling import label
-from patience_ml.datasets.loading import LabelledDecks
+from patience_ml.datasets import LabelledDecks, labelled_table
 from patience_ml.games.catalogue import game_named
-from patience_ml.learning.calibration import fitting
-from patience_ml.learning.evaluation import judging, normalisations
+from patience_ml.learning import calibration, judging
+from patience_ml.learning import judging as normalisations
 from patience_ml.learning.rules.model import PilesModel
 from patience_ml.learning.walk import untrained_walk
 from patience_ml.report import results
@@ -62,13 +61,13 @@ def evaluate(**options):
 def test_an_extra_model_is_neither_fitted_nor_calibrated_on_a_test_deck(monkeypatch, seed):
     decks = pm.dataset("patience", 400)
     calibrated_on = set()
-    calibrate = fitting.calibrate
+    calibrate = calibration.calibrate
 
     def spying(subject, guesses, inputs, labels):
         calibrated_on.update(PATIENCE.pack.texts(inputs.decks))
         return calibrate(subject, guesses, inputs, labels)
 
-    monkeypatch.setattr(fitting, "calibrate", spying)
+    monkeypatch.setattr(calibration, "calibrate", spying)
     FITTED_ON.clear()
     spy = make_pipeline(Spy(), pm.DeckFeatures("patience", ["unmet"]), Ridge())
     # Seed 0 is the dataset's own, so its training decks would be test decks here.
@@ -194,7 +193,7 @@ def test_a_bad_feature_is_named(options, cause):
 
 
 def test_the_public_walk_is_learned_from_the_datasets_walks():
-    decks = LabelledDecks.of(PATIENCE, [label(PATIENCE, 3, 0, 200)])
+    decks = LabelledDecks.of(PATIENCE, [labelled_table(PATIENCE, 3, 0, 200)])
     forecast = untrained_walk(PATIENCE.subject.features, len(decks)).fit(decks.features, decks.labels["walk"])
     ours = forecast.transform(decks.features)
     public = pm.WalkFeatures().set_output(transform="pandas").fit_transform(pd.Series(decks.texts.to_pylist()))
@@ -205,7 +204,7 @@ def test_the_public_walk_is_learned_from_the_datasets_walks():
 
 
 def test_the_comparison_finds_the_normalisation_that_fits():
-    decks = LabelledDecks.of(PATIENCE, [label(PATIENCE, 3, 0, 600)])
+    decks = LabelledDecks.of(PATIENCE, [labelled_table(PATIENCE, 3, 0, 600)])
     column = decks.features[:, PATIENCE.subject.features.names.index("rising_pairs")].astype(float)
     bent = np.log1p(np.maximum(column - column[:300].min(), 0))
     made_up = LabelledDecks(decks.features, {"score": column, "best_score": bent}, decks.texts)

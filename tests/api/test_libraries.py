@@ -20,7 +20,7 @@ from sklearn import linear_model
 removed = {"PassiveAggressiveClassifier", "PassiveAggressiveRegressor"}
 for name in removed:
     vars(linear_model).pop(name, None)
-from patience_ml.learning.features.export import try_exporting
+from patience_ml.learning.pipelines import try_exporting
 try_exporting()
 assert not removed & set(vars(linear_model))
 """

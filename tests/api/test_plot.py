@@ -9,7 +9,7 @@ from patience_ml.games.catalogue import GAMES, game_named
 from patience_ml.games.patience.cards import NAME_OF
 from patience_ml.games.patience.position import PatiencePosition
 from patience_ml.games.position import texts
-from patience_ml.report import rules
+from patience_ml.report import cards as rules
 from tests.conftest import DEAL_1
 
 NOT_MATHS = r"_$\nonsense$"

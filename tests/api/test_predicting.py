@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 import patience_ml as pm
-from patience_ml._kernels import marks
+from patience_ml import _kernels
 from patience_ml.games import players, position
-from patience_ml.learning.evaluation import metrics
+from patience_ml.learning import metrics
 from tests.conftest import DEAL_1, HERE, reference, rows, run
 
 GAMES = ["patience", "aces-up", "aces-up-app", "no-deal"]
@@ -66,14 +66,14 @@ def test_the_shipped_network_of_the_apps():
 
 
 def test_an_undecided_truth_says_so(monkeypatch):
-    monkeypatch.setattr("patience_ml.games.patience.solver.interface.PatienceSolver.budget", 10)
+    monkeypatch.setattr("patience_ml.games.patience.solver.PatienceSolver.budget", 10)
     [row] = rows("predict", "--game", "aces-up-app", "--deal", 1)
     assert row["best_score"] is row["winnable"] is None
     assert "undecided" in run("predict", "--game", "aces-up-app", "--deal", 1).stdout
 
 
 def test_undecided_decks_are_counted_and_left_out_of_the_figures(monkeypatch):
-    monkeypatch.setattr("patience_ml.games.patience.solver.interface.PatienceSolver.budget", 3000)
+    monkeypatch.setattr("patience_ml.games.patience.solver.PatienceSolver.budget", 3000)
     table = pm.evaluate("aces-up-app", seed=5, count=40).query("predictor == 'model'").set_index("target")
     solved = pm.solve(seed=5, count=40, game="aces-up-app", no_moves=True)
     assert table["undecided"].tolist() == pytest.approx([1 - solved["proven"].mean(), solved["winnable"].isna().mean()])
@@ -107,7 +107,7 @@ def test_renaming_suits_changes_no_prediction(game):
 )
 def test_predicting_without_the_truth_plays_nothing(game, model, monkeypatch):
     called = set()
-    for kind in (marks.Step, marks.Kernel):
+    for kind in (_kernels.Step, _kernels.Kernel):
         monkeypatch.setattr(kind, "__call__", watched(kind.__call__, called))
     monkeypatch.setattr(players.Run, "__new__", forbidden)  # No player or solver works without one.
     for kind in position.Position.__subclasses__():

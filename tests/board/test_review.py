@@ -6,7 +6,7 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.board import searching
-from patience_ml.saves.reading import MOST_BYTES
+from patience_ml.saves import MOST_BYTES
 from tests.board.visitor import DEAL_2, button
 from tests.conftest import HERE
 

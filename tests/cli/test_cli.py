@@ -10,7 +10,7 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.cli import commands
-from patience_ml.datasets.manifest import Manifest
+from patience_ml.datasets import Manifest
 from tests.conftest import DEAL_1, HERE, rows, run
 
 

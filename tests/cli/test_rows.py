@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 
 import patience_ml as pm
-from patience_ml._api import deck_inputs
-from patience_ml.cli import printing
+from patience_ml import inputs
+from patience_ml.cli.printing import bars
 from tests.conftest import HERE, rows, run
 
 DECKS = pm.read_decks(seed=1, count=4)["deck"].tolist()
@@ -43,7 +43,7 @@ def test_csv_keeps_an_id_that_comes_late(monkeypatch):
     written = list(csv.DictReader(io.StringIO(run("play", "-", "--format", "csv", stdin=late_id(1200)).stdout)))
     assert [row["id"] for row in written] == [""] * 1200 + ["late"]
     assert written[-1]["deck"] == DECKS[1]
-    monkeypatch.setattr(deck_inputs, "_MOST_AHEAD", 500)
+    monkeypatch.setattr(inputs, "_MOST_AHEAD", 500)
     assert "use --format jsonl" in run("play", "-", "--format", "csv", stdin=late_id(1200), code=2).stderr
 
 
@@ -69,7 +69,7 @@ def test_no_locale_splits_an_id_into_a_formula(name):
 def test_a_histogram_has_bars_in_any_locale(charset, bar, monkeypatch):
     screen = io.TextIOWrapper(io.BytesIO(), charset, errors="replace", write_through=True)
     monkeypatch.setattr(sys, "stdout", screen)
-    printing.bars("score", {"share": {0: 0.25, 1: 0.75}})
+    bars("score", {"share": {0: 0.25, 1: 0.75}})
     lines = screen.buffer.getvalue().decode(charset).splitlines()
     assert [line.count(bar) for line in lines[-2:]] == [16, 48]
     assert "?" not in "".join(lines)

@@ -14,8 +14,7 @@ import pytest
 
 import patience_ml as pm
 from patience_ml._files import checksum, sole_writer
-from patience_ml.datasets.loading import Dataset
-from patience_ml.datasets.manifest import Manifest
+from patience_ml.datasets import Dataset, Manifest
 from patience_ml.games.catalogue import game_named
 
 FOLDER = Path("data/patience")

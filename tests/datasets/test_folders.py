@@ -12,8 +12,9 @@ import pytest
 from matplotlib.figure import Figure
 
 import patience_ml as pm
-from patience_ml.learning.evaluation import judging, normalisations
-from patience_ml.report import results, sections
+from patience_ml.learning import judging
+from patience_ml.learning import judging as normalisations
+from patience_ml.report import page, results
 
 FOREIGN = ["notes.txt", "mine.joblib", "mine.png", ".gitignore", ".git/config", "old/card.json", ".card.json.12.tmp"]
 HAS_LINKS = sys.platform != "win32"
@@ -64,8 +65,8 @@ def write_report(version, trained):
 
 def read_report():
     folder = Path("reports/no-deal")
-    record = sections.read(folder, sections.EVALUATION)
-    return record["decks"], [sections.figure(folder, record, title) for title in record["figures"]]
+    record = page.read(folder, page.EVALUATION)
+    return record["decks"], [page.figure(folder, record, title) for title in record["figures"]]
 
 
 @pytest.fixture
@@ -76,7 +77,7 @@ def _quick_reports(monkeypatch):
 
     monkeypatch.setattr(results, "evaluation_figures", figures)
     monkeypatch.setattr(normalisations, "compare", lambda *_: [])
-    monkeypatch.setattr("patience_ml._api.predicting.Choice.others", lambda *_: [])
+    monkeypatch.setattr("patience_ml.learning.predict.Choice.others", lambda *_: [])
     monkeypatch.setattr(judging, "importances", lambda predictor, *_: {one.name: {} for one in predictor.targets})
 
 

@@ -8,8 +8,7 @@ import pytest
 import patience_ml as pm
 from patience_ml.games import catalogue
 from patience_ml.games.players import Run
-from patience_ml.games.position import texts
-from patience_ml.games.replay import finished, stages
+from patience_ml.games.position import finished, stages, texts
 from tests.conftest import run
 from tests.games import golf
 

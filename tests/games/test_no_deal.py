@@ -4,8 +4,7 @@ from scipy.optimize import linear_sum_assignment
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.no_deal.engine import expectation
-from patience_ml.games.no_deal.solver import longest_game, search
+from patience_ml.games.no_deal import expectation, longest_game, search
 from patience_ml.games.players import Run
 from patience_ml.games.position import texts
 from tests.conftest import reference

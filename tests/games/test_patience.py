@@ -6,12 +6,11 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
+from patience_ml.games.patience import best, graders, lanes, packed, search, spares
+from patience_ml.games.patience import packed as turn
 from patience_ml.games.patience.cards import CARD_OF, CODES
-from patience_ml.games.patience.engine import lanes, packed, turn
-from patience_ml.games.patience.moves import DEAL, Shift, count_shifts, moves_of
-from patience_ml.games.patience.players import graders
-from patience_ml.games.patience.players.policies import play_standard
-from patience_ml.games.patience.solver import best, search, spares
+from patience_ml.games.patience.policies import play_standard
+from patience_ml.games.patience.position import DEAL, Shift, count_shifts, moves_of
 from patience_ml.games.players import Run
 from patience_ml.games.position import texts
 from tests.conftest import reference

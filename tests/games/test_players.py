@@ -10,10 +10,9 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.patience.players import policies
-from patience_ml.games.patience.players.advice import _plan, read_position
-from patience_ml.games.patience.rules import Rules
-from patience_ml.games.patience.solver import best
+from patience_ml.games.patience import best, policies
+from patience_ml.games.patience.cards import Rules
+from patience_ml.games.patience.policies import _plan, read_position
 from tests.conftest import DEAL_1, reference
 from tests.naive import no_deal
 from tests.naive import patience as naive

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import patience_ml as pm
-from patience_ml._kernels import marks, stamp
-from patience_ml.games.no_deal.engine import expectation
+from patience_ml import _kernels
+from patience_ml.games.no_deal import expectation
 
 
 def interpreted(monkeypatch, job):
@@ -21,10 +21,10 @@ def interpreted(monkeypatch, job):
     with monkeypatch.context() as patch:
         never = threading.Event()
         never.set = lambda: None
-        patch.setattr(marks, "_large_job", never)
+        patch.setattr(_kernels, "_large_job", never)
         for module in [module for name, module in sys.modules.items() if name.startswith("patience_ml.")]:
             for value in vars(module).values():
-                if isinstance(value, marks.Kernel) and value.plain:
+                if isinstance(value, _kernels.Kernel) and value.plain:
                     patch.setattr(value, "calls_left", 10**9)
                     patch.setattr(value, "few_nodes", 2**62, raising=False)
                     patch.setitem(vars(value), "dispatcher", None)
@@ -68,22 +68,22 @@ def test_the_plain_mean_runs_out_of_budget_at_the_same_node():
 
 
 def test_a_search_is_compiled_when_it_needs_many_nodes_or_has_been_called_often(monkeypatch):
-    monkeypatch.setattr(marks, "_large_job", threading.Event())
+    monkeypatch.setattr(_kernels, "_large_job", threading.Event())
 
     def search():
-        marked = marks.lazy_search(10, is_settled=bool)(lambda needed, budget: needed <= budget and "interpreted")
+        marked = _kernels.lazy_search(10, is_settled=bool)(lambda needed, budget: needed <= budget and "interpreted")
         marked.dispatcher = lambda needed, budget: "compiled"
         return marked
 
     hard = search()
     assert [hard(10, 99), hard(11, 5), hard(11, 99), hard(1, 99)] == ["interpreted", False, "compiled", "compiled"]
     easy = search()
-    assert [easy(1, 99) for _ in range(marks.FEW_CALLS + 1)] == ["interpreted"] * marks.FEW_CALLS + ["compiled"]
+    assert [easy(1, 99) for _ in range(_kernels.FEW_CALLS + 1)] == ["interpreted"] * _kernels.FEW_CALLS + ["compiled"]
 
 
 def test_threads_that_arrive_together_share_one_dispatcher():
-    marked = marks.step(lambda number: number)
-    arrive = marks.Step.dispatcher.func
+    marked = _kernels.step(lambda number: number)
+    arrive = _kernels.Step.dispatcher.func
     assert arrive(marked) is arrive(marked) is marked.dispatcher
 
 
@@ -110,7 +110,7 @@ assert not {"numba", "sklearn", "torch"} & set(sys.modules)
 
 
 CALLER = """
-from patience_ml._kernels.marks import lazy_search
+from patience_ml._kernels import lazy_search
 from patience_ml.games.term import term
 
 @lazy_search(100, is_settled=lambda result: result < 50)
@@ -128,7 +128,7 @@ print(total(4), total(10**9) if "numba" not in sys.modules else "not interpreted
 """
 
 
-TERM = "from patience_ml._kernels.marks import step\n@step\ndef term(n):\n    return {} * (n & 1)\n"
+TERM = "from patience_ml._kernels import step\n@step\ndef term(n):\n    return {} * (n & 1)\n"
 
 
 def write_kernels(factor):
@@ -167,7 +167,7 @@ def test_kernels_run_where_no_cache_can_be_written():
     assert not Path("cache").exists()
 
 
-@pytest.mark.parametrize(("loaded", "answer"), [("games.total", "500000000"), ("_kernels.marks", "5000000000")])
+@pytest.mark.parametrize(("loaded", "answer"), [("games.total", "500000000"), ("_kernels", "5000000000")])
 def test_a_process_that_outlives_an_upgrade_caches_nothing(loaded, answer):
     write_kernels(1)
     upgrade = f"import patience_ml.{loaded}; open('patience_ml/games/term.py', 'w').write({TERM.format(10)!r})"
@@ -183,7 +183,9 @@ def test_every_kernel_is_in_a_folder_that_the_stamp_covers():
         if re.search(r"^@(\w*kernel|lazy_search|step)", path.read_text("utf-8"), re.M)
     ]
     assert marked
-    assert all(any(path.is_relative_to(package / folder) for folder in stamp._FOLDERS) for path in marked)
+    covered = {path for pattern in _kernels._SOURCES for path in package.glob(pattern)}
+    assert set(marked) <= covered
+    assert package / "decks" / "reader.py" not in covered
 
 
 def test_without_the_jit_a_large_job_is_refused_in_one_line():

@@ -4,14 +4,13 @@ import json
 
 import numpy as np
 
-from patience_ml.learning.calibration.fitting import calibrate
-from patience_ml.learning.evaluation.metrics import r2, rmse
-from patience_ml.learning.features.settings import FeatureSettings
-from patience_ml.learning.features.splits import load_splits
+from patience_ml.learning import store
+from patience_ml.learning.calibration import calibrate
+from patience_ml.learning.card import ModelCard, Selection
 from patience_ml.learning.kinds import Kind
+from patience_ml.learning.metrics import r2, rmse
 from patience_ml.learning.model import Guesses, Inputs, Model
-from patience_ml.learning.store import folders
-from patience_ml.learning.store.card import ModelCard, Selection
+from patience_ml.learning.regression import FeatureSettings, load_splits
 
 
 class Middling(Model):
@@ -61,7 +60,7 @@ def train(game, folder, request, on, progress):
         clusters=None,
         versions={},
     )
-    folders.save(folder, card, files)
+    store.save(folder, card, files)
 
 
 MIDDLING = Kind(

@@ -6,11 +6,11 @@ import pytest
 from matplotlib.figure import Figure
 
 import patience_ml as pm
-from patience_ml._api.clustering import clustering
 from patience_ml.games.catalogue import game_named
 from patience_ml.learning.clusters import fitting
+from patience_ml.learning.clusters.clustering import clustering
 from patience_ml.learning.clusters.naming import deck_names, game_names
-from patience_ml.learning.scaling import NORMALISATIONS, normalise, restore
+from patience_ml.scaling import NORMALISATIONS, normalise, restore
 from tests.conftest import HERE, rows, run
 
 PATIENCE = game_named("patience")

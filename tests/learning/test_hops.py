@@ -7,7 +7,7 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
-from patience_ml.learning.rules import lines
+from patience_ml.learning.rules import hops as lines
 from patience_ml.learning.rules.finding import find_hops
 
 HOUSES = {

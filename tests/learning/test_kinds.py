@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 import patience_ml as pm
-from patience_ml._api.predicting import Choice
 from patience_ml.games.catalogue import GAMES, game_named
+from patience_ml.learning import store
 from patience_ml.learning.kinds import KINDS, kinds_of
 from patience_ml.learning.model import Inputs
-from patience_ml.learning.store import folders
+from patience_ml.learning.predict import Choice
 from tests.conftest import rows, run
 from tests.learning import middling
 
@@ -111,6 +111,6 @@ def test_training_replaces_only_the_files_that_the_card_lists(trained):
 def test_a_card_that_is_too_new_is_refused_without_looking_again(monkeypatch):
     Path("models/patience").mkdir(parents=True)
     Path("models/patience/card.json").write_text('{"format_version": 99}', encoding="utf-8")
-    monkeypatch.setattr(folders.time, "sleep", lambda seconds: 1 / 0)
+    monkeypatch.setattr(store.time, "sleep", lambda seconds: 1 / 0)
     with pytest.raises(pm.ModelError, match="format version 99"):
         pm.predict(seed=1)

@@ -19,16 +19,13 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import patience_ml as pm
 from patience_ml._files import checksum
-from patience_ml.datasets.manifest import Manifest
+from patience_ml._workers import fitting_workers
+from patience_ml.datasets import Manifest
 from patience_ml.games.catalogue import game_named
-from patience_ml.learning.evaluation import metrics
-from patience_ml.learning.features import export
-from patience_ml.learning.features.fitting import Fitter
-from patience_ml.learning.features.settings import ESTIMATORS, FeatureSettings
+from patience_ml.learning import metrics, pipelines, store
 from patience_ml.learning.graphs import Graph
 from patience_ml.learning.kinds import FEATURES, RULES
-from patience_ml.learning.store import choosing, folders
-from patience_ml.learning.threads import fitting_workers
+from patience_ml.learning.regression import ESTIMATORS, FeatureSettings, Fitter
 from tests.conftest import DEAL_1, HERE, as_released, run
 
 
@@ -127,7 +124,7 @@ def test_a_saved_pipeline_refits_whole_and_names_its_columns(trained):
 def test_every_candidate_converts(model, kind):
     values = np.random.default_rng(0).normal(size=(400, 3)) * [1, 50, 0]
     pipeline = Fitter(None, FeatureSettings()).pipeline(model, kind).fit(values[:300], values[:300].sum(axis=1))
-    assert Graph(export.estimator_graph(pipeline, 3)).column(values[300:]) == pytest.approx(
+    assert Graph(pipelines.estimator_graph(pipeline, 3)).column(values[300:]) == pytest.approx(
         pipeline.predict(values[300:]), abs=1e-3
     )
 
@@ -182,7 +179,7 @@ def test_a_damaged_or_newer_model_is_refused_by_name(trained, name, harm, cause)
 
 def test_a_model_can_be_read_while_it_is_replaced(trained):
     game = game_named("no-deal")
-    versions = [choosing.find(game, trained["models_dir"], FEATURES), folders.open_shipped(game, FEATURES)]
+    versions = [store.find(game, trained["models_dir"], FEATURES), store.open_shipped(game, FEATURES)]
     folder = Path("models/no-deal")
     shutil.copytree(trained["models_dir"] / "no-deal", folder)
     done = threading.Event()
@@ -190,13 +187,13 @@ def test_a_model_can_be_read_while_it_is_replaced(trained):
     def keep_replacing():
         while not done.is_set():
             for version in versions:
-                folders.save(folder, version.card, version.contents)
+                store.save(folder, version.card, version.contents)
                 done.wait(0.005)
 
     writer = threading.Thread(target=keep_replacing)
     writer.start()
     try:
-        found = [choosing.find(game, None) for _ in range(150)]
+        found = [store.find(game, None) for _ in range(150)]
     finally:
         done.set()
         writer.join()
@@ -206,7 +203,7 @@ def test_a_model_can_be_read_while_it_is_replaced(trained):
 
 
 def test_what_training_reports_is_what_it_measured(trained):
-    card = choosing.find(game_named("no-deal"), trained["models_dir"], FEATURES).card
+    card = store.find(game_named("no-deal"), trained["models_dir"], FEATURES).card
     decks = pm.load_dataset("no-deal", data_dir=trained["data_dir"])
     train, check = (decks[decks["split"] == split] for split in ("train", "validation"))
     assert [card["training"][split] for split in ("train", "validation")] == [len(train), len(check)]
@@ -255,7 +252,7 @@ def test_libraries_that_do_not_fit_give_one_message_before_any_work(trained, mon
     def refuse(*arguments, **options):
         raise TypeError("Expected an int, got a boolean.\nand much more")
 
-    monkeypatch.setattr(export, "to_onnx", refuse)
+    monkeypatch.setattr(pipelines, "to_onnx", refuse)
     [message] = run("train", "--game", "no-deal", "--data-dir", trained["data_dir"], code=2).stderr.splitlines()
     assert re.search(r"skl2onnx \d.*got a boolean.*new virtual environment", message)
     assert not Path("models").exists()
@@ -299,10 +296,10 @@ def test_a_rules_model_of_format_2_still_predicts_but_never_against_its_exact_sc
 
 def test_a_question_of_a_later_release_is_named():
     game = game_named("patience")
-    stored = folders.open_shipped(game, RULES)
+    stored = store.open_shipped(game, RULES)
     rules = stored.read("rules.json").replace(b'"rank"', b'"phase of the moon"')
     Path("models").mkdir()
-    folders.save(Path("models/patience.rules"), stored.card, {"rules.json": rules})
+    store.save(Path("models/patience.rules"), stored.card, {"rules.json": rules})
     with pytest.raises(pm.ModelError, match=r"phase of the moon.*upgrade"):
         pm.predict(seed=1)
 

@@ -11,12 +11,11 @@ import pytest
 import patience_ml as pm
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
-from patience_ml.learning.evaluation import metrics
+from patience_ml.learning import metrics, store
 from patience_ml.learning.graphs import Graph
 from patience_ml.learning.kinds import NETWORK, Request
 from patience_ml.learning.model import Inputs
 from patience_ml.learning.network.lessons import Teacher
-from patience_ml.learning.store import folders
 from tests.conftest import run
 
 pytestmark = pytest.mark.network
@@ -25,7 +24,7 @@ pytestmark = pytest.mark.network
 @pytest.fixture
 def tiny(monkeypatch):
     """Shrink the networks that start from nothing."""
-    from patience_ml.learning.network.designs import DESIGNS
+    from patience_ml.learning.network.layers import DESIGNS
 
     for name, design in DESIGNS.items():
         small = {"width": 32, "message": 4, "deal_rounds": 1, "whole_rounds": 2}
@@ -49,7 +48,7 @@ def learner_of(game, start=None, **request):
 @pytest.mark.parametrize("name", ["patience", "aces-up", "aces-up-app", "no-deal"])
 def test_each_shipped_graph_agrees_with_pytorch(name):
     game = game_named(name)
-    stored = folders.open_shipped(game, NETWORK)
+    stored = store.open_shipped(game, NETWORK)
     inputs = Inputs.of(game.subject, game.pack.shuffles(1, 0, 37))
     learner = learner_of(game, stored)
     with workers(1) as on:
@@ -134,8 +133,7 @@ def test_threads_share_a_batch_without_changing_its_gradient():
 def test_a_bound_never_passes_for_a_label():
     import torch
 
-    from patience_ml.learning.network.designs import DESIGNS
-    from patience_ml.learning.network.layers import PatienceOutputs
+    from patience_ml.learning.network.layers import DESIGNS, PatienceOutputs
 
     def loss(found, bound, score=5.0, win=0.0, card=0.0):
         outputs = PatienceOutputs(

@@ -16,13 +16,12 @@ from sklearn.model_selection import cross_val_score
 import patience_ml as pm
 from patience_ml.decks.piles import read_piles
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.patience.players import watching
+from patience_ml.games.patience import game as labels
+from patience_ml.learning import store
 from patience_ml.learning.kinds import RULES
 from patience_ml.learning.rules import training
-from patience_ml.learning.rules.questions import QUESTIONS
 from patience_ml.learning.rules.rulebook import OFF, Condition, Rule
-from patience_ml.learning.rules.tables import Tables, Tops
-from patience_ml.learning.store import folders
+from patience_ml.learning.rules.tables import QUESTIONS, Tables, Tops
 from tests.conftest import rows, run
 from tests.naive import patience as naive
 
@@ -259,11 +258,11 @@ def test_the_shipped_rules_imagine_the_true_walk_and_cards(game):
 def test_it_watches_only_training_decks(monkeypatch):
     watched = set()
 
-    def spying(deck, rules, position=watching.PatiencePosition.of):
+    def spying(deck, rules, position=labels.PatiencePosition.of):
         watched.add(game_named("patience").pack.text(deck))
         return position(deck, rules)
 
-    monkeypatch.setattr(watching.PatiencePosition, "of", spying)
+    monkeypatch.setattr(labels.PatiencePosition, "of", spying)
     table = pm.dataset("patience", 250)
     pm.train("patience", model="rules")
     assert watched == set(table.query("split == 'train'")["deck"])
@@ -376,9 +375,9 @@ def test_a_short_pack_goes_through_the_main_job_beside_the_full_one(trained):
 
 def test_a_question_that_this_release_lacks_is_named():
     game = game_named("patience")
-    stored = folders.open_shipped(game, RULES)
+    stored = store.open_shipped(game, RULES)
     folder = Path("models/patience.rules")
     rules = re.sub(rb'("question": ?")\w+', rb"\1is_lucky", stored.read("rules.json"), count=1)
-    folders.save(folder, stored.card, {"rules.json": rules})
+    store.save(folder, stored.card, {"rules.json": rules})
     with pytest.raises(pm.ModelError, match="is_lucky"):
         pm.predict(seed=1)

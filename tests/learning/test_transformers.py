@@ -40,7 +40,7 @@ def aces_by_deal(cards):
 
 @pytest.mark.parametrize("container", CONTAINERS.values(), ids=CONTAINERS)
 def test_each_row_gives_one_deck_or_an_error_that_names_it(container):
-    assert decks_of_rows(PATIENCE, container(DECKS[:3]), None).tolist() == SHUFFLES[:3].tolist()
+    assert decks_of_rows(PATIENCE.pack, container(DECKS[:3]), None).tolist() == SHUFFLES[:3].tolist()
     for rows, fault in [
         (HALVES, "^row 1.*: 26 cards"),
         ([SECOND, *HALVES], "^row 2.*: 26 cards"),
@@ -50,7 +50,7 @@ def test_each_row_gives_one_deck_or_an_error_that_names_it(container):
         ([FIRST, "Deck two", SECOND], "^row 2"),
     ]:
         with pytest.raises(pm.DeckError, match=fault):
-            decks_of_rows(PATIENCE, container(rows), None)
+            decks_of_rows(PATIENCE.pack, container(rows), None)
 
 
 def test_no_rows_a_gap_and_a_deck_taken_for_a_header_are_errors():
@@ -63,8 +63,8 @@ def test_no_rows_a_gap_and_a_deck_taken_for_a_header_are_errors():
 
 
 def test_text_and_integer_codes_are_still_read():
-    assert decks_of_rows(PATIENCE, f"{FIRST}\n{SECOND}", None).tolist() == SHUFFLES[:2].tolist()
-    assert decks_of_rows(PATIENCE, SHUFFLES, "microsoft").tolist() == SHUFFLES.tolist()
+    assert decks_of_rows(PATIENCE.pack, f"{FIRST}\n{SECOND}", None).tolist() == SHUFFLES[:2].tolist()
+    assert decks_of_rows(PATIENCE.pack, SHUFFLES, "microsoft").tolist() == SHUFFLES.tolist()
 
 
 def test_a_feature_may_give_several_numbers():

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import patience_ml as pm
-from patience_ml.report import sections
+from patience_ml.report import page
 
 
 def evaluate(game, seed):
@@ -22,18 +22,18 @@ def test_a_games_results_are_replaced_as_a_whole_and_other_files_stay(monkeypatc
     before = held("reports/no-deal")
     drawn = []
 
-    def interrupted(figure, picture=sections.picture):
+    def interrupted(figure, picture=page.picture):
         if len(drawn) == 2:
             raise KeyboardInterrupt
         drawn.append(figure)
         return picture(figure)
 
     with monkeypatch.context() as patch:
-        patch.setattr(sections, "picture", interrupted)
+        patch.setattr(page, "picture", interrupted)
         with pytest.raises(KeyboardInterrupt):
             evaluate("no-deal", 2)
     assert held("reports/no-deal") == before
-    sections.save(Path("reports/no-deal"), sections.EVALUATION, {}, [("rules", drawn[0])])
+    page.save(Path("reports/no-deal"), page.EVALUATION, {}, [("rules", drawn[0])])
     assert set(held("reports/no-deal")) == {"mine.png", "rules.png", "evaluation.json"}
 
 

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 import patience_ml as pm
-from patience_ml.saves.reading import MOST_BYTES, read_save
+from patience_ml.saves import MOST_BYTES, read_save
 from tests.conftest import HERE, rows, run
 from tests.naive import patience as naive
 

@@ -8,11 +8,10 @@ from scipy.stats import spearmanr
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.patience.cards import CODES
-from patience_ml.games.patience.players.graders import total_score
-from patience_ml.games.patience.rules import ACES_UP, ACES_UP_APP, PATIENCE
+from patience_ml.games.patience.cards import ACES_UP, ACES_UP_APP, CODES, PATIENCE
+from patience_ml.games.patience.graders import total_score
 from patience_ml.studies import grading, percentiles
-from patience_ml.studies.ramp import Quota
+from patience_ml.studies.finding import Quota
 from tests.conftest import rows, run
 from tests.naive import patience as naive
 from tests.naive.shuffle import Stream

@@ -13,11 +13,13 @@ import numpy as np
 import pytest
 
 import patience_ml as pm
+from patience_ml import playing
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.forecast import Forecast
+from patience_ml.games.game import Forecast
+from patience_ml.games.patience import careful
+from patience_ml.games.patience import policies as forecasting
 from patience_ml.games.patience.cards import CODES, NAME_OF
-from patience_ml.games.patience.players import forecasting, keen
-from patience_ml.studies import hints, mistakes
+from patience_ml.studies import mistakes
 from patience_ml.studies.mistakes import is_poor
 from tests.conftest import DEAL_1, rows, run
 from tests.naive import no_deal
@@ -38,12 +40,12 @@ def position_of(game, deck, moves, **rules):
 
 
 @pytest.mark.parametrize("any_card", [False, True])
-@pytest.mark.parametrize("cards_left", [keen.cards_left, keen.cards_left.plain])
+@pytest.mark.parametrize("cards_left", [careful.cards_left, careful.cards_left.plain])
 @pytest.mark.parametrize("size", [0, 11, 40])
 def test_keen_play_matches_its_twin(cards_left, any_card, size):
     generator = np.random.default_rng(size)
     cards = generator.permutation(CODES)
-    tables = np.zeros((2, 4, keen.DEPTH), np.uint8)
+    tables = np.zeros((2, 4, careful.DEPTH), np.uint8)
     tables[0, :3, :3] = cards[:9].reshape(3, 3)
     tables[1, :, 0] = cards[:4]
     stocks = np.array([generator.permutation(cards[9:])[:size] for _ in range(512)], np.uint8).T.copy()
@@ -119,7 +121,7 @@ def followed(deck, game, **rules):
     game = game_named(game, **rules)
     moves, promised = [], set()
     while len(moves) < 150:
-        hint = hints.hint(game, deck, game.moves_of(moves), 100_000)
+        hint = playing.hint(game, deck, game.moves_of(moves), 100_000)
         promised.add(hint["best_from_here"])
         if hint["best_move"] == "stop":
             return moves, promised
@@ -349,7 +351,7 @@ def test_a_terminal_gets_suit_symbols_and_colour(monkeypatch):
 
 def test_a_small_review_compiles_nothing():
     script = (
-        "import sys; from patience_ml._kernels import marks; marks.FEW_CALLS = 1000; import patience_ml as pm; "
+        "import sys; from patience_ml import _kernels; _kernels.FEW_CALLS = 1000; import patience_ml as pm; "
         "played = pm.play(seed=5, count=8, game='aces-up', ranks=5); "
         "found = [pm.solve(row.deck, 'aces-up', moves=row.moves, ranks=5) for row in played.itertuples()]; "
         "print(any(row['mistake_score_predicted'].notna()[0] for row in found), 'numba' in sys.modules)"

@@ -12,21 +12,18 @@ import patience_ml as pm
 from patience_ml._types import silent
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.solver import WinCounter, WinTally
-from patience_ml.learning.calibration import applying, reasons
-from patience_ml.learning.calibration import fitting as calibrating
-from patience_ml.learning.calibration.applying import Estimate
-from patience_ml.learning.calibration.unusual import distance_from_usual, is_patterned
+from patience_ml.games.players import WinCounter, WinTally
+from patience_ml.learning import judging, metrics
+from patience_ml.learning.calibration import Estimate, calibrate, estimate, fit_chance, fit_interval, interval_ends
 from patience_ml.learning.clusters import fitting as clusters
-from patience_ml.learning.evaluation import judging, metrics
-from patience_ml.learning.features.fitting import Fitter
-from patience_ml.learning.features.settings import FeatureSettings
 from patience_ml.learning.kinds import KINDS
 from patience_ml.learning.model import Guesses, Inputs
-from patience_ml.learning.predictor import Predictions
+from patience_ml.learning.predict import Predictions
+from patience_ml.learning.reasons import distance_from_usual, explain, fit_reasons, fit_usual, is_patterned
+from patience_ml.learning.regression import FeatureSettings, Fitter
 from patience_ml.studies import grading, sources, winnability
-from patience_ml.studies.intervals import wilson
 from patience_ml.studies.simulation import Tally, counted
+from patience_ml.studies.winnability import wilson
 
 PATIENCE = game_named("patience")
 FEATURES = PATIENCE.subject.features
@@ -91,9 +88,9 @@ def test_intervals_hold_where_they_are_narrow_and_where_they_are_wide(generator)
         spreads = generator.uniform(0.5, 3, 20_000)
         return spreads**2 * (generator.exponential(size=20_000) - 1), spreads  # Skewed, and the spread misleads.
 
-    interval = calibrating.fit_interval(*sample())
+    interval = fit_interval(*sample())
     errors, spreads = sample()
-    low, high = applying.interval_ends(interval, np.zeros(20_000), spreads)
+    low, high = interval_ends(interval, np.zeros(20_000), spreads)
     found = judging.coverage(errors, low, high)
     assert found.share == pytest.approx(0.8, abs=0.01)
     assert [group.coverage for group in found.by_width] == pytest.approx([0.8] * 5, abs=0.03)
@@ -102,8 +99,8 @@ def test_intervals_hold_where_they_are_narrow_and_where_they_are_wide(generator)
 
 
 def test_a_model_that_can_be_exact_holds_the_nearest_whole_number():
-    interval = calibrating.fit_interval(np.zeros(100), np.ones(100), holds_nearest=True)
-    low, high = applying.interval_ends(interval, np.array([6.98, 7.03]), np.ones(2))
+    interval = fit_interval(np.zeros(100), np.ones(100), holds_nearest=True)
+    low, high = interval_ends(interval, np.array([6.98, 7.03]), np.ones(2))
     assert (low.tolist(), high.tolist()) == ([6.98, 7], [7, 7.03])
 
 
@@ -113,9 +110,9 @@ def test_only_whole_targets_of_such_a_model_are_calibrated_to_hold_it(can_be_exa
     inputs = Inputs.of(game.subject, game.pack.shuffles(1, 0, 100))
     predicted = {"expected_length": np.full(100, 19.98), "best_length": np.full(100, 19.98)}
     guesses = Guesses(predicted, dict.fromkeys(predicted, np.ones(100)))
-    fitted = calibrating.calibrate(game.subject, guesses, inputs, predicted, can_be_exact)
+    fitted = calibrate(game.subject, guesses, inputs, predicted, can_be_exact)
     highs = {
-        target.name: applying.estimate(game.subject, target, fitted[target.name], guesses, inputs).high[0]
+        target.name: estimate(game.subject, target, fitted[target.name], guesses, inputs).high[0]
         for target in game.subject.targets
     }
     assert highs == pytest.approx({"expected_length": 19.98, "best_length": 20 if can_be_exact else 19.98})
@@ -137,7 +134,7 @@ def test_chances_are_calibrated_and_keep_their_order(generator, inputs):
     logits = generator.normal(size=40_000)
     chances = 1 / (1 + np.exp(-2 * logits))
     won = generator.random(40_000) < chances
-    curve = calibrating.fit_chance(logits, won.astype(float))
+    curve = fit_chance(logits, won.astype(float))
     fitted = np.interp(logits, *curve)
     assert np.abs(fitted - chances).mean() < 0.01
     assert len(np.unique(fitted)) > 39_000
@@ -151,7 +148,7 @@ def test_undecided_labels_are_left_out_of_calibration(inputs):
     undecided = np.arange(4000) % 2 == 1
     guesses = Guesses({"best_score": np.full(4000, 7.0), "winnable": np.zeros(4000)}, {"best_score": np.ones(4000)})
     labels = {"best_score": np.where(undecided, np.nan, 7), "winnable": np.where(undecided, np.nan, 1)}
-    fitted = calibrating.calibrate(subject, guesses, inputs, labels)
+    fitted = calibrate(subject, guesses, inputs, labels)
     assert (fitted["best_score"]["baseline"], fitted["best_score"]["interval"]["below"]) == (7, [0])
     assert fitted["winnable"]["curve"] == [[0], [0.999]]
 
@@ -159,11 +156,11 @@ def test_undecided_labels_are_left_out_of_calibration(inputs):
 def test_reasons_recover_a_planted_effect(inputs):
     met, stranded = column(inputs, "met"), column(inputs, "stranded")
     predicted = 20 - 2 * met + 0.5 * stranded
-    summary = calibrating.fit_reasons(FEATURES, inputs.features, predicted)
+    summary = fit_reasons(FEATURES, inputs.features, predicted)
     planted = {"met": -2, "stranded": 0.5}
     assert summary["weights"] == pytest.approx([planted.get(name, 0) for name in summary["features"]], abs=1e-6)
     row = int(met.argmax())
-    [sentences] = reasons.explain(FEATURES, summary, inputs[row : row + 1], predicted[[row]] + 3)
+    [sentences] = explain(FEATURES, summary, inputs[row : row + 1], predicted[[row]] + 3)
     shares = [predicted.mean(), -2 * (met[row] - met.mean()), 0.5 * (stranded[row] - stranded.mean()), 3]
     assert [float(sentence.split()[0]) for sentence in sentences] == pytest.approx(shares, abs=0.051)
     assert f"met by a higher one in the deal before or after number {met[row]:.0f}" in sentences[1]
@@ -187,7 +184,7 @@ def test_importances_find_the_family_that_a_model_uses(inputs):
 
 def test_one_shuffle_in_2000_is_far_from_the_usual():
     fitting, fresh = (FEATURES.compute(PATIENCE.pack.shuffles(seed, 0, 60_000)) for seed in (2, 3))
-    usual = calibrating.fit_usual(FEATURES, fitting)
+    usual = fit_usual(FEATURES, fitting)
     values = fresh[:, FEATURES.indices(usual["features"])].astype(float)
     assert 10 < np.sum(distance_from_usual(values, usual) > usual["limit"]) < 55
     values[:, usual["features"].index("rising_pairs")] += 40

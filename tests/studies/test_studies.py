@@ -11,7 +11,7 @@ from patience_ml._types import silent
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
 from patience_ml.studies import sources
-from patience_ml.studies.intervals import wilson
+from patience_ml.studies.winnability import wilson
 from tests.conftest import reference
 from tests.naive import no_deal as naive
 
@@ -79,7 +79,7 @@ def test_a_wrong_rule_makes_reproduce_disagree():
         no_deal,
     )
     with workers() as on:
-        verdicts = {claim.claim: claim.verdict for claim in sources.reproduce(wrong, 0, 20_000, on, silent).claims}
+        verdicts = {claim.claim: claim.verdict for claim in sources.reproduction(wrong, 0, 20_000, on, silent).claims}
     for claim in (
         "mean score",
         "strategy 1: mean length",

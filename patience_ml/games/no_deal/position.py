@@ -1,16 +1,18 @@
-"""A game of No-Deal under way, one move at a time."""
+"""A game of No-Deal under way, one move at a time, and Chatham's three strategies as players."""
 
 import copy
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self, TypedDict
 
 from patience_ml._errors import DeckError
-from patience_ml._types import Deck
-from patience_ml.games.no_deal.engine import steps
+from patience_ml._types import Deck, Decks
+from patience_ml.games.no_deal import steps
 from patience_ml.games.no_deal.graph import BACK, FORWARD, targets_of
-from patience_ml.games.no_deal.rules import Rules
+from patience_ml.games.no_deal.steps import Rules
+from patience_ml.games.players import Outcomes, Played, Player, Run
 from patience_ml.games.position import Move, Position, View
 
 _EVENTS = {
@@ -135,3 +137,28 @@ class NoDealPosition(Position[Go]):
             where = f"{way} {self.deck[self._before.position]} to"
         event = _EVENTS[self._event()].format(card=self.deck[self.state.position])
         return f"{self.state.length:>3}  {where} position {self.state.position}: {event}"
+
+
+@dataclass(frozen=True)
+class Strategy(Player):
+    rules: Rules
+    number: int
+    """Its place in `steps.POLICIES`."""
+    batch = 100_000
+
+    def _play(self, decks: Decks, run: Run, keep_ways: bool) -> list[Played]:
+        lengths, won, ways, ends = steps.play_all(decks, self.rules, self.number, run.seed, run.first, keep_ways)
+        moves = moves_of(ways.tolist())
+        starts = [0, *ends.tolist()]
+        lines = [moves[start:end] for start, end in pairwise(starts)]
+        return list(map(Played, lengths.tolist(), won.tolist(), lines))
+
+    def games(self, decks: Decks, run: Run) -> list[Played]:
+        return self._play(decks, run, keep_ways=True)
+
+    def results(self, decks: Decks, run: Run) -> list[Played]:
+        return self._play(decks, run, keep_ways=False)
+
+    def outcomes(self, decks: Decks, run: Run) -> Outcomes:
+        lengths, won, _, _ = steps.play_all(decks, self.rules, self.number, run.seed, run.first, False)
+        return Outcomes.exact(lengths, won)

@@ -1,11 +1,36 @@
-"""Cards as the Patience kernels hold them: 32 * (suit + 1) + rank, Aces high, and 0 for no card."""
+"""Cards as the Patience kernels hold them, and the three switches that tell the Patience games apart.
 
-from typing import Any
+A card is 32 * (suit + 1) + rank, Aces high, and 0 is no card.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from patience_ml._kernels.marks import step
+from patience_ml._kernels import step
 from patience_ml.decks.pack import ACE, NAMES
+
+
+class Rules(NamedTuple):
+    """The rules of a game of the Patience family. The defaults are those of `patience`."""
+
+    any_card_moves: bool = False
+    """Whether any top card may move to an empty pile, or only an Ace."""
+    lone_moves: bool = True
+    """Whether a pile's only card may move."""
+    compulsory_discards: bool = True
+    """Whether every possible discard must be made."""
+
+    @property
+    def has_spares(self) -> bool:
+        """Tell whether a card can be held back for as long as it may help, which `spares` relies on."""
+        return self.lone_moves and not self.compulsory_discards
+
+
+PATIENCE = Rules()
+ACES_UP = Rules(any_card_moves=True, lone_moves=False)
+ACES_UP_APP = Rules(any_card_moves=True, compulsory_discards=False)
+
 
 NO_GAME = 99
 """More cards left than any game leaves: the best result before one is found."""

@@ -8,12 +8,12 @@ from functools import cache, partial
 
 import numpy as np
 
-from patience_ml._kernels.marks import expect_decks, inner_kernel, lazy_kernel, step
+from patience_ml._kernels import expect_decks, inner_kernel, lazy_kernel, step
 from patience_ml._kernels.words import count_bits
 from patience_ml._types import Array, Deck, Decks, FeatureMatrix
 from patience_ml.decks.pack import ACE, NAMES, PILES, Pack
-from patience_ml.games.feature_set import Feature, FeatureSet
 from patience_ml.games.patience.cards import CODES, beats, rank_of
+from patience_ml.games.subject import Feature, FeatureSet
 
 DEALS, SIZE = 13, 52
 _LATE_DEALS = 3

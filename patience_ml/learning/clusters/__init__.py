@@ -1,1 +1,17 @@
-"""Private: kinds of deck and kinds of game, by k-means."""
+"""Private: kinds of deck and kinds of game, by k-means. Placing a deck needs no scikit-learn."""
+
+import numpy as np
+
+from patience_ml._types import Array, FeatureMatrix
+from patience_ml.games.subject import FeatureSet
+from patience_ml.learning.card import Centres
+from patience_ml.scaling import normalise
+
+
+def nearest_cluster(features: FeatureSet, matrix: FeatureMatrix, clusters: Centres) -> tuple[Array, Array]:
+    """Return each deck's cluster and its squared distance from the centre."""
+    values = matrix[:, features.indices(clusters["features"])]
+    points = normalise(values, np.array(clusters["low"]), np.array(clusters["high"]), clusters["normalisation"])
+    centres = np.array(clusters["centres"])
+    distances = (points**2).sum(axis=1)[:, None] - 2 * points @ centres.T + (centres**2).sum(axis=1)
+    return distances.argmin(axis=1), distances.min(axis=1)

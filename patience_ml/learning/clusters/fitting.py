@@ -10,13 +10,12 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from patience_ml._errors import SettingError
 from patience_ml._types import Array
-from patience_ml.datasets.loading import LabelledDecks
-from patience_ml.games.subject import Subject
-from patience_ml.learning.clusters.assigning import nearest_cluster
+from patience_ml.datasets import LabelledDecks
+from patience_ml.games.subject import Subject, feature_words, target_words
+from patience_ml.learning.card import Centres, ClusterDescription, Clusters, ClusterTrial
+from patience_ml.learning.clusters import nearest_cluster
 from patience_ml.learning.clusters.naming import level
-from patience_ml.learning.store.card import Centres, ClusterDescription, Clusters, ClusterTrial
 from patience_ml.learning.transformers import Normaliser
-from patience_ml.learning.words import feature_words, target_words
 
 STABLE = 0.6
 """The least agreement between seeds, as an adjusted Rand index, that a choice must show."""

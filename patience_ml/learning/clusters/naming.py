@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml.games.feature_set import Feature
-from patience_ml.learning.features.own import OWN_FAMILY
-from patience_ml.learning.words import feature_words
+from patience_ml.games.subject import Feature, feature_words
+from patience_ml.learning.transformers import OWN_FAMILY
 
 Measures = Mapping[Feature, float]
 

@@ -1,23 +1,59 @@
-"""A network in training: its weights, its optimisers and how far it has got."""
+"""A network in training: its weights, its optimisers, how far it has got, and its ONNX graph.
 
+It learns these networks two to three times as fast as Adam. PyTorch's own works in bfloat16, which
+most processors do slowly.
+"""
+
+import copy
 import io
 import logging
+import warnings
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from patience_ml._files import checksum, write_whole
 from patience_ml._types import Array, Labels
 from patience_ml._workers import Workers, spans
 from patience_ml.games.subject import Subject
+from patience_ml.learning.card import CurvePoint, GraphCard
 from patience_ml.learning.model import Inputs
-from patience_ml.learning.network.designs import design_of
-from patience_ml.learning.network.lessons import Lessons
-from patience_ml.learning.network.muon import Muon
-from patience_ml.learning.network.settings import NetworkSettings
-from patience_ml.learning.store.card import CurvePoint
+from patience_ml.learning.network.layers import design_of
+from patience_ml.learning.network.lessons import Lessons, NetworkSettings
+
+_NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """Return a matrix with the same singular vectors, and singular values near 1."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    linear, cubic, quintic = _NEWTON_SCHULZ
+    matrix = matrix / (matrix.norm() + 1e-9)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        matrix = linear * matrix + (cubic * gram + quintic * gram @ gram) @ matrix
+    return matrix
+
+
+class Muon(torch.optim.Optimizer):
+    def __init__(self, weights: Iterable[Tensor], momentum: float, weight_decay: float) -> None:
+        super().__init__(weights, {"lr": 0.0, "momentum": momentum, "weight_decay": weight_decay})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            for weight in group["params"]:
+                mean = self.state[weight].setdefault("mean", torch.zeros_like(weight))
+                mean.lerp_(weight.grad, 1 - group["momentum"])
+                direction = orthogonalised(weight.grad.lerp(mean, group["momentum"]))
+                weight.mul_(1 - group["weight_decay"] * group["lr"])
+                weight.sub_(direction, alpha=0.2 * group["lr"] * max(weight.shape) ** 0.5)  # A step of Adam's size.
+
 
 _FEWEST_DECKS_A_THREAD = 16
 _CHECKSUM_SIZE = 64
@@ -119,3 +155,43 @@ class Learner:
         self.decks_seen = state["decks_seen"]
         self.curves = state["curves"]
         log.info(f"Resuming from {path}, after {self.decks_seen:,} of {self.settings.decks_seen:,} decks.")
+
+
+_OPSET = 23  # The first with RMSNormalization, which is faster than its parts.
+
+
+class _Answering(nn.Module):
+    def __init__(self, learner: Learner) -> None:
+        super().__init__()
+        self.network = copy.deepcopy(learner.network).cpu()
+        self.design = learner.design
+
+    def forward(self, arguments: list[Tensor]) -> dict[str, Tensor]:
+        return dict(self.design.answers(self.network(*arguments)))
+
+
+def network_graph(learner: Learner, examples: Inputs) -> tuple[GraphCard, bytes]:
+    answering = _Answering(learner).eval()
+    arguments = [argument.cpu() for argument in learner.arguments(examples[:2])]
+    card = GraphCard(file="network.onnx", takes=["decks", *learner.design.features], gives=list(answering(arguments)))
+    any_count = {0: torch.export.Dim("count")}
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It lists the libraries that it did not find.
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            answering,
+            (arguments,),
+            dynamo=True,
+            dynamic_shapes=([any_count] * len(arguments),),
+            input_names=card["takes"],
+            output_names=card["gives"],
+            opset_version=_OPSET,
+            verbose=False,
+        )
+    assert program is not None
+    model: Any = program.model_proto
+    # The exporter's notes are five times the size of the weights, and name the files of this machine.
+    graph = model.graph
+    del graph.value_info[:]
+    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        del part.metadata_props[:]
+    return card, model.SerializeToString()

@@ -1,7 +1,6 @@
 """Training a game's network, so that stopping at any moment loses half a minute at most."""
 
 import json
-import logging
 import platform
 import time
 from collections.abc import Iterator
@@ -15,31 +14,28 @@ import torch
 from patience_ml._errors import SettingError, path_of
 from patience_ml._files import beside, checksum
 from patience_ml._libraries import versions
+from patience_ml._progress import log
 from patience_ml._types import Progress
 from patience_ml._workers import Workers, spans
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import Game
-from patience_ml.learning.calibration import fitting
-from patience_ml.learning.evaluation import metrics
+from patience_ml.learning import metrics, store
+from patience_ml.learning.calibration import calibrate
+from patience_ml.learning.card import Candidate, CurvePoint, ModelCard, Selection, Stint, Training
+from patience_ml.learning.graphs import guesses_of
 from patience_ml.learning.kinds import NETWORK, Request
 from patience_ml.learning.model import Guesses
-from patience_ml.learning.network import settings as defaults
-from patience_ml.learning.network.designs import design_of
-from patience_ml.learning.network.export import network_graph
-from patience_ml.learning.network.learner import Learner
-from patience_ml.learning.network.lessons import Lessons, Teacher
-from patience_ml.learning.network.model import guesses_of
-from patience_ml.learning.network.settings import NetworkSettings
-from patience_ml.learning.store import folders
-from patience_ml.learning.store.card import Candidate, CurvePoint, ModelCard, Selection, Stint, Training
-from patience_ml.learning.store.folders import Stored
+from patience_ml.learning.network import lessons as defaults
+from patience_ml.learning.network.layers import design_of
+from patience_ml.learning.network.learner import Learner, network_graph
+from patience_ml.learning.network.lessons import Lessons, NetworkSettings, Teacher
+from patience_ml.learning.reasons import fit_usual
+from patience_ml.learning.store import Stored
 
 WEIGHTS = "weights.npz"
 _SECONDS_BETWEEN_CHECKPOINTS = 30
 _BATCHES_AT_A_TIME = 16
 _FEWEST_HELD_OUT = 100
-
-log = logging.getLogger("patience_ml")
 
 
 def _device(name: str | None) -> torch.device:
@@ -54,15 +50,15 @@ def _device(name: str | None) -> torch.device:
 def _starting_point(game: Game, request: Request) -> Stored | None:
     if request.start_from is None:
         parent = design_of(game.subject).parent
-        return folders.open_shipped(game_named(parent), NETWORK) if parent and not request.shuffle_labels else None
+        return store.open_shipped(game_named(parent), NETWORK) if parent and not request.shuffle_labels else None
     if request.shuffle_labels:
         raise SettingError("a control with shuffled labels starts from nothing: leave --start-from out")
     if request.start_from == "shipped":
-        return folders.open_shipped(game, NETWORK)
+        return store.open_shipped(game, NETWORK)
     given = path_of("start_from", request.start_from)
-    for folder in (given, folders.folder_of(given, game, NETWORK)):
-        if (folder / folders.CARD).exists():
-            return folders.open_folder(game, folder, NETWORK)
+    for folder in (given, store.folder_of(given, game, NETWORK)):
+        if (folder / store.CARD).exists():
+            return store.open_folder(game, folder, NETWORK)
     raise SettingError(f"{given} holds no network of {game.name} to start from: give a folder, or shipped")
 
 
@@ -234,10 +230,10 @@ def train(game: Game, folder: Path, request: Request, on: Workers, progress: Pro
             )
             for name, candidate in candidates.items()
         },
-        calibrations=fitting.calibrate(subject, guesses, held_out.inputs, truth, can_be_exact=True),
-        usual=fitting.fit_usual(subject.features, subject.features.compute(usual_decks)),
+        calibrations=calibrate(subject, guesses, held_out.inputs, truth, can_be_exact=True),
+        usual=fit_usual(subject.features, subject.features.compute(usual_decks)),
         clusters=None,
         versions=versions("numpy", "torch", "onnx", "onnxscript", "onnxruntime"),
     )
-    folders.save(folder, card, {graph["file"]: content, WEIGHTS: learner.weights()})
+    store.save(folder, card, {graph["file"]: content, WEIGHTS: learner.weights()})
     checkpoint.unlink(missing_ok=True)

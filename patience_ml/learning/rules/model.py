@@ -14,14 +14,14 @@ from patience_ml._types import Decks, Labels
 from patience_ml._workers import Workers
 from patience_ml.decks.pack import Pack
 from patience_ml.games.subject import Circle, Subject, Turns
-from patience_ml.learning.features.model import Regressions
+from patience_ml.learning.card import GraphCard
+from patience_ml.learning.graphs import Regressions
 from patience_ml.learning.model import Guesses, Inputs, Model, Proof
-from patience_ml.learning.rules import lines, proof
-from patience_ml.learning.rules.hops import Hops
+from patience_ml.learning.rules import proof
+from patience_ml.learning.rules.hops import Hops, longest_lines, turned_chances
 from patience_ml.learning.rules.imagining import NARROW, best_scores
 from patience_ml.learning.rules.rulebook import Choices, Rulebook
 from patience_ml.learning.rules.tables import CODES
-from patience_ml.learning.store.card import GraphCard
 
 RULES_FILE = "rules.json"
 SCORE, BEST_SCORE, WINNABLE = "score", "best_score", "winnable"
@@ -99,9 +99,9 @@ class CircleModel(Model):
     def guess_one(self, inputs: Inputs, target: str) -> Guesses:
         arrows = self.hops.arrows(inputs.decks)
         if target == EXPECTED_LENGTH:
-            turned = lines.turned_chances(arrows, _LINES)
+            turned = turned_chances(arrows, _LINES)
             return Guesses({target: turned.sum(axis=1)}, cards=np.minimum(turned, 1))
-        longest, is_whole = lines.longest_lines(arrows, _MOST_FORKS)
+        longest, is_whole = longest_lines(arrows, _MOST_FORKS)
         limits = {target: (longest, np.where(is_whole, longest, arrows.shape[1]))}
         return Guesses({target: longest}, limits=limits if target in self.proved else {})
 

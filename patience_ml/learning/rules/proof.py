@@ -17,9 +17,8 @@ from patience_ml.decks.pack import Pack
 from patience_ml.games.subject import Judge
 from patience_ml.learning.model import CHOICES, HOPS, POLICY, Difference, Proof
 from patience_ml.learning.rules.hops import Hops
-from patience_ml.learning.rules.questions import QUESTIONS
 from patience_ml.learning.rules.rulebook import Choices, Rule, Rulebook, any_fits, step
-from patience_ml.learning.rules.tables import CODES, NO_PILE, Tables, Tops
+from patience_ml.learning.rules.tables import CODES, NO_PILE, QUESTIONS, Tables, Tops
 
 _HEIGHTS = (0, 1, 2)
 

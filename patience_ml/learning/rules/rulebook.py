@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from patience_ml._types import Array, Decks, Json
-from patience_ml.learning.rules.questions import QUESTIONS
-from patience_ml.learning.rules.tables import NO_PILE, Tables, Tops
+from patience_ml.learning.rules.tables import NO_PILE, QUESTIONS, Tables, Tops
 
 OFF = "off the table"
 LEFTMOST_GAP = "to the leftmost empty pile"

@@ -11,22 +11,22 @@ import numpy as np
 from patience_ml._libraries import versions
 from patience_ml._types import Array, Decks, Json, Progress
 from patience_ml._workers import Workers
-from patience_ml.datasets.loading import LabelledDecks
+from patience_ml.datasets import LabelledDecks
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Target
-from patience_ml.learning.calibration.fitting import calibrate, fit_usual
-from patience_ml.learning.evaluation.metrics import r2, rmse
-from patience_ml.learning.features.settings import FeatureSettings
-from patience_ml.learning.features.splits import load_splits
+from patience_ml.learning import store
+from patience_ml.learning.calibration import calibrate
+from patience_ml.learning.card import Candidate, CurvePoint, Interval, ModelCard, Selection
 from patience_ml.learning.kinds import RULES, Request
+from patience_ml.learning.metrics import r2, rmse
 from patience_ml.learning.model import DECIMALS, Inputs, Model
+from patience_ml.learning.reasons import fit_usual
+from patience_ml.learning.regression import FeatureSettings, load_splits
 from patience_ml.learning.rules.finding import GAMES_WATCHED, find_choices, find_hops, find_policy
 from patience_ml.learning.rules.hops import Hops
 from patience_ml.learning.rules.imagining import width_for
 from patience_ml.learning.rules.model import EXPECTED_LENGTH, RULES_FILE, CircleModel, load
 from patience_ml.learning.rules.tables import Table, Tables, turns_of
-from patience_ml.learning.store import folders
-from patience_ml.learning.store.card import Candidate, CurvePoint, Interval, ModelCard, Selection
 
 _CURVE_GAMES = (1, 3, 10, 30, 100)
 _CURVE_TRAININGS = 5
@@ -158,5 +158,5 @@ def train(game: Game, folder: Path, request: Request, on: Workers, progress: Pro
         clusters=None,
         versions=versions("numpy"),
     )
-    folders.save(folder, card, files)
+    store.save(folder, card, files)
     progress(task, 3, 3)

@@ -1,1 +1,0 @@
-"""The library's verbs. They check arguments and return DataFrames; the command line calls them too."""

@@ -1,1 +1,0 @@
-"""The players who do not search."""

@@ -1,1 +1,0 @@
-"""The longest game with the whole deck known. `interface` is the way in."""

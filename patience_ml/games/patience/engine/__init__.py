@@ -1,1 +1,0 @@
-"""The rules again, compiled, for each way of holding a table."""

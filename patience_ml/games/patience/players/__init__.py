@@ -1,1 +1,0 @@
-"""The players who cannot see the stock, and their advice."""

@@ -1,1 +1,0 @@
-"""Best play with the whole deck known. `interface` is the way in."""

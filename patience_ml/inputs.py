@@ -1,0 +1,255 @@
+"""Where a verb's decks come from, and working through them in batches."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from functools import wraps
+from inspect import signature
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar
+
+import numpy as np
+
+from patience_ml._errors import DeckError, SettingError, count_of, seed_of
+from patience_ml._kernels import expect_decks
+from patience_ml._progress import log
+from patience_ml._types import Decks, Row, frame
+from patience_ml._workers import spans, workers
+from patience_ml.decks.check import Reading
+from patience_ml.decks.grouping import Entry
+from patience_ml.decks.pysol import deal_numbers, pysol_deck
+from patience_ml.decks.reader import read_decks
+from patience_ml.games.catalogue import APPS_GAME, describe, game_named, game_of, heading
+from patience_ml.games.game import Game
+from patience_ml.saves import MOST_BYTES, SavedGame, app_of, read_save
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+T = TypeVar("T")
+P = ParamSpec("P")
+_MOST_AHEAD = 250_000
+
+
+class Batch(NamedTuple):
+    """Decks that follow each other in the input."""
+
+    decks: Decks
+    first: int
+    """The place of the first in the input, from 0."""
+    tag: str | None = None
+    """The field that names each deck: id or deal."""
+    names: Sequence[str | None] = ()
+
+    def headings(self, game: Game) -> list[dict[str, str | None]]:
+        """Return the fields that each deck's record starts with."""
+        texts = game.pack.texts(self.decks)
+        of_game = heading(game)
+        if self.tag is None:
+            return [{**of_game, "deck": text} for text in texts]
+        return [{**of_game, self.tag: name, "deck": text} for name, text in zip(self.names, texts, strict=True)]
+
+
+@dataclass
+class Source:
+    """One of `decks`, `deal`, or `seed` and `count`."""
+
+    decks: Any = None
+    deal: Any = None
+    app: str | None = None
+    seed: int | None = None
+    count: int | None = None
+    encoding: str | None = None
+    from_end: bool = False
+    skip_invalid: bool = False
+    _look_ahead: bool = False
+    """Whether to find out before the first batch if any deck has an id, as a header needs."""
+    saved_moves: list[str] | None = field(default=None, init=False)
+    """The moves made so far, if the deck came from a saved game."""
+    _rows: list[int] = field(default_factory=list, init=False)  # In a Series or DataFrame, each deck's.
+
+    @property
+    def is_given(self) -> bool:
+        return any(given is not None for given in (self.decks, self.deal, self.seed, self.count))
+
+    def batches(self, game: Game, size: int) -> Iterator[Batch]:
+        shuffled = self.seed is not None or self.count is not None
+        given = (self.decks is not None) + (self.deal is not None) + shuffled
+        if given != 1:
+            problem = "no decks given" if not given else "decks given in more than one way"
+            raise SettingError(f"{problem}: name a file, or use --deck, --deal, or --seed and --count")
+        if self.app is not None and self.deal is None:
+            raise SettingError("--app says whose numbers --deal gives, and there are none")
+        if self.decks is not None:
+            batches = _counted(self._read(game, size))
+            return _with_ids_throughout(batches) if self._look_ahead else batches
+        if self.encoding or self.from_end:
+            raise SettingError("--encoding and --from-end describe decks that are read, not shuffles or numbered deals")
+        return self._shuffled(game, size) if shuffled else _counted(self._dealt(game, size))
+
+    def only_deck(self, game: Game, purpose: str) -> Batch:
+        first, *others = islice(self.batches(game, 1), 2)
+        if others:
+            raise SettingError(f"{purpose} takes one deck, and the input holds more")
+        return first
+
+    def moves(self, given: str | Sequence[str] | None) -> str | Sequence[str] | None:
+        """Return the moves that were given, or else those of a saved game."""
+        return self.saved_moves if given is None else given
+
+    def frame(self, records: Iterable[Row]) -> "pd.DataFrame":
+        """Return a record for each deck as a DataFrame, with the index of the rows that the decks came from."""
+        result = frame(records)
+        if len(self._rows) == len(result):
+            result.index = self.decks.index[self._rows]
+        return result
+
+    def _shuffled(self, game: Game, size: int) -> Iterator[Batch]:
+        seed = seed_of(self.seed or 0)
+        count = count_of(self.count, 1)
+        expect_decks(count)
+        return (Batch(game.pack.shuffles(seed, *span), span[0]) for span in spans(0, count, size))
+
+    def _dealt(self, game: Game, size: int) -> Iterator[Batch]:
+        check_numbered_deals(game)
+        deals = deal_numbers(self.deal, self.app)
+        first = 0
+        while some := list(islice(deals, size)):
+            yield Batch(np.array([pysol_deck(game.pack, deal) for deal in some]), first, "deal", list(map(str, some)))
+            first += len(some)
+
+    def _runs(self, game: Game, size: int) -> Iterator[tuple[list[Entry], int]]:
+        """Yield valid decks that follow each other, with the place of the first."""
+        held: list[Entry] = []
+        first = 0
+        for place, entry in enumerate(read_decks(self.decks, Reading(game.pack, self.encoding, self.from_end))):
+            if isinstance(entry, DeckError):
+                if not self.skip_invalid:
+                    raise entry
+                log.warning(f"Skipped {entry}")
+            else:
+                held.append(entry)
+            if len(held) == size or isinstance(entry, DeckError):
+                yield held, first
+                held = []
+                first = place + 1
+        yield held, first
+
+    def _read(self, game: Game, size: int) -> Iterator[Batch]:
+        is_empty = True
+        has_ids = False
+        for entries, first in self._runs(game, size):
+            if not entries:
+                continue
+            is_empty = False
+            has_ids = has_ids or any(entry.may_have_id or entry.id is not None for entry in entries)
+            self._rows += [entry.row for entry in entries if entry.row is not None]
+            cards = bytearray().join([bytes(entry.cards) for entry in entries])
+            decks = np.frombuffer(cards, np.uint8).reshape(len(entries), -1)
+            yield Batch(decks, first, "id", [entry.id for entry in entries]) if has_ids else Batch(decks, first)
+        if is_empty:
+            raise DeckError("the input holds no valid deck")
+
+
+def _counted(batches: Iterator[Batch]) -> Iterator[Batch]:
+    for batch in batches:
+        expect_decks(batch.first + len(batch.decks))
+        yield batch
+
+
+def _with_ids_throughout(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """If any deck has an id, give the decks before it an empty one."""
+    held: list[Batch] = []
+    for batch in batches:
+        if batch.tag:
+            yield from (earlier._replace(tag=batch.tag, names=[None] * len(earlier.decks)) for earlier in held)
+            yield from chain([batch], batches)
+            return
+        held.append(batch)
+        if batch.first >= _MOST_AHEAD:
+            break
+    for batch in chain(held, batches):
+        if batch.tag:
+            raise DeckError(
+                f"the first id comes after {_MOST_AHEAD:,} decks without one, too late for the CSV header: "
+                "use --format jsonl, or give the first deck an id"
+            )
+        yield batch
+
+
+def check_numbered_deals(game: Game) -> None:
+    if game.settings.get("ranks") != 13 or len(game.pack) != 52:
+        raise SettingError("the apps' numbered deals are of the full pack of 52 cards")
+    if game.settings != game_named(APPS_GAME).settings:
+        log.warning(f"PySolFC and KPatience play --game {APPS_GAME}; these results are for {describe(game)}.")
+
+
+def _saved_game(decks: Any) -> SavedGame | None:
+    if not isinstance(decks, str | os.PathLike):
+        return None
+    path = os.fsdecode(decks)
+    if not (os.path.isfile(path) or app_of(path, b"")):  # noqa: PTH113 - a pipe can be read only once.
+        return None
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise DeckError(f"cannot read {path}: {error.strerror}") from None
+    return read_save(path, content) if app_of(path, content) else None
+
+
+def game_and_source(name: str | None, decks: Any, **options: Any) -> tuple[Game, Source]:
+    """Sort a verb's further options into those of the decks and the rules.
+
+    With no name, the game is Patience, or the apps' game if `decks` is the path of one of their saves.
+    """
+    reading = {part.name: options.pop(part.name) for part in fields(Source) if part.init and part.name in options}
+    source = Source(decks, **reading)
+    usual = "patience"
+    if saved := _saved_game(decks):
+        if source.encoding or source.from_end:
+            raise SettingError("--encoding and --from-end describe lists of cards, not a saved game")
+        source.decks = saved.deck
+        source.saved_moves = saved.moves
+        usual = APPS_GAME
+    return game_of(usual if name is None else name, **options), source
+
+
+class Answers(NamedTuple):
+    """A verb's records, each worked out when it is asked for."""
+
+    game: Game
+    source: Source
+    records: Iterable[Row]
+
+
+def framed(verb: Callable[P, Answers], name: str) -> "Callable[P, pd.DataFrame]":
+    """Return the library's form of a function whose records a command prints as they come."""
+
+    @wraps(verb)
+    def as_frame(*arguments: P.args, **keywords: P.kwargs) -> "pd.DataFrame":
+        _, source, records = verb(*arguments, **keywords)
+        return source.frame(records)
+
+    as_frame.__name__ = as_frame.__qualname__ = name
+    vars(as_frame)["__signature__"] = signature(verb).replace(return_annotation="pd.DataFrame")  # For `help`.
+    return as_frame
+
+
+def each_batch(work: Callable[[Batch], list[T]], batches: Iterable[Batch], jobs: int | None) -> Iterator[T]:
+    """Yield all that `work` returns, in input order, working on a few batches at a time."""
+    with workers(jobs) as on:
+        for done in on.map(work, ((batch,) for batch in batches)):
+            yield from done
+
+
+def each_deck(
+    game: Game, answers: Callable[[Batch], Iterable[Row]], batches: Iterable[Batch], jobs: int | None
+) -> Iterator[Row]:
+    """Yield one flat record a deck: its heading, and then its answers."""
+
+    def records(batch: Batch) -> list[Row]:
+        return [{**start, **found} for start, found in zip(batch.headings(game), answers(batch), strict=True)]
+
+    return each_batch(records, batches, jobs)

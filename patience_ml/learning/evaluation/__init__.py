@@ -1,1 +1,0 @@
-"""Private: models judged against the exact answers."""

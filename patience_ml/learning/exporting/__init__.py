@@ -1,1 +1,0 @@
-"""A model and its calibration as one ONNX file that needs nothing of ours."""

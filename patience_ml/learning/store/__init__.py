@@ -1,1 +1,0 @@
-"""Private: stored models. A card says what a folder holds."""

@@ -1,1 +1,0 @@
-"""Private: games of Aces Up saved by KPatience and PySolFC."""
