@@ -11,9 +11,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from rich.console import Console
-from rich.text import Text
-
 from patience_ml.decks.formulas import FORMULA_START
 
 Record = Mapping[str, Any]

@@ -9,7 +9,6 @@ from patience_ml._types import Array, FeatureMatrix
 from patience_ml.games.subject import Subject, Target
 from patience_ml.learning.card import GraphCard
 from patience_ml.learning.model import Guesses, Inputs, Model, in_range
-from patience_ml.learning.walk import walk_columns
 
 
 class Graph:
@@ -75,6 +74,8 @@ class FeaturesModel(Model):
         if "columns" in graphs:  # Format 1 worked the windows out inside the graph.
             return graphs["columns"].run(given)[0]
         if "steps" in graphs:
+            from patience_ml.learning.walk import walk_columns
+
             grid = self._subject.features.card_grid or ()
             card_columns = [[self._features.index(name) for name in names] for names in grid]
             return walk_columns(given, card_columns, graphs["steps"].column)
