@@ -101,7 +101,9 @@ def cell(value: Any) -> str:
 def columns(rows: Iterable[Record]) -> None:
     """Print the columns that hold anything, a screenful of rows at a time."""
     from rich import box
+    from rich.console import Console
     from rich.table import Table
+    from rich.text import Text
 
     console = Console(width=None if sys.stdout.isatty() else 400, highlight=False)
     rest = iter(rows)
