@@ -4,10 +4,7 @@ from collections.abc import Iterable
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    pass
+from typing import Any
 
 
 class PatienceError(Exception):
@@ -16,6 +13,10 @@ class PatienceError(Exception):
 
 class DeckError(PatienceError, ValueError):
     """A deck, a position or a list of moves cannot be read."""
+
+
+class OrderError(DeckError):
+    """The input leaves the order of its cards in doubt. `from_start` or `from_end` settles it."""
 
 
 class SettingError(PatienceError, ValueError):

@@ -62,6 +62,7 @@ class Source:
     count: int | None = None
     encoding: str | None = None
     from_end: bool = False
+    from_start: bool = False
     skip_invalid: bool = False
     _look_ahead: bool = False
     """Whether to find out before the first batch if any deck has an id, as a header needs."""
@@ -123,7 +124,8 @@ class Source:
         """Yield valid decks that follow each other, with the place of the first."""
         held: list[Entry] = []
         first = 0
-        for place, entry in enumerate(read_decks(self.decks, Reading(game.pack, self.encoding, self.from_end))):
+        reading = Reading(game.pack, self.encoding, self.from_end, self.from_start)
+        for place, entry in enumerate(read_decks(self.decks, reading)):
             if isinstance(entry, DeckError):
                 if not self.skip_invalid:
                     raise entry

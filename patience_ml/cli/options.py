@@ -94,7 +94,8 @@ decks = group(
     click.option("--seed", type=int, help="Shuffle decks from this seed."),
     count(help="How many to shuffle.  [default: 1]"),
     click.option("--encoding", help="Integer card codes: microsoft, kpatience, pysol, rlcard, phevaluator or treys."),
-    click.option("--from-end", is_flag=True, help="The lists are dealt from the end."),
+    click.option("--from-start", is_flag=True, help="The first card written is dealt first, whatever the file says."),
+    click.option("--from-end", is_flag=True, help="The last card written is dealt first."),
     click.option("--skip-invalid", is_flag=True, help="Name each bad deck, and go on."),
 )
 

@@ -34,6 +34,7 @@ class Reading:
     pack: Pack
     encoding: str | None = None
     from_end: bool = False
+    from_start: bool = False
     noted: set[str] = field(default_factory=set, init=False, compare=False)  # What the user has been told of.
     passed: dict[str, str] = field(default_factory=dict, init=False, compare=False)  # Quotations, by subject.
 
