@@ -2,6 +2,7 @@
 
 A result is some files and a record, in JSON, that lists them. Only a file that the record lists is ours. New files
 wait in a hidden folder until one rename, that of the record, makes them the result. Then they are moved into place.
+A listed file that the user has changed is theirs too: it is kept aside, and never replaced or deleted.
 """
 
 import hashlib
@@ -11,14 +12,20 @@ import shutil
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from patience_ml._errors import PatienceError
+from patience_ml._progress import log
 from patience_ml._types import Json
 
 WAITING = ".patience-ml"
+CHANGED = "_changed"
+"""Where changed files are kept. `pandas.read_parquet` passes over a name that starts with an underscore."""
+_LOCK = ".patience-ml.lock"
+"""It lies in the folder itself, so that every link to the folder leads to the same one."""
 _OUTDATED = "outdated.json"
 """It lists the old result's files, for the case that we are stopped before they are deleted."""
 
@@ -109,25 +116,38 @@ def read_listed(folder: Path, name: str, expected: str) -> bytes | None:
     return None
 
 
-def _delete_ours(folder: Path, names: Collection[str]) -> None:
-    for path in list(folder.iterdir()):
-        if path.name in names and path.is_file() and not path.is_symlink():
-            path.unlink()
+def _holds(path: Path, *checksums: str | None) -> bool:
+    return checksum(path.read_bytes()) in checksums
+
+
+def _place_aside(path: Path) -> Path:
+    """Return a free name for a file that has been changed, and say so."""
+    (path.parent / CHANGED).mkdir(exist_ok=True)
+    places = (path.parent / CHANGED / f"{path.stem}.{number}{path.suffix}" for number in count(1))
+    place = next(place for place in places if not os.path.lexists(place))
+    log.warning(f"{path} has changed since it was written, so it is kept as {place}.")
+    return place
 
 
 def settle(folder: Path, listed: Listing) -> None:
-    """Move the files of the present result into place, and delete those that only the last one had."""
+    """Move the files of the present result into place, and clear away those of the last one."""
     waiting = folder / WAITING
-    for path in list(waiting.glob("*")):
-        if path.name in listed and checksum(path.read_bytes()) == listed[path.name]:
-            rename(path, folder / path.name)
-    if outdated := read_record(waiting / _OUTDATED, "files"):
-        _delete_ours(folder, set(outdated["files"]) - listed.keys())
-        (waiting / _OUTDATED).unlink()
+    arriving = {path.name for path in waiting.glob("*") if path.name in listed and _holds(path, listed[path.name])}
+    outdated = (read_record(waiting / _OUTDATED, "checksums") or {}).get("checksums", {})
+    leaving = arriving | (outdated.keys() - listed.keys())
+    for path in [path for path in folder.glob("*") if path.name in leaving and path.is_file()]:
+        if path.is_symlink():  # We write no links, so a link is never ours.
+            continue
+        if _holds(path, outdated.get(path.name), listed.get(path.name)):
+            path.unlink()
+        else:
+            rename(path, _place_aside(path))
+    for name in arriving:
+        rename(waiting / name, folder / name)
+    (waiting / _OUTDATED).unlink(missing_ok=True)
 
 
 def refuse_foreign(folder: Path, names: Collection[str], ours: Collection[str], error: type[PatienceError]) -> None:
-    """We write no links, so a link is never ours."""
     foreign = [
         path for path in sorted(folder.glob("*")) if path.name in names and (path.name not in ours or path.is_symlink())
     ]
@@ -141,8 +161,10 @@ def switch(folder: Path, record: str, old: Listing | None, new: Listing, error: 
     """Make a waiting record and its files the result. `old` is None if the folder holds no record of ours."""
     waiting = folder / WAITING
     refuse_foreign(folder, {record, *new}, () if old is None else {record, *old}, error)
-    if old and old.keys() - new.keys():
-        write_whole(waiting / _OUTDATED, json_bytes({"files": list(old)}))
+    if old and old.items() - new.items():
+        write_whole(waiting / _OUTDATED, json_bytes({"checksums": old}))
+    if (last := read_record(folder / record, "checksum")) and last.pop("checksum") != _seal(last):
+        shutil.copy(folder / record, _place_aside(folder / record))  # A copy, as readers need it until the rename.
     rename(waiting / record, folder / record)
     settle(folder, new)
     shutil.rmtree(waiting, ignore_errors=True)
@@ -168,14 +190,18 @@ def beside(folder: Path, role: str) -> Path:
     return folder.with_name(f".{folder.name}.{role}")
 
 
+def _refuse_non_folders(folder: Path, error: type[PatienceError]) -> None:
+    for path in (folder, *folder.parents):
+        if os.path.lexists(path) and not path.is_dir():
+            raise error(f"{path} is {'a file' if path.exists() else 'a broken link'}, not a folder")
+
+
 @contextmanager
 def sole_writer(folder: Path, error: type[PatienceError]) -> Iterator[None]:
     """Hold a folder against other writers. The system frees the lock if the process dies."""
-    for path in (folder.parent, folder):
-        if os.path.lexists(path) and not path.is_dir():
-            raise error(f"{path} is {'a file' if path.exists() else 'a broken link'}, not a folder")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(beside(folder, "lock"))
+    _refuse_non_folders(folder, error)
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / _LOCK)
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -184,3 +210,13 @@ def sole_writer(folder: Path, error: type[PatienceError]) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def check_writable(folder: Path, record: str, error: type[PatienceError], names: Collection[str] = ()) -> None:
+    """Raise now, and make nothing, if a record and files of these names could not be written to a folder later."""
+    _refuse_non_folders(folder, error)
+    if (folder / _LOCK).exists():
+        with sole_writer(folder, error):
+            pass
+    old = read_record(folder / record, "files")
+    refuse_foreign(folder, {record, *names}, {record, *old["files"]} if old else (), error)

@@ -46,6 +46,8 @@ def build(
 ) -> Manifest:
     """Make `folder` hold at least `count` decks of a seed."""
     wanted = Manifest(game.name, game.settings, seed)
+    if set_aside and not overwrite:
+        _exchange(folder, wanted)
     with sole_writer(folder, DatasetError):
         listed = _listed(folder)
         settle(folder, listed or {})
@@ -54,8 +56,6 @@ def build(
             return _fill(game, folder, found, count, on, progress)
         if listed is not None and overwrite:
             return _replace(game, folder, wanted, count, on, progress)
-        if found and set_aside:
-            return _fill(game, folder, _exchange(folder, found, wanted), count, on, progress)
         if found:
             raise DatasetError(
                 f"{folder} holds seed {found.seed} of {describe_stored(found.game, found.rules)}, not seed {seed} of "
@@ -82,8 +82,12 @@ def _existing(folder: Path, overwrite: bool) -> Manifest | None:
         raise
 
 
-def _exchange(folder: Path, found: Manifest, wanted: Manifest) -> Manifest:
+def _exchange(folder: Path, wanted: Manifest) -> None:
     """Move the dataset of another seed aside, and bring back this seed's if it was set aside."""
+    with sole_writer(folder, DatasetError):  # Windows cannot rename a folder while its lock is held.
+        found = _existing(folder, overwrite=False)
+    if not found or found.settings == wanted.settings:
+        return
     aside, back = (folder.with_name(f"{folder.name}.seed-{held.seed}") for held in (found, wanted))
     returning = _existing(back, overwrite=False)
     if aside.exists() or (back.exists() and (not returning or returning.settings != wanted.settings)):
@@ -92,7 +96,6 @@ def _exchange(folder: Path, found: Manifest, wanted: Manifest) -> Manifest:
     log.info("Kept the decks of seed %d in %s.", found.seed, aside)
     if returning:
         rename(back, folder)
-    return returning or wanted
 
 
 def _replace(game: Game, folder: Path, wanted: Manifest, count: int, on: Workers, progress: Progress) -> Manifest:
@@ -134,7 +137,7 @@ def _fill(game: Game, folder: Path, manifest: Manifest, count: int, on: Workers,
     _warn_of_strays(folder, manifest)
     damaged = [shard for shard in manifest.shards if shard.read(folder) is None]
     for shard in damaged:
-        log.warning("%s is damaged or missing: rebuilding it.", folder / shard.file)
+        log.warning("%s is missing, or is not as it was written: making it again.", folder / shard.file)
     if manifest.count > count:
         log.info("%s already holds %s decks, and keeps them all.", folder, f"{manifest.count:,}")
     manifest.requested = max(count, manifest.count)

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import patience_ml as pm
-from patience_ml._files import checksum, sole_writer
+from patience_ml._files import check_writable, checksum, listing, read_record, replace_result, sealed, sole_writer
 from patience_ml.datasets import Dataset, Manifest
 from patience_ml.games.catalogue import game_named
 
@@ -158,6 +158,65 @@ def test_a_changed_manifest_is_refused(change, cause):
     for verb in (pm.load_dataset, pm.dataset):
         with pytest.raises(pm.DatasetError, match=f"_manifest.json.*{cause}"):
             verb()
+
+
+@pytest.mark.parametrize(
+    "again", [{}, {"overwrite": True}, {"overwrite": True, "seed": 1}, {"overwrite": True, "count": 9}]
+)
+def test_a_changed_shard_is_kept_where_pandas_does_not_count_it(again, caplog):
+    again = {"count": 20} | again
+    for note in ("first", "second"):
+        pm.dataset(count=20, overwrite=True).assign(note=note).to_parquet(shards()[0])
+        pm.dataset(**again)
+        assert_whole(again["count"], again.get("seed", 0))
+    kept = shards(FOLDER / "_changed")
+    assert sorted(pd.read_parquet(path)["note"].tolist() for path in kept) == [["first"] * 20, ["second"] * 20]
+    assert all(f"kept as {path}" in caplog.text for path in kept)
+
+
+def store(**files):
+    old = read_record(FOLDER / "record.json", "files")
+    record = sealed({"files": listing(files)})
+    replace_result(FOLDER, "record.json", files | {"record.json": record}, old and old["files"], pm.ModelError)
+
+
+def test_only_what_is_still_as_we_wrote_it_is_replaced_or_deleted():
+    store(replaced=b"1", deleted=b"2", same=b"3", plain_replaced=b"4", plain_deleted=b"5")
+    keep(["replaced", "deleted", "same"])
+    record = json.dumps(json.loads((FOLDER / "record.json").read_bytes()) | {"note": "mine"})
+    (FOLDER / "record.json").write_text(record, "utf-8")
+    store(replaced=b"6", same=b"3", plain_replaced=b"7")
+    kept = {path.name: path.read_text("utf-8") for path in (FOLDER / "_changed").iterdir()}
+    assert kept == {"replaced.1": "replaced", "deleted.1": "deleted", "same.1": "same", "record.1.json": record}
+    ours = {path.name: path.read_bytes() for path in FOLDER.glob("[!_.]*") if not path.suffix}
+    assert ours == {"replaced": b"6", "same": b"3", "plain_replaced": b"7"}
+
+
+def test_what_would_stop_a_write_is_found_beforehand():
+    def check(folder=FOLDER):
+        check_writable(folder, "record.json", pm.ModelError, ["graph"])
+
+    check()
+    assert not list(Path().iterdir())
+    store(graph=b"1")
+    check()
+    with sole_writer(FOLDER, pm.ModelError), pytest.raises(pm.ModelError, match="another run"):
+        check()
+    with pytest.raises(pm.ModelError, match="graph is a file"):
+        check(FOLDER / "graph" / "deep" / "down")
+    (FOLDER / "record.json").unlink()
+    with pytest.raises(pm.ModelError, match="graph would be replaced"):
+        check()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+def test_two_links_to_one_folder_share_a_lock():
+    Path("disk").mkdir()
+    for parent in ("data", "other"):
+        Path(parent).mkdir()
+        Path(parent, "patience").symlink_to(Path("disk").resolve())
+    with sole_writer(FOLDER, pm.DatasetError), pytest.raises(pm.DatasetError, match="another run is writing"):
+        pm.dataset(count=10, data_dir="other")
 
 
 def test_features_that_an_older_dataset_lacks_are_computed():
