@@ -66,7 +66,7 @@ which_model = group(
 )
 no_moves = click.option("--no-moves", is_flag=True, help="Leave the moves out, which is faster.")
 reports_dir = click.option("--reports-dir", default="reports", show_default=True, metavar="FOLDER")
-POLICIES = "standard, careful or best; in no-deal, random, forward-biased, less-visited or best."
+POLICIES = "standard, careful, discards-only or best; in no-deal, random, forward-biased, less-visited or best."
 
 short_pack = group(
     click.option("--ranks", type=int, help="Ranks in a short pack, from the Ace up."),

@@ -27,6 +27,11 @@ def _show_simulation(records: Iterable[Record]) -> None:
     )
     for row in rows[1:]:
         say(f"{row['policy']} minus {rows[0]['policy']}, on the same decks: {between(row, 'difference')}")
+        if row["variance_explained"] is not None:
+            say(
+                f"They end alike on {row['same']:.1%} of the decks, and a straight line through {row['policy']} "
+                f"explains {row['variance_explained']:.1%} of the variance of {rows[0]['policy']}."
+            )
     for row in rows:
         if row["unproven"]:
             say(

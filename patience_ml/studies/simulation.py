@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from patience_ml._errors import count_of, path_of, seed_of
-from patience_ml._kernels import expect_decks
 from patience_ml._progress import log, shown
 from patience_ml._types import Array, Fields, Progress, frame
 from patience_ml._workers import Workers, spans, workers
@@ -57,7 +56,13 @@ class Tally:
         self.differences += other.differences
         self.events += other.events
 
-    def summary(self) -> Fields:
+    def explains(self, first: "Tally") -> float | None:
+        """Return the share of the first policy's variance that a straight line through these outcomes explains."""
+        ours, theirs, apart = (Moments.of(one).sd ** 2 for one in (self.outcomes, first.outcomes, self.differences))
+        covariance = (ours + theirs - apart) / 2
+        return covariance**2 / (ours * theirs) if ours and theirs else None
+
+    def summary(self, first: "Tally") -> Fields:
         outcome = Moments.of(self.outcomes)
         difference = Moments.of(self.differences)
         low, high = wilson(self.events["won"], outcome.count, self.events["undecided"])
@@ -77,6 +82,8 @@ class Tally:
             "undecided": self.events["undecided"],
             "unproven": self.events["unproven"],
             "distribution": dict(sorted(self.outcomes.items())),
+            "same": self.differences[0] / outcome.count,
+            "variance_explained": self.explains(first),
         }
 
 
@@ -130,7 +137,10 @@ def simulate(
     """Play the same shuffles by one or more policies, and return a row for each, with 95% intervals.
 
     A policy is a name or a function, as in `play`. `difference` is from the first policy, deck by
-    deck. By default `count` is as many as take some seconds. `figure` is a file for the histogram.
+    deck. `same` is the share of decks on which the two end alike, and `variance_explained` the share of the
+    first's variance that a straight line through this one explains.
+
+    By default `count` is as many as take some seconds. `figure` is a file for the histogram.
     """
     chosen = game_of(game, **rules)
     policies: list[Any] = (list(policy) if isinstance(policy, list | tuple) else [policy]) or [None]
@@ -139,7 +149,6 @@ def simulate(
     usual = min(10_000 if callable(one) else 100 * player.batch for one, player in zip(policies, players, strict=True))
     count = count_of(count, min(1_000_000, usual), 2)
     run = run_of(chosen, max_nodes, policy_seed)
-    expect_decks(count)
     with workers(1 if any(map(callable, policies)) else jobs, scheduler) as on, shown(progress) as update:
         tallies = simulation.tallies_of(chosen, players, seed_of(seed), count, run, on, update)
     if figure is not None:
@@ -149,6 +158,6 @@ def simulate(
         drawn = study_figures.histogram(f"{describe(chosen)}: {count:,} games", chosen.outcome_name, distributions)
         log.info("Wrote %s.", style.save(drawn, path_of("figure", figure)))
     return frame(
-        {**heading(chosen), "policy": name, "outcome": chosen.outcome_name, **tally.summary()}
+        {**heading(chosen), "policy": name, "outcome": chosen.outcome_name, **tally.summary(tallies[0])}
         for name, tally in zip(names, tallies, strict=True)
     )

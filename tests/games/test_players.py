@@ -39,6 +39,17 @@ def test_careful_never_sees_the_order_of_the_stock():
     assert choices > 20
 
 
+@pytest.mark.parametrize(("game", "pack"), [("patience", {}), ("aces-up-app", {}), ("aces-up", {"ranks": 9})])
+def test_discards_only_moves_no_card_and_is_compared_deck_by_deck(game, pack):
+    policies = ["standard", "discards-only"]
+    first, second = (pm.play(seed=3, count=150, game=game, policy=policy, **pack) for policy in policies)
+    assert {move.split()[0] for moves in second["moves"] for move in moves} == {"deal", "discard"}
+    _, row = pm.simulate(game, 150, policy=policies, seed=3, **pack).itertuples()
+    assert row.distribution == second["score"].value_counts().to_dict()
+    assert row.same == (first["score"] == second["score"]).mean()
+    assert row.variance_explained == pytest.approx(first["score"].corr(second["score"]) ** 2)
+
+
 def test_careful_beats_standard_and_best_beats_careful():
     table = pm.simulate("aces-up", 100, policy=["careful", "standard", "best"], seed=2)
     assert table["difference_low"][1] > 0 > table["difference_high"][2]

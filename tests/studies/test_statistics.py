@@ -218,7 +218,7 @@ def test_a_simulations_intervals_cover_19_times_in_20(generator):
     for _ in range(600):
         values = generator.binomial(10, 0.2, 1000)
         tally = Tally(counted(values), counted(values - 1), Counter(won=int((values == 1).sum())))
-        summary = tally.summary()
+        summary = tally.summary(tally)
         hits.update(name for name, value in truth.items() if summary[f"{name}_low"] <= value <= summary[f"{name}_high"])
     assert {name: hits[name] / 600 for name in truth} == pytest.approx(dict.fromkeys(truth, 0.95), abs=0.03)
 

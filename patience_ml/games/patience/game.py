@@ -11,11 +11,10 @@ from patience_ml._errors import DeckError, SettingError
 from patience_ml._types import Array, Deck, Decks, Labels
 from patience_ml.decks.pack import PILES, Pack, suited_pack
 from patience_ml.games.game import Game, Grader, Parts
-from patience_ml.games.patience import best, transcripts
+from patience_ml.games.patience import best, policies, transcripts
 from patience_ml.games.patience.cards import ACES_UP, ACES_UP_APP, CARD_OF, CODES, PATIENCE, Rules, may_move
 from patience_ml.games.patience.features import SIZE, features_of
 from patience_ml.games.patience.graders import casual_wins, total_score
-from patience_ml.games.patience.policies import CarefulPlayer, StandardPlayer, advise, forecasts, standard_turn
 from patience_ml.games.patience.position import DEAL, PatiencePosition, Shift, read_moves
 from patience_ml.games.patience.solver import PatienceSolver
 from patience_ml.games.players import Run
@@ -66,7 +65,7 @@ def _legal(rules: Rules, tops: Array, heights: Array) -> Array:
 
 def turns_of(rules: Rules) -> Turns:
     return Turns(
-        standard=partial(_tables, rules, standard_turn),
+        standard=partial(_tables, rules, policies.standard_turn),
         free=partial(_tables, rules, _free_turn),
         step=partial(_step, rules),
         legal=partial(_legal, rules),
@@ -80,7 +79,7 @@ _WINNABLE = Target("winnable", "chance that some play wins", 0, 1, is_chance=Tru
 class _Exact:
     """With compulsory discards, every deck can be solved."""
 
-    standard: StandardPlayer
+    standard: policies.StandardPlayer
     solver: PatienceSolver
 
     def scores(self, decks: Decks) -> Array:
@@ -128,7 +127,7 @@ class _Bounded:
         return {"best_found": found, "lower_bound": bound, "left": left}
 
 
-def subject_of(pack: Pack, standard: StandardPlayer, solver: PatienceSolver) -> Subject:
+def subject_of(pack: Pack, standard: policies.StandardPlayer, solver: PatienceSolver) -> Subject:
     worst = len(pack) - pack.suits
     score = Target("score", f"cards left by the standard policy, minus {pack.suits}", 0, worst)
     best_score = Target("best_score", f"cards left by the best play, minus {pack.suits}", 0, worst)
@@ -190,7 +189,7 @@ def make(name: str, ranks: int = 13, suits: int = 4, **switches: bool) -> Game:
     rules = plain_rules._replace(**switches)
     pack = suited_pack(ranks, suits)
     suits = int(suits)
-    standard = StandardPlayer(rules, suits)
+    standard = policies.StandardPlayer(rules, suits)
     solver = PatienceSolver(pack, rules, suits)
     return Game(
         name=name,
@@ -203,10 +202,14 @@ def make(name: str, ranks: int = 13, suits: int = 4, **switches: bool) -> Game:
         direction="Lower is better: a score of 0 wins.",
         settings={"ranks": int(ranks), "suits": suits, **rules._asdict()},
         parts=Parts(
-            players={"standard": standard, "careful": CarefulPlayer(rules)},
+            players={
+                "standard": standard,
+                "careful": policies.CarefulPlayer(rules),
+                "discards-only": policies.DiscardingPlayer(rules, suits),
+            },
             solver=solver,
-            adviser=partial(advise, pack, rules),
-            forecaster=forecasts,
+            adviser=partial(policies.advise, pack, rules),
+            forecaster=policies.forecasts,
             grader=Grader(
                 partial(_winnable, solver), partial(_win_rate, rules, suits), partial(_resistance, rules, suits)
             ),

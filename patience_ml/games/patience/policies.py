@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any, TypedDict
 
@@ -19,8 +19,8 @@ from patience_ml.games.patience import careful, lanes, transcripts
 from patience_ml.games.patience.cards import CODES, Rules
 from patience_ml.games.patience.careful import WORTH, careful_turns
 from patience_ml.games.patience.position import DEAL, PatienceMove, PatiencePosition, Shift, moves_of
-from patience_ml.games.players import Outcomes, Played, Player, Run
-from patience_ml.games.position import STOP, texts
+from patience_ml.games.players import FunctionPlayer, Outcomes, Played, Player, Run
+from patience_ml.games.position import STOP, View, texts
 
 _EFFORT = 8
 
@@ -67,6 +67,27 @@ class StandardPlayer(Player):
 
     def outcomes(self, decks: Decks, run: Run) -> Outcomes:
         scores = self.walks(decks)[:, -1]
+        return Outcomes.exact(scores, scores == 0)
+
+
+def _anything_but_a_shift(view: View) -> str:
+    return next(move for move in view.moves if not move.startswith("move"))
+
+
+@dataclass(frozen=True)
+class DiscardingPlayer(Player):
+    """It makes every discard and never moves a card, which shows what the moves are worth."""
+
+    rules: Rules
+    suits: int
+    batch = 100_000
+
+    def games(self, decks: Decks, run: Run) -> list[Played]:
+        return FunctionPlayer(partial(PatiencePosition.of, rules=self.rules), _anything_but_a_shift).games(decks, run)
+
+    def outcomes(self, decks: Decks, run: Run) -> Outcomes:
+        # With every rank one lower there is no Ace, so the standard policy has nothing to move.
+        scores = lanes.cards_left(decks, CODES - 1, any_card_moves=False, parts=1)[:, -1, 0] - np.int8(self.suits)
         return Outcomes.exact(scores, scores == 0)
 
 

@@ -20,6 +20,7 @@ import { capitalised, inWords, problem, switcher, waiting } from "./widgets.js";
 const PLAYERS = {
   standard: "Makes every discard, and moves the highest card that it can to a gap.",
   careful: "Weighs each turn by the cards that it has seen. It cannot see the stock.",
+  "discards-only": "Makes every discard, and never moves a card.",
   best: "The solver, which knows the whole deck.",
   random: "Tosses a coin when both ways are open.",
   "forward-biased": "Goes forward two times in three.",
