@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from threadpoolctl import ThreadpoolController
 
 from patience_ml._errors import SchedulerError, whole_number
+from patience_ml._kernels import FEW_DECKS, large_job
 from patience_ml._progress import log
 from patience_ml._version import __version__
 
@@ -33,7 +34,9 @@ class Workers:
     def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """Yield `function(*task)` for each task. Few are in flight, so memory stays level."""
         pending: deque[Any] = deque()
-        for task in tasks:
+        for number, task in enumerate(tasks, 1):
+            if number > FEW_DECKS:  # Though a kernel may be handed the decks one by one.
+                large_job.set()
             pending.append(self.submit(function, *task))
             if len(pending) > 8 * self.slots:
                 yield self.wait(pending.popleft())

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar
 import numpy as np
 
 from patience_ml._errors import DeckError, SettingError, count_of, seed_of
-from patience_ml._kernels import expect_decks
 from patience_ml._progress import log
 from patience_ml._types import Decks, Row, frame
 from patience_ml._workers import spans, workers
@@ -83,11 +82,11 @@ class Source:
         if self.app is not None and self.deal is None:
             raise SettingError("--app says whose numbers --deal gives, and there are none")
         if self.decks is not None:
-            batches = _counted(self._read(game, size))
+            batches = self._read(game, size)
             return _with_ids_throughout(batches) if self._look_ahead else batches
         if self.encoding or self.from_end:
             raise SettingError("--encoding and --from-end describe decks that are read, not shuffles or numbered deals")
-        return self._shuffled(game, size) if shuffled else _counted(self._dealt(game, size))
+        return self._shuffled(game, size) if shuffled else self._dealt(game, size)
 
     def only_deck(self, game: Game, purpose: str) -> Batch:
         first, *others = islice(self.batches(game, 1), 2)
@@ -109,7 +108,6 @@ class Source:
     def _shuffled(self, game: Game, size: int) -> Iterator[Batch]:
         seed = seed_of(self.seed or 0)
         count = count_of(self.count, 1)
-        expect_decks(count)
         return (Batch(game.pack.shuffles(seed, *span), span[0]) for span in spans(0, count, size))
 
     def _dealt(self, game: Game, size: int) -> Iterator[Batch]:
@@ -152,12 +150,6 @@ class Source:
             yield Batch(decks, first, "id", [entry.id for entry in entries]) if has_ids else Batch(decks, first)
         if is_empty:
             raise DeckError("the input holds no valid deck")
-
-
-def _counted(batches: Iterator[Batch]) -> Iterator[Batch]:
-    for batch in batches:
-        expect_decks(batch.first + len(batch.decks))
-        yield batch
 
 
 def _with_ids_throughout(batches: Iterator[Batch]) -> Iterator[Batch]:

@@ -14,7 +14,7 @@ import patience_ml as pm
 from patience_ml import _kernels
 from patience_ml.cli import commands
 
-_kernels.expect_decks(10**6)  # Test the compiled kernels. `test_kernels` holds the interpreted ones to them.
+_kernels.large_job.set()  # Test the compiled kernels. `test_kernels` holds the interpreted ones to them.
 
 HERE = Path(__file__).parent
 

@@ -2,6 +2,9 @@
 
 Compiling takes seconds, and a few decks take Python milliseconds. So a small job runs the same
 source in the interpreter, and numba is not even imported. `compiler` does the compiling.
+
+No caller has to say how large its job is. A kernel sees it in an argument that `_SIZES` names. A job
+that is cut into small tasks is seen by `Workers.map`, and any other by the number of its calls.
 """
 
 import hashlib
@@ -22,7 +25,11 @@ FEW_CALLS = 50
 _SOURCES = ("_kernels/*.py", "decks/pack.py", "decks/shuffle.py", "games/**/*.py", "learning/rules/hops.py")
 """All that kernels are made from."""
 
-_large_job = threading.Event()
+_SIZES: dict[str, Callable[[Any], int]] = {"decks": len, "arrows": len, "count": int}
+"""The names of the arguments that tell how many decks a kernel is given."""
+
+large_job = threading.Event()
+"""Once it is set, every kernel of this process runs compiled."""
 
 
 def _stamp() -> str:
@@ -41,12 +48,6 @@ def _unchanged_stamp() -> str | None:
         return _STAMP_AT_IMPORT if _stamp() == _STAMP_AT_IMPORT else None
     except OSError:  # An upgrade is under way.
         return None
-
-
-def expect_decks(count: int) -> None:
-    """Compile from now on if there are many decks, though a kernel may be handed them one by one."""
-    if count > FEW_DECKS:
-        _large_job.set()
 
 
 class Step:
@@ -90,11 +91,17 @@ class Kernel(Step):
         self.calls_left = FEW_CALLS if plain else 0
 
     def __call__(self, *arguments: Any) -> Any:
-        if self.calls_left <= 0 or _large_job.is_set():
+        if not large_job.is_set() and self._decks_in(arguments) > FEW_DECKS:
+            large_job.set()
+        if self.calls_left <= 0 or large_job.is_set():
             return self.dispatcher(*arguments)
         self.calls_left -= 1
         with np.errstate(over="ignore"):  # Words wrap round, as they do when compiled.
             return self.for_small_job(*arguments)
+
+    def _decks_in(self, arguments: tuple[Any, ...]) -> int:
+        named = zip(self.function.__code__.co_varnames, arguments, strict=False)
+        return next((_SIZES[name](value) for name, value in named if name in _SIZES), 1)
 
     def for_small_job(self, *arguments: Any) -> Any:
         return self.plain(*arguments)

@@ -10,13 +10,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from patience_ml._errors import PatienceError
-from patience_ml._kernels import expect_decks
+from patience_ml._kernels import large_job
 from patience_ml.board import deck_answers
 from patience_ml.board.app import ANSWERS
 from patience_ml.board.asking import Ask, plain_game
 from patience_ml.games.catalogue import GAMES
 
-_MANY_DECKS = 10**6
 _DEAL = "2"
 """It is winnable, so its truth has a grade, and it is quick to solve."""
 
@@ -34,7 +33,7 @@ def _questions() -> Iterator[tuple[str, Ask]]:
 
 
 def _ask_everything(aloud: bool) -> None:
-    expect_decks(_MANY_DECKS)
+    large_job.set()
     for question, ask in _questions():
         if aloud:  # Once the server has ended, however it ended, this fails on the closed pipe and ends us too.
             print(question, flush=True)

@@ -13,7 +13,6 @@ from math import factorial, prod
 import numpy as np
 
 from patience_ml._errors import whole_number
-from patience_ml._kernels import expect_decks
 from patience_ml._types import Array, Deck, Decks
 from patience_ml.decks.shuffle import shuffled
 
@@ -54,7 +53,6 @@ class Pack:
 
     def shuffles(self, seed: int, start: int, count: int) -> Decks:
         """Return decks `start` to `start + count - 1` of a seed."""
-        expect_decks(count)
         return shuffled(self.array, seed, start, count)
 
     def name(self, card: int) -> str:
@@ -72,7 +70,6 @@ class Pack:
 
     def decks_of(self, texts: Sequence[str]) -> Decks:
         """Undo `texts`."""
-        expect_decks(len(texts))
         cards = {self.name(card): card for card in self.cards}
         return np.array([cards[name] for text in texts for name in text.split()], np.uint8).reshape(-1, len(self))
 

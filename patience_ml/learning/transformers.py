@@ -12,7 +12,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from patience_ml._errors import SettingError, one_of, whole_number
-from patience_ml._kernels import expect_decks
 from patience_ml._types import Array, Decks
 from patience_ml.decks.pack import PILES
 from patience_ml.decks.rows import columns_in, decks_of_rows
@@ -42,7 +41,6 @@ def feature_names(game: Game, wanted: Iterable[str]) -> list[str]:
 
 def standard_walks(game: Game, decks: Decks) -> Array:
     """Play the decks by the default policy, and return the score after each deal, a deck a row."""
-    expect_decks(len(decks))
     return np.array([played.walk for played in game.player(None).results(decks, Run())], np.int8)
 
 

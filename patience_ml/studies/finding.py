@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import numpy as np
 
 from patience_ml._errors import SettingError, count_of, one_of, seed_of, whole_number
-from patience_ml._kernels import expect_decks
 from patience_ml._progress import log, shown
 from patience_ml._types import Deck, Decks, Fields, Progress, frame
 from patience_ml._workers import Workers, spans, workers
@@ -249,7 +248,6 @@ def find(
     if quota and max_nodes is None:
         budget //= _HASTE
     search = finding.Search(chosen, wanted, difficulty, app, seed_of(seed or 0), budget, batch, quota)
-    expect_decks(limit)
     with workers(jobs) as on, shown(progress) as update:
         found = [{**heading(chosen), **record} for record in finding._found(search, count, limit, on, update)]
     if len(found) < count:

@@ -6,7 +6,6 @@ from itertools import count, islice
 
 import numpy as np
 
-from patience_ml._kernels import expect_decks
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import Game
@@ -29,7 +28,6 @@ def fingerprint(game: Game) -> float:
 
 
 def measure(game: Game, deals: int) -> Percentiles:
-    expect_decks(deals)
     with workers() as on:
         batches = on.map(_resistances, ((game, start) for start in count(0, game.solver.batch)))
         resistances = list(islice((value for batch in batches for value in batch), deals))

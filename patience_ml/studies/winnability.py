@@ -7,7 +7,6 @@ from typing import Any, TypedDict
 import pandas as pd
 
 from patience_ml._errors import count_of, one_of, seed_of
-from patience_ml._kernels import expect_decks
 from patience_ml._progress import shown
 from patience_ml._types import Progress, frame
 from patience_ml._workers import Workers, spans, workers
@@ -109,6 +108,5 @@ def winnability(
     seed = seed_of(seed)
     count = count_of(count, 0)
     budget = run_of(chosen, max_nodes).budget
-    expect_decks(count or counters[methods[0]].default_count)
     with workers(jobs, scheduler) as on, shown(progress) as update:
         return frame({**heading(chosen), **estimate(chosen, one, seed, count, budget, on, update)} for one in methods)

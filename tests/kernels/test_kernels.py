@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import patience_ml as pm
-from patience_ml import _kernels
+from patience_ml import _kernels, _workers
 from patience_ml.games.no_deal import expectation
 
 
@@ -21,7 +21,7 @@ def interpreted(monkeypatch, job):
     with monkeypatch.context() as patch:
         never = threading.Event()
         never.set = lambda: None
-        patch.setattr(_kernels, "_large_job", never)
+        patch.setattr(_kernels, "large_job", never)
         for module in [module for name, module in sys.modules.items() if name.startswith("patience_ml.")]:
             for value in vars(module).values():
                 if isinstance(value, _kernels.Kernel) and value.plain:
@@ -68,7 +68,7 @@ def test_the_plain_mean_runs_out_of_budget_at_the_same_node():
 
 
 def test_a_search_is_compiled_when_it_needs_many_nodes_or_has_been_called_often(monkeypatch):
-    monkeypatch.setattr(_kernels, "_large_job", threading.Event())
+    monkeypatch.setattr(_kernels, "large_job", threading.Event())
 
     def search():
         marked = _kernels.lazy_search(10, is_settled=bool)(lambda needed, budget: needed <= budget and "interpreted")
@@ -79,6 +79,22 @@ def test_a_search_is_compiled_when_it_needs_many_nodes_or_has_been_called_often(
     assert [hard(10, 99), hard(11, 5), hard(11, 99), hard(1, 99)] == ["interpreted", False, "compiled", "compiled"]
     easy = search()
     assert [easy(1, 99) for _ in range(_kernels.FEW_CALLS + 1)] == ["interpreted"] * _kernels.FEW_CALLS + ["compiled"]
+
+
+@pytest.mark.parametrize(("count", "form"), [(8, "interpreted"), (9, "compiled")])
+@pytest.mark.parametrize("route", ["decks", "count", "tasks"])
+def test_nobody_has_to_say_that_a_job_is_large(route, count, form, monkeypatch):
+    monkeypatch.setattr(_kernels, "large_job", threading.Event())
+    monkeypatch.setattr(_workers, "large_job", _kernels.large_job)
+    by_decks = _kernels.lazy_kernel(lambda seed, decks: "interpreted")
+    by_count = _kernels.lazy_kernel(lambda seed, count: "interpreted")
+    by_decks.dispatcher = by_count.dispatcher = lambda *_: "compiled"
+    if route == "tasks":
+        with _workers.workers(1) as on:
+            *_, found = on.map(by_decks, [(99, ["deck"])] * count)
+    else:
+        found = by_decks(99, ["deck"] * count) if route == "decks" else by_count(99, count)
+    assert found == by_count(99, 1) == form
 
 
 def test_threads_that_arrive_together_share_one_dispatcher():

@@ -5,7 +5,7 @@ Everything here is linear algebra on the graph. The mass fades by a fixed factor
 
 import numpy as np
 
-from patience_ml._kernels import allocating_kernel, expect_decks, lazy_kernel, step
+from patience_ml._kernels import allocating_kernel, lazy_kernel, step
 from patience_ml._kernels.words import count_bits
 from patience_ml._types import Array, Deck, Decks, FeatureMatrix
 from patience_ml.games.no_deal.graph import (
@@ -211,7 +211,7 @@ def _fill_counts(deck: Deck, targets: Array, row: Array) -> None:
 
 
 @lazy_kernel
-def _compute(decks: Decks) -> FeatureMatrix:
+def compute(decks: Decks) -> FeatureMatrix:
     features = np.zeros((len(decks), _WIDTH), np.float32)
     above = np.empty(decks.shape[1], np.int64)
     for index in range(len(decks)):
@@ -227,11 +227,6 @@ def _compute(decks: Decks) -> FeatureMatrix:
                 row[column] = measure
                 column += 1
     return features
-
-
-def compute(decks: Decks) -> FeatureMatrix:
-    expect_decks(len(decks))
-    return _compute(decks)
 
 
 def counted_cards(deck: Deck) -> dict[str, list[str]]:

@@ -8,7 +8,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from patience_ml._kernels import expect_decks, inner_kernel, lazy_kernel, step
+from patience_ml._kernels import inner_kernel, lazy_kernel, step
 from patience_ml._kernels.words import count_bits
 from patience_ml._types import Array, Deck, Decks, FeatureMatrix
 from patience_ml.decks.pack import ACE, NAMES, PILES, Pack
@@ -335,7 +335,6 @@ def _compute(decks: Decks, codes: Array) -> FeatureMatrix:
 
 
 def compute(kept: Array, decks: Decks) -> FeatureMatrix:
-    expect_decks(len(decks))
     return _compute(decks, CODES).take(kept, axis=1)
 
 
