@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from patience_ml.decks.formulas import FORMULA_START
+from patience_ml.decks import FORMULA_START
 
 Record = Mapping[str, Any]
 """A result as it is written in JSON. The views for people read the same."""

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from patience_ml._errors import DeckError, one_of
 from patience_ml.decks.notation import ENCODINGS, Token, plain_cards, plain_ranks, tokenise
@@ -148,3 +148,25 @@ class Reading:
             meant = {card for card in missing if letters & set(self.pack.name(card))} or set(missing)
         guesses = " or ".join(self.pack.name(card) for card in sorted(meant))
         return f", {text!r}, {fault}" + (f": did you mean {guesses}?" if 1 <= len(meant) <= 3 else "")
+
+
+def read_cards(pack: Pack, where: str, cards: Any) -> list[int]:
+    if not isinstance(cards, Iterable):
+        raise DeckError(f"{where}: cards are text or a list, not {type(cards).__name__}")
+    text = cards if isinstance(cards, str) else " ".join(map(str, cards))
+    try:
+        read = Reading(pack).cards(tokenise(text))
+    except DeckError as error:
+        raise DeckError(f"{where}: {error}") from None
+    for card in read:
+        if card not in pack.cards:
+            raise DeckError(f"{where}: {NAMES[card]} is not in this pack")
+    return read
+
+
+def read_piles(pack: Pack, piles: Any) -> list[list[int]]:
+    """Read a table as people write it: piles from the bottom up, as in "AS 7H / 9C / - / KD"."""
+    if not isinstance(piles, Iterable):
+        raise DeckError(f"piles are text or a list, not {type(piles).__name__}")
+    parts = re.split(r"[/|;\n]", piles.strip()) if isinstance(piles, str) else piles
+    return [read_cards(pack, f"pile {number}", part) for number, part in enumerate(parts, 1)]

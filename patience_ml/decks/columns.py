@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from patience_ml._errors import DeckError
+from patience_ml.decks import FORMULA_START
 from patience_ml.decks.check import Reading
-from patience_ml.decks.formulas import FORMULA_START
 from patience_ml.decks.notation import Token, looks_like_cards, tokenise
 from patience_ml.decks.notes import (
     DEAL_WORDS,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from patience_ml._kernels import lazy_kernel, step
-from patience_ml._types import Array
+from patience_ml._types import Array, Deck, Decks
 
 # Each use of a seed has a stream of its own, so that no player's choice is tied to the cards.
 DECKS, CHOICES, SPLITS, SAMPLES = 0, 1, 2, 3
@@ -19,6 +19,7 @@ TEST_SPLIT = SPLIT_NAMES.index("test")
 _GAMMA = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
+_CHUNK = 1 << 16
 
 
 @step
@@ -109,3 +110,38 @@ def splits(seed: int, start: int, count: int) -> Array:
     for row in range(count):
         numbers[row] = max(0, draw(open_stream(SPLITS, seed, start + row), 10)[1] - 6)
     return numbers
+
+
+def _narrow(pack: Array, deck: Deck, counters: Array, indices: Array) -> Array:
+    """Keep the indices whose shuffles, which settle the last card first, go on agreeing with a deck."""
+    cards = np.tile(pack, (len(indices), 1))
+    for last in range(len(pack) - 1, 0, -1):
+        if not len(indices):
+            break
+        others = raw_draw(counters, len(pack) - last, last + 1)
+        rows = np.arange(len(indices))
+        agree = cards[rows, others] == deck[last]
+        cards[rows, others] = cards[:, last]
+        cards = cards[agree]
+        counters = counters[agree]
+        indices = indices[agree]
+    return indices
+
+
+def indices_of(pack: Array, decks: Decks, seed: int, count: int) -> list[int | None]:
+    """Find a few decks among the first `count` shuffles of a seed, without making those shuffles.
+
+    The one shuffle in a million that drew again is missed.
+    """
+    found: list[int | None] = [None] * len(decks)
+    size = len(pack)
+    for start in range(0, count, _CHUNK):
+        with np.errstate(over="ignore"):
+            indices: Any = np.arange(start, min(count, start + _CHUNK), dtype=np.uint64)
+            counters: Any = open_stream(DECKS, seed, indices)
+            last_cards = pack[raw_draw(counters, 1, size)]
+            for row, deck in enumerate(decks):
+                alike = np.flatnonzero(last_cards == deck[-1])
+                for index in _narrow(pack, deck, counters[alike], start + alike).tolist():
+                    found[row] = index
+    return found

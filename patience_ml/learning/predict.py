@@ -12,8 +12,7 @@ from patience_ml._errors import ModelError, one_of
 from patience_ml._kernels import FEW_DECKS
 from patience_ml._progress import log
 from patience_ml._types import Array, Decks, Fields, Labels, Row, Value
-from patience_ml.decks.shuffle import TEST_SPLIT, splits
-from patience_ml.decks.tracing import indices_of
+from patience_ml.decks.shuffle import TEST_SPLIT, indices_of, splits
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
 from patience_ml.games.subject import Target
@@ -93,7 +92,7 @@ class Predictor:
     def first_seen(self, decks: Decks) -> tuple[int, int] | None:
         """Return the row and the seed of one of a few decks that was used in training, if any was."""
         for stint in self.card["training"]["stints"]:
-            for row, index in enumerate(indices_of(self.game.pack, decks, stint["seed"], stint["count"])):
+            for row, index in enumerate(indices_of(self.game.pack.array, decks, stint["seed"], stint["count"])):
                 if index is None or (stint["spares_test_split"] and splits(stint["seed"], index, 1)[0] == TEST_SPLIT):
                     continue
                 return row, stint["seed"]

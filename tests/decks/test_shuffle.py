@@ -5,8 +5,7 @@ from scipy import stats
 
 import patience_ml as pm
 from patience_ml.decks.pack import ranked_pack, suited_pack
-from patience_ml.decks.shuffle import splits
-from patience_ml.decks.tracing import indices_of
+from patience_ml.decks.shuffle import indices_of, splits
 from tests.naive.shuffle import Stream, shuffled
 
 
@@ -46,5 +45,5 @@ def test_a_deck_is_traced_to_its_index(pack):
     decks = pack.shuffles(4, 69_998, 4)
     decks[0, :2] = decks[0, 1::-1]  # The cards that a shuffle settles last.
     assert decks[0, 0] != decks[0, 1]
-    assert indices_of(pack, decks, 4, 70_001) == [None, 69_999, 70_000, None]
-    assert indices_of(pack, decks, 5, 70_001) == [None] * 4
+    assert indices_of(pack.array, decks, 4, 70_001) == [None, 69_999, 70_000, None]
+    assert indices_of(pack.array, decks, 5, 70_001) == [None] * 4

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 import patience_ml as pm
-from patience_ml.decks.piles import read_piles
+from patience_ml.decks.check import read_piles
 from patience_ml.games.catalogue import game_named
 from patience_ml.learning.rules.rulebook import OFF, Condition, Rule
 from patience_ml.learning.rules.tables import QUESTIONS, Tables, Tops

@@ -11,8 +11,8 @@ import numpy as np
 from patience_ml._errors import DeckError, SettingError
 from patience_ml._kernels import FEW_DECKS
 from patience_ml._types import Array, Decks
+from patience_ml.decks.check import read_cards, read_piles
 from patience_ml.decks.pack import NAMES, PILES, Pack
-from patience_ml.decks.piles import read_cards, read_piles
 from patience_ml.decks.shuffle import CHOICES, open_stream, raw_draw
 from patience_ml.games.game import Forecast, Forecasts, Question
 from patience_ml.games.patience import careful, lanes, transcripts

@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 from patience_ml._errors import DeckError, SettingError
 from patience_ml._progress import log
 from patience_ml._types import Array, Deck
+from patience_ml.decks.check import read_piles
 from patience_ml.decks.pack import Pack
-from patience_ml.decks.piles import read_piles
 from patience_ml.decks.rows import columns_in, decks_of_rows, read_rows
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import Game
