@@ -24,6 +24,7 @@ FEW_CALLS = 50
 
 _SOURCES = ("_kernels/*.py", "decks/pack.py", "decks/shuffle.py", "games/**/*.py", "learning/rules/hops.py")
 """All that kernels are made from."""
+_WITHOUT_KERNELS = "games/patience/features.py"
 
 _SIZES: dict[str, Callable[[Any], int]] = {"decks": len, "arrows": len, "count": int}
 """The names of the arguments that tell how many decks a kernel is given."""
@@ -35,7 +36,7 @@ large_job = threading.Event()
 def _stamp() -> str:
     """Hash the sources. numba's cache misses edits to a callee, so its entries are named by this."""
     package = Path(__file__).parents[1]
-    paths = sorted(path for pattern in _SOURCES for path in package.glob(pattern))
+    paths = sorted(path for pattern in _SOURCES for path in package.glob(pattern) if not path.match(_WITHOUT_KERNELS))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
 
 

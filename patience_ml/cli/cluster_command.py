@@ -32,7 +32,7 @@ def _show_clusters(attrs: Record, rows: Iterable[Record]) -> None:
     )
     say()
     for noun, meaning in attrs["measures"].items():
-        say(f"{noun[0].upper()}{noun[1:]}: {meaning}.", hanging=2)
+        say(f"{noun[0].upper()}{noun[1:]}: {meaning}", hanging=2)
     say(f"{attrs['direction']} {attrs['about']}")
     say(attrs["verdict"])
     say("--format json adds each cluster's figures and a typical deck.")

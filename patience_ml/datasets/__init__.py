@@ -83,9 +83,23 @@ def _column(values: Array) -> pa.Array:
     return pa.ListArray.from_arrays(offsets, values.ravel())
 
 
-def feature_columns(game: Game, decks: Decks) -> dict[str, pa.Array]:
+def _with_features(game: Game, table: pa.Table, decks: Decks) -> pa.Table:
+    """Add the features as the last columns, and record which they are and what code computed them."""
     features = game.subject.features
-    return dict(zip(features.names, map(pa.array, np.ascontiguousarray(features.compute(decks).T)), strict=True))
+    columns = [*table.columns, *np.ascontiguousarray(features.compute(decks).T)]
+    record = {"features": " ".join(features.names), "stamp": features.stamp}
+    return pa.table(columns, [*table.column_names, *features.names], metadata=record)
+
+
+def _up_to_date(game: Game, table: pa.Table) -> pa.Table:
+    """The cards are the record: a shard's features are used only if today's code wrote them."""
+    features = game.subject.features
+    record = table.schema.metadata or {}
+    if record.get(b"stamp") == features.stamp.encode():
+        return table
+    stale = {*features.names, *record.get(b"features", b"").decode().split()}
+    labelled = table.select([name for name in table.column_names if name not in stale])
+    return _with_features(game, labelled, game.pack.decks_of(table["deck"].to_pylist()))
 
 
 def labelled_table(game: Game, seed: int, start: int, count: int) -> pa.Table:
@@ -97,7 +111,7 @@ def labelled_table(game: Game, seed: int, start: int, count: int) -> pa.Table:
         "deck": pa.array(game.pack.texts(decks)),
     }
     columns |= {name: _column(values) for name, values in game.subject.labels(decks, Run(seed, start)).items()}
-    return pa.table(columns | feature_columns(game, decks))
+    return _with_features(game, pa.table(columns), decks)
 
 
 def shard_bytes(game: Game, seed: int, start: int, count: int) -> bytes:
@@ -202,16 +216,7 @@ class Dataset:
             table = pq.read_table(pa.BufferReader(content)).slice(0, stop - shard.start)
             table = table.filter(pc.equal(table["split"], split)) if split else table
             if len(table):
-                yield self._with_all_features(table)
-
-    def _with_all_features(self, table: pa.Table) -> pa.Table:
-        """The cards are the record: features added since a shard was written are computed from them."""
-        held = set(table.column_names)
-        if held.issuperset(self.game.subject.features.names):
-            return table
-        features = feature_columns(self.game, self.game.pack.decks_of(table["deck"].to_pylist()))
-        others = {name: table[name] for name in table.column_names if name not in features}
-        return pa.table(others | {name: table[name] if name in held else new for name, new in features.items()})
+                yield _up_to_date(self.game, table)
 
     def split(self, name: str, count: int | None = None) -> LabelledDecks:
         return LabelledDecks.of(self.game, self.tables(count, name))

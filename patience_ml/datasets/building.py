@@ -163,13 +163,14 @@ def features(
     suits: int | None = None,
     pack: str | None = None,
 ) -> pd.DataFrame:
-    """Return the name, family and meaning of each feature."""
+    """Return the name, family, title and meaning of each feature."""
     columns = game_named(game, ranks=ranks, suits=suits, pack=pack).subject.features.columns
-    return frame({"name": name, "family": family, "meaning": meaning} for name, family, meaning, _ in columns)
+    fields = ("name", "family", "title", "meaning")
+    return frame({field: getattr(column, field) for field in fields} for column in columns)
 
 
 def _frame(game: Game, tables: list[pa.Table]) -> pd.DataFrame:
-    decks = pa.concat_tables(tables).to_pandas()
+    decks = pa.concat_tables(tables, promote_options="permissive").to_pandas()
     if changes := heading(game).get("variation"):
         decks.insert(0, "variation", changes)
     return decks

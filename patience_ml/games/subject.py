@@ -1,50 +1,90 @@
 """A game as a subject of learning: what is predicted, from what, and where the exact answers come from."""
 
-from collections.abc import Callable, Iterable, Mapping
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from patience_ml._types import Array, Deck, Decks, FeatureMatrix, Labels
+from patience_ml.decks.pack import Pack, ranked_pack, suited_pack
 from patience_ml.games.players import Run
+
+_SAMPLE = 2000
 
 
 class Feature(NamedTuple):
-    """One column. A released feature stays and keeps its meaning, because stored models name it."""
+    """One column. A released feature keeps its name and its values, because stored models name it."""
 
     name: str
     family: str
+    title: str
+    """What people call it, everywhere: a short noun phrase."""
     meaning: str
-    phrase: str | None = None
-    """For a feature of the whole deck, what it counts or measures, in the game's words."""
+    """How to work it out with real cards. It explains each term that it uses."""
+    is_count: bool = True
+    """Whether the title names things that are counted, so that a deck has few or many."""
+    is_default: bool = True
+    is_costly: bool = False
+    """Whether it is too slow to work out for every prediction of every model."""
+
+
+def explained(meaning: str, terms: Mapping[str, str]) -> str:
+    """Add the sentence of each term that a meaning uses. A term is a pattern, and its sentence may use later ones."""
+    for term, sentence in terms.items():
+        if re.search(rf"\b({term})\b", meaning, re.IGNORECASE):
+            meaning += f" {sentence}"
+    return meaning
+
+
+def stamp_of(*sources: str) -> str:
+    return hashlib.sha256(b"".join(Path(source).read_bytes() for source in sources)).hexdigest()
 
 
 @dataclass(frozen=True)
 class FeatureSet:
-    """All the features of a game."""
+    """All the features of a game, for one pack."""
 
+    pack: Pack
     columns: tuple[Feature, ...]
-    compute: Callable[[Decks], FeatureMatrix]
-    reasons: dict[str, str]
-    """The features in which predictions are explained, each with a clause that has a place for its value."""
-    counted_cards: Callable[[Deck], dict[str, list[str]]]
-    """For the reasons that count cards, which ones they are."""
-    cluster_views: dict[str, tuple[str, ...]]
-    """The sets of features that clusters may be fitted on."""
-    reasons_at_zero: dict[str, str] = field(default_factory=dict)
-    """Where a reason's 0 means "none", the clause for it, with a place for the average."""
+    compute_named: Callable[[Decks, Sequence[str]], FeatureMatrix]
+    stamp: str
+    """A hash of the code that computes them. Stored values with another stamp may be stale."""
+    reasons: tuple[str, ...]
+    """The features in which predictions are explained."""
+    counted_cards: Callable[[Deck, Sequence[str]], dict[str, list[str]]]
+    """For those of some features that count cards, which cards they are."""
+    cluster_views: tuple[tuple[str, ...], ...]
+    """The sets of features that the stored clusters are chosen among."""
     card_grid: tuple[tuple[str, ...], ...] | None = None
     """In a game of deals, the names of every card's rank, suit and beaten flag, in dealing order."""
+
+    def compute(self, decks: Decks, names: Sequence[str] | None = None) -> FeatureMatrix:
+        """Return a row for each deck, and a column for each name: by default, for every feature."""
+        return self.compute_named(decks, self.names if names is None else names)
 
     @cached_property
     def names(self) -> list[str]:
         return [feature.name for feature in self.columns]
 
     @cached_property
-    def amounts(self) -> list[str]:
-        """Return the names of the counts and measures. A single card's rank or suit is neither, and adds nothing."""
-        single_cards = {name for names in self.card_grid or () for name in names}
-        return [name for name in self.names if name not in single_cards]
+    def default(self) -> list[str]:
+        """Return the features that the features model learns from. None is a sum of others.
+
+        In a short pack some become constant, or sums of those before them, and are left out.
+        """
+        names = [feature.name for feature in self.columns if feature.is_default]
+        if self.pack in (suited_pack(), ranked_pack()):
+            return names
+        values = self.compute(self.pack.shuffles(0, 0, _SAMPLE), names).astype(float)
+        centred = values - values.mean(axis=0)
+        unexplained = abs(np.linalg.qr(centred, mode="r").diagonal())
+        is_new = unexplained > 1e-5 * np.linalg.norm(values, axis=0)
+        return [name for name, new in zip(names, is_new, strict=True) if new] or names[:1]
 
     def __getitem__(self, name: str) -> Feature:
         return self.columns[self.names.index(name)]
@@ -130,10 +170,6 @@ class Subject:
     """The targets whose labels cost less alone than with the rest."""
     turns: Turns | None = None
     circle: Circle | None = None
-
-
-def feature_words(feature: Feature) -> str:
-    return feature.phrase or feature.meaning[0].lower() + feature.meaning[1:]
 
 
 def target_words(name: str) -> str:

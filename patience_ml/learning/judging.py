@@ -52,7 +52,7 @@ def compare(subject: Subject, decks: LabelledDecks) -> list[Comparison]:
         return []
     decks = decks.head(_MOST_DECKS)
     features = subject.features
-    columns = decks.features[:, features.indices(features.amounts)].astype(float)
+    columns = decks.features[:, features.indices(features.default)].astype(float)
     comparisons = []
     for target in subject.targets:
         if target.is_chance:

@@ -15,20 +15,17 @@ _LEAST_EFFECT = 0.05
 def explain(features: FeatureSet, summary: Reasons, inputs: Inputs, predicted: Array) -> list[list[str]]:
     """Split each prediction into the mean, its main reasons and the rest. Each sentence starts with its share."""
     explained = []
-    matrix = inputs.features[:, features.indices(summary["features"])]
+    matrix = features.compute(inputs.decks, summary["features"])
     for deck, values, total in zip(inputs.decks, matrix, predicted, strict=True):
         effects = (values - summary["means"]) * summary["weights"]
         main = [index for index in np.argsort(-abs(effects))[:_MOST_REASONS] if abs(effects[index]) >= _LEAST_EFFECT]
-        counted = features.counted_cards(deck)
+        counted = features.counted_cards(deck, summary["features"])
         sentences = [f"{summary['base']:.1f} for an average deck"]
         for index in main:
             name = summary["features"][index]
-            average = f"{summary['means'][index]:.3g}"
-            clause = features.reasons[name].format(f"{values[index]:.3g}") + f" (on average {average})"
-            if values[index] == 0 and name in features.reasons_at_zero:
-                clause = features.reasons_at_zero[name].format(average)
+            figures = f"{values[index]:.3g} against an average of {summary['means'][index]:.3g}"
             cards = f": {', '.join(counted[name])}" if counted.get(name) else ""
-            sentences.append(f"{effects[index]:+.1f} because {clause}{cards}")
+            sentences.append(f"{effects[index]:+.1f} for {features[name].title}, {figures}{cards}")
         rest = total - summary["base"] - effects[main].sum()
         explained.append([*sentences, f"{rest:+.1f} for the finer arrangement of the cards"])
     return explained
@@ -77,10 +74,10 @@ def fit_reasons(features: FeatureSet, matrix: FeatureMatrix, predicted: Array) -
 
 def fit_usual(features: FeatureSet, matrix: FeatureMatrix) -> Usual:
     """Describe shuffled decks, so that one far from them all can be told."""
-    names = [feature.name for feature in features.columns if feature.phrase]
+    names = [name for name in features.default if not features[name].is_costly]
     values = matrix[:, features.indices(names)].astype(float)
     scale = np.maximum(values.std(axis=0), 1e-9)
-    # Some features are sums of others: the ridge keeps those directions from counting without limit.
+    # Some features are nearly sums of others: the ridge keeps those directions from counting without limit.
     correlation = np.cov(values / scale, rowvar=False) + 0.1 * np.eye(len(names))
     whitening = np.linalg.cholesky(np.linalg.inv(correlation)) / scale[:, None]
     usual = Usual(features=names, mean=values.mean(axis=0).tolist(), whitening=whitening.round(6).tolist(), limit=0)

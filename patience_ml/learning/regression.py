@@ -144,7 +144,7 @@ class Fitter:
 
     @property
     def names(self) -> list[str]:
-        return self.features.amounts
+        return self.features.default
 
     def sample(self, decks: LabelledDecks) -> Sample:
         columns = decks.features[:, self.features.indices(self.names)]
@@ -275,7 +275,7 @@ def train(game: Game, folder: Path, request: Request, on: Workers, progress: Pro
     fitter = Fitter(subject.features, settings)
     targets = [target for target in subject.targets if not target.is_rare]
     fitting = [on.submit(_fit_target, game, fitter, target, splits) for target in targets]
-    views = subject.features.cluster_views
+    views = {", ".join(names): names for names in subject.features.cluster_views}
     clustering = on.submit(
         fit_clusters,
         subject,

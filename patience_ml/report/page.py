@@ -76,7 +76,7 @@ def _cards(deck: str) -> list[_Card]:
 def _drivers(game: Game, reasons: Reasons) -> list[_Driver]:
     """Return what a rise of one standard deviation in each reason does to the prediction."""
     drivers = [
-        _Driver(game.subject.features[feature].phrase, weight * sd)
+        _Driver(game.subject.features[feature].title, weight * sd)
         for feature, weight, sd in zip(reasons["features"], reasons["weights"], reasons["sds"], strict=True)
     ]
     return sorted(drivers, key=lambda driver: -abs(driver.effect))

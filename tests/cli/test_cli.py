@@ -97,7 +97,7 @@ def test_numbered_deals_name_the_apps_game():
         ("find --game aces-up --difficulty easy --pysol", "deal 49, best_score 0"),
         ("features --game no-deal", "matching_bound +bounds"),
         ("dataset --count 1e2", "patience +0 +100.*no-deal"),
-        ("clusters", "0 .* best.*Isolated cards: .*standard policy.*continuum"),
+        ("clusters", "0 .* best.*Unmet cards: .*standard policy.*continuum"),
         ("clusters --evidence", "silhouette"),
         ("evaluate --game no-deal --seed 5 --count 100", "network.*baseline: the cover bound.*Only luck.*features"),
         ("simulate --game no-deal --policy random,best --count 50 --ranks 6", "best minus random.*█"),

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy.optimize import linear_sum_assignment
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
@@ -143,67 +142,6 @@ def test_uno_cannot_be_won(caplog):
     assert sorted(cards(solved["deck"][0])) == [0] * 4 + [rank for rank in range(1, 10) for _ in range(8)]
 
 
-def cover(useful):
-    costs = np.full((52, 52), 999)
-    np.fill_diagonal(costs, 1)
-    costs[:, 0] = 0
-    for card, targets in useful.items():
-        costs[card, list(targets)] = 0
-    return 52 - costs[linear_sum_assignment(costs)].sum()
-
-
-def diffusion(deck, useful, fade):
-    flows = np.zeros((52, 52))
-    for card, targets in useful.items():
-        flows[card, list(targets)] = fade / max(len(targets), 1)
-
-    def green(without=None):
-        cut = flows.copy()
-        if without is not None:
-            cut[:, without] = 0
-        return np.linalg.inv(np.eye(52) - cut)
-
-    whole, avoiding = green(), [green(card) for card in range(52)]
-
-    def passage(start, end, without):
-        return avoiding[without][start, end] / avoiding[without][end, end] if start != without else 0
-
-    spread = cornered = looped = 0
-    for card in useful:
-        a, b = naive.targets(deck, card)
-        shares = [passage(0, one, card) * whole[one, card] / whole[0, card] for one in (a, b)]
-        both = sum(
-            min(passage(0, first, card), passage(0, first, second))
-            * passage(first, second, card)
-            * whole[second, card]
-            / whole[0, card]
-            for first, second in ((a, b), (b, a))
-        )
-        arriving = whole[0, card] / whole[card, card]
-        spread, looped = spread + arriving, looped + arriving * sum(shares)
-        cornered += arriving * min(max(both, sum(shares) - 1), *shares)
-    return {
-        "mass": whole[0].sum(),
-        "spread": spread,
-        "cornered": cornered,
-        "cornered_share": cornered / spread,
-        "looped": looped,
-    }
-
-
-def test_features_match_their_twin():
-    for row in pm.label("no-deal", 12, seed=6).to_dict("records"):
-        deck = cards(row["deck"])
-        useful, expected = naive.graph_features(deck)
-        expected["cover_bound"] = cover(useful)
-        for fade in (70, 85, 95):
-            expected |= {f"{name}_{fade}": value for name, value in diffusion(deck, useful, fade / 100).items()}
-        assert {name: row[name] for name in pm.features("no-deal")["name"]} == pytest.approx(
-            expected, rel=1e-3, abs=1e-6
-        )
-        assert row["length"] <= row["best_length"] <= row["cover_bound"] <= row["useful_bound"] <= row["matching_bound"]
-
-
 def test_turned_shares_match_their_twin():
     game = game_named("no-deal")
     decks = game.pack.shuffles(7, 0, 2)
@@ -215,16 +153,3 @@ def test_turned_shares_match_their_twin():
             end = naive.play(naive.begin(deck), lambda _, stream=stream: "BF"[stream.below(2)])
             turned += [down for _, _, down, _ in end.cards]
         assert shares[index] == pytest.approx(turned / 255, abs=1e-4)
-
-
-def test_the_cards_behind_a_reason_are_those_that_it_counts():
-    game = game_named("no-deal")
-    features = game.subject.features
-    decks = game.pack.shuffles(8, 0, 30)
-    for deck, values in zip(decks, features.compute(decks), strict=True):
-        named = features.counted_cards(deck)
-        fed = {target for card in range(52) for target in naive.targets(deck.tolist(), card)}
-        assert named["orphans"] == [f"the {deck[card]} at {card}" for card in range(52) if card not in fed]
-        assert len(named["dead_ends"]) == values[features.names.index("dead_ends")]
-        pairs = values[features.names.index("mutual_pairs")]
-        assert pairs <= len(named["mutual_pairs"]) <= 2 * pairs

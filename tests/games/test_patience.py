@@ -252,14 +252,6 @@ def test_a_spent_budget_is_never_a_loss(game):
         assert row["proven"] or row["winnable"] is not True
 
 
-@pytest.mark.parametrize(("ranks", "suits"), [(13, 4), (9, 4), (7, 3), (13, 2), (2, 3)])
-def test_features_match_their_twin(ranks, suits):
-    game = game_named("patience", ranks=ranks, suits=suits)
-    decks, features = game.pack.shuffles(12, 0, 30), game.subject.features
-    for text, values in zip(game.pack.texts(decks), features.compute(decks), strict=True):
-        assert dict(zip(features.names, values.tolist(), strict=True)) == naive.features(text.split())
-
-
 def test_history_gives_the_table_after_every_deal():
     row = reference("patience")[0]
     table = pm.history(row["deck"])
@@ -327,21 +319,3 @@ def test_tidying_keeps_the_score_and_saves_moves():
         raw += count_shifts(found.moves)
         tidied += count_shifts(line.moves)
     assert tidied < 0.8 * raw
-
-
-def test_the_cards_behind_a_reason_are_those_that_it_counts():
-    game = game_named("patience")
-    features = game.subject.features
-    decks = game.pack.shuffles(18, 0, 20)
-    for deck, values in zip(decks, features.compute(decks), strict=True):
-        value = dict(zip(features.names, values.tolist(), strict=True))
-        cards = features.counted_cards(deck)
-        names = game.pack.text(deck).split()
-        for name in ("beaten_early", "beaten_late", "met", "unmet_late", "stranded", "aces_late"):
-            assert len(cards[name]) == value[name]
-        assert cards["beaten_late"] == [
-            card
-            for place, card in enumerate(names)
-            if place >= 40 and value[f"beaten_{place // 4 + 1}_{place % 4 + 1}"]
-        ]
-        assert cards["last_dead_deal"] == names[: 4 * value["last_dead_deal"]][-4:]

@@ -32,12 +32,12 @@ def test_the_stored_cloud_needs_no_dataset_and_agrees_with_predict():
 def test_the_axes_are_the_users_features_in_words():
     pm.dataset("patience", 600)
     view = cluster_view(PATIENCE, "unmet, aces_late", 3, data_dir="data")
-    assert (view.x_label, view.y_label) == ("cards with no higher card of their suit close by", "Aces in deals 11-13")
+    assert (view.x_label, view.y_label) == ("unmet cards", "Aces in deals 11-13")
     counted = pm.DeckFeatures("patience", ["unmet", "aces_late"]).transform([point.deck for point in view.cloud])
     assert [[round(point.x), round(point.y)] for point in view.cloud] == counted.tolist()
     alone = cluster_view(PATIENCE, ["rank_1_1"], data_dir="data")
     assert all(round(point.y) == point.outcome for point in alone.cloud)
-    assert alone.clusters[0]["description"][0].startswith("rank of the card of deal 1, pile 1")
+    assert alone.clusters[0]["description"][0].startswith("rank in deal 1, pile 1")
 
 
 def test_kinds_of_game_are_the_means_of_their_walks():

@@ -112,7 +112,7 @@ def test_a_saved_pipeline_refits_whole_and_names_its_columns(trained):
     pipeline = pm.load_pipeline("aces-up", models_dir=trained["models_dir"])
     decks = pm.load_dataset("aces-up", split="train", count=600, data_dir=trained["data_dir"])
     names = pipeline[:-1].get_feature_names_out().tolist()
-    assert set(names) == set(pm.features("aces-up").query("family != 'single cards'")["name"])
+    assert names == game_named("aces-up").subject.features.default
     found = cross_val_score(pipeline, decks["deck"], decks["score"], cv=2)
     assert found == pytest.approx(cross_val_score(clone(pipeline[1:]), decks[names], decks["score"], cv=2), abs=1e-3)
     refitted = clone(pipeline).set_output(transform="pandas").fit(decks["deck"], decks["score"])

@@ -97,66 +97,6 @@ def replay(deck, played, any_card, lone, compulsory):
     return score(piles, deck)
 
 
-def features(deck):
-    def card(deal, pile):
-        return deck[4 * (deal - 1) + pile - 1]
-
-    def piles(deal):
-        return range(1, len(deck[4 * (deal - 1) : 4 * deal]) + 1)
-
-    def beaten(deal, pile):
-        return pile in piles(deal) and any(beats(card(deal, other), card(deal, pile)) for other in piles(deal))
-
-    def met_by_next(deal, pile):
-        return beaten(deal + 1, pile) and any(
-            beats(card(deal + 1, o), card(deal, pile)) for o in piles(deal + 1) if o != pile
-        )
-
-    def met_by_previous(deal, pile):
-        return deal > 1 and any(
-            beaten(deal, o) and beats(card(deal - 1, o), card(deal, pile)) for o in piles(deal) if o != pile
-        )
-
-    deals, found, unmet = range(1, (len(deck) + 3) // 4 + 1), {}, {}
-    suits = list(dict.fromkeys(text[1] for text in deck))
-    for d in deals:
-        survivors = [p for p in piles(d) if not beaten(d, p) and card(d, p)[0] != "A"]
-        for p in piles(d):
-            found |= {
-                f"rank_{d}_{p}": rank(card(d, p)),
-                f"suit_{d}_{p}": suits.index(card(d, p)[1]),
-                f"beaten_{d}_{p}": beaten(d, p),
-            }
-        found[f"beaten_{d}"] = sum(beaten(d, p) for p in piles(d))
-        found[f"aces_{d}"] = sum(card(d, p)[0] == "A" for p in piles(d))
-        found[f"stranded_{d}"] = sum(not any(beats(later, card(d, p)) for later in deck[4 * d :]) for p in survivors)
-        if d < deals[-1]:
-            found[f"met_by_next_{d}"] = sum(met_by_next(d, p) for p in survivors)
-            found[f"covered_{d}"] = sum(p in piles(d + 1) and not beaten(d + 1, p) for p in survivors)
-        if d > 1:
-            found[f"met_by_previous_{d}"] = sum(met_by_previous(d, p) for p in survivors)
-        unmet[d] = sum(not met_by_next(d, p) and not met_by_previous(d, p) for p in survivors)
-        found["met"] = found.get("met", 0) + len(survivors) - unmet[d]
-    dead = [d for d in deals if len({card(d, p)[1] for p in piles(d)}) == 4]
-    aces = [index for index, text in enumerate(deck) if text[0] == "A"]
-    if len(suits) == 4:
-        found |= {"dead_deals": len(dead), "last_dead_deal": max(dead, default=0)}
-    return found | {
-        "beaten_early": sum(found[f"beaten_{d}"] for d in deals[:-3]),
-        "beaten_late": sum(found[f"beaten_{d}"] for d in deals[-3:]),
-        "stranded": sum(found[f"stranded_{d}"] for d in deals),
-        "unmet": sum(unmet.values()),
-        "unmet_late": sum(unmet[d] for d in deals[-3:]),
-        "unmet_by_deal": sum(unmet[d] * (4 + d) for d in deals) // 8,
-        "aces_late": sum(index // 4 + 1 in deals[-3:] for index in aces),
-        "ace_piles": len({index % 4 for index in aces}),
-        "ace_deals": sum(index // 4 + 1 for index in aces),
-        "rising_pairs": sum(beats(deck[j], deck[i]) for j in range(len(deck)) for i in range(j)) // 4,
-        "suit_neighbours": sum(deck[i][1] == deck[i - 1][1] for i in range(1, len(deck))),
-        "rank_neighbours": sum(abs(rank(deck[i]) - rank(deck[i - 1])) <= 1 for i in range(1, len(deck))),
-    }
-
-
 def casual_score(deck, below):
     piles = EMPTY
     for start in range(0, len(deck), 4):

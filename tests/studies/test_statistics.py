@@ -163,8 +163,8 @@ def test_reasons_recover_a_planted_effect(inputs):
     [sentences] = explain(FEATURES, summary, inputs[row : row + 1], predicted[[row]] + 3)
     shares = [predicted.mean(), -2 * (met[row] - met.mean()), 0.5 * (stranded[row] - stranded.mean()), 3]
     assert [float(sentence.split()[0]) for sentence in sentences] == pytest.approx(shares, abs=0.051)
-    assert f"met by a higher one in the deal before or after number {met[row]:.0f}" in sentences[1]
-    assert sentences[1].endswith(", ".join(FEATURES.counted_cards(inputs.decks[row])["met"]))
+    assert f"for met cards, {met[row]:.0f} against an average of {met.mean():.3g}: " in sentences[1]
+    assert sentences[1].endswith(", ".join(FEATURES.counted_cards(inputs.decks[row], ["met"])["met"]))
 
 
 def test_importances_find_the_family_that_a_model_uses(inputs):

@@ -3,11 +3,15 @@
 Everything here is linear algebra on the graph. The mass fades by a fixed factor at each step.
 """
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
 from patience_ml._kernels import allocating_kernel, lazy_kernel, step
 from patience_ml._kernels.words import count_bits
 from patience_ml._types import Array, Deck, Decks, FeatureMatrix
+from patience_ml.decks.pack import Pack
+from patience_ml.games.no_deal import graph
 from patience_ml.games.no_deal.graph import (
     BACK,
     FORWARD,
@@ -18,7 +22,7 @@ from patience_ml.games.no_deal.graph import (
     top_bound,
     useful_targets,
 )
-from patience_ml.games.subject import Feature, FeatureSet
+from patience_ml.games.subject import Feature, FeatureSet, explained, stamp_of
 
 _TINY = 1e-12
 
@@ -103,60 +107,84 @@ def diffuse(targets: Array, useful: Array, fade: float) -> tuple[float, float, f
     return mass, spread, cornered, cornered / spread, looped
 
 
-_FADES = (70, 85, 95)
-_GRAPH = (
-    Feature("matching_bound", "bounds", "The matching bound on the longest game", "cards within the matching bound"),
-    Feature("useful_bound", "bounds", "The matching bound without the useless arrows", "cards within the useful bound"),
-    Feature(
-        "cover_bound",
-        "bounds",
-        "Most cards that one path from the top and separate loops can cover",
-        "usable cards, which a path and loops can cover",
+_TERMS = {
+    "corners?": "A corner is a card whose hops, when it is first visited, both lead to cards already visited.",
+    "within reach": "A card is within reach if some route gets to it.",
+    "useless": "A card's hop is useless if every route to that card has already visited the card that it leads to.",
+    "routes?": "A route starts on the top card, and goes on by hops.",
+    "hops?|leads?": (
+        "Lay the deck out in a circle: each card has two hops, one each way, which lead as many places as its rank."
     ),
-    Feature("reachable", "reach", "Cards that some route from the top leads to", "cards within reach of the top"),
-    Feature("dead_ends", "reach", "Reachable cards whose arrows are both useless", "dead ends"),
-    Feature(
-        "useless_arrows",
-        "reach",
-        "Arrows of reachable cards to a card that every route to them passes",
-        "useless arrows",
+}
+_WANDER = (
+    "A {length} wander starts on the top card. At each card it stops with a chance of {stop}%, "
+    "and otherwise takes at random a hop that is not useless, if there is one."
+)
+_WANDERS = {70: "short", 85: "medium", 95: "long"}
+"""By the chance in 100 of going on."""
+_FADES = tuple(_WANDERS)
+
+_BOUNDS = {
+    "matching_bound": (
+        "matching bound",
+        "1 plus the most cards within reach that can each claim a card that they lead to, "
+        "if no card is claimed twice and the top card never. No game is longer.",
     ),
-    Feature("bottlenecks", "reach", "Cards that every route to some other card passes", "bottlenecks"),
-    Feature(
-        "mutual_pairs",
-        "short loops",
-        "Pairs of cards that lead to each other",
-        "pairs of cards that lead to each other",
+    "useful_bound": (
+        "useful bound",
+        "1 plus the most cards within reach that can each claim a card by a hop that is not useless, "
+        "if no card is claimed twice. No game is longer.",
     ),
-    Feature("triangles", "short loops", "Loops of three cards", "loops of three cards"),
-    Feature("top_feeders", "short loops", "Cards that lead to the top card", "cards that lead back to the top"),
-    Feature("orphans", "in-degrees", "Cards that no card leads to", "cards that nothing leads to"),
-    Feature("fed_once", "in-degrees", "Cards that one card leads to", "cards that one card leads to"),
-    Feature("fed_twice", "in-degrees", "Cards that two cards lead to", "cards that two cards lead to"),
-    Feature("hubs", "in-degrees", "Cards that four or more cards lead to", "cards that four or more lead to"),
+    "cover_bound": (
+        "cover bound",
+        "The most cards within reach that one route and any closed loops of hops can cover, "
+        "with no useless hop and no card covered twice. No game is longer.",
+    ),
+}
+_COUNTS = (
+    Feature("reachable", "reach", "cards within reach", "Cards within reach, the top card included."),
+    Feature("dead_ends", "reach", "dead ends", "Cards within reach whose hops are both useless."),
+    Feature("useless_arrows", "reach", "useless hops", "Useless hops of the cards within reach."),
+    Feature("bottlenecks", "reach", "bottlenecks", "Cards, bar the top one, that all routes to some other card visit."),
+    Feature("mutual_pairs", "short loops", "two-card loops", "Closed loops of two hops, between two cards."),
+    Feature("triangles", "short loops", "three-card loops", "Closed loops of three hops, round three cards."),
+    Feature("top_feeders", "short loops", "ways back to the top", "Cards that lead to the top card."),
+    Feature("orphans", "in-degrees", "cards with no way in", "Cards that no other card leads to."),
+    Feature("fed_once", "in-degrees", "cards with one way in", "Cards that just one other card leads to."),
+    Feature("fed_twice", "in-degrees", "cards with two ways in", "Cards that just two other cards lead to."),
+    Feature("hubs", "in-degrees", "cards with four or more ways in", "Cards that four or more other cards lead to."),
     Feature(
         "rank_neighbours",
         "order of ranks",
-        "Cards within one rank of the card before",
-        "cards within one rank of the card before",
+        "neighbours close in rank",
+        "Cards whose rank is within one of that of the card before them in the deck. Aces are low.",
     ),
 )
-_DIFFUSION = (
-    ("mass", "All the mass of a diffusion from the top that keeps {}% a step", "flow from the top ({})"),
-    ("spread", "Its mass that arrives at a card for the first time, keeping {}%", "index of reach from the top ({})"),
-    ("cornered", "Its mass that arrives having passed both targets, keeping {}%", "flow into corners ({})"),
-    (
-        "cornered_share",
-        "Cornered mass as a share of the spread, keeping {}%",
-        "index of the risk of getting stuck ({})",
+_DIFFUSION = {
+    "mass": ("length", "The mean number of visits to cards in a wander, the top card and repeats included."),
+    "spread": ("reach", "The mean number of different cards that a wander visits."),
+    "cornered": ("corner index", "An estimate of the mean number of corners that a wander visits."),
+    "cornered_share": ("corner risk", "An estimate of the share of corners among the cards that wanders visit."),
+    "looped": (
+        "loop index",
+        "The mean number of hops that lead to a card already visited, from each card as a wander first visits it.",
     ),
-    ("looped", "Its mass that arrives having passed a target, keeping {}%", "flow round loops ({})"),
-)
-_COLUMNS = _GRAPH + tuple(
-    Feature(f"{kind}_{fade}", "diffusion", meaning.format(fade), phrase.format(reach))
-    for fade, reach in zip(_FADES, ("first few cards", "mid-game", "whole game"), strict=True)
-    for kind, meaning, phrase in _DIFFUSION
-)
+}
+
+
+def _columns() -> Iterator[Feature]:
+    for name, (title, meaning) in _BOUNDS.items():
+        yield Feature(name, "bounds", title, meaning, is_count=False)
+    yield from _COUNTS
+    for fade, length in _WANDERS.items():
+        wander = _WANDER.format(length=length, stop=100 - fade)
+        for kind, (title, meaning) in _DIFFUSION.items():
+            name = f"{kind}_{fade}"
+            yield Feature(name, "diffusion", f"{title} of a {length} wander", f"{meaning} {wander}", is_count=False)
+
+
+_COLUMNS = tuple(feature._replace(meaning=explained(feature.meaning, _TERMS)) for feature in _columns())
+_STAMP = stamp_of(__file__, graph.__file__)
 _column = [feature.name for feature in _COLUMNS].index
 _WIDTH = len(_COLUMNS)
 _MATCHING_BOUND = _column("matching_bound")
@@ -211,7 +239,7 @@ def _fill_counts(deck: Deck, targets: Array, row: Array) -> None:
 
 
 @lazy_kernel
-def compute(decks: Decks) -> FeatureMatrix:
+def _compute(decks: Decks) -> FeatureMatrix:
     features = np.zeros((len(decks), _WIDTH), np.float32)
     above = np.empty(decks.shape[1], np.int64)
     for index in range(len(decks)):
@@ -229,7 +257,11 @@ def compute(decks: Decks) -> FeatureMatrix:
     return features
 
 
-def counted_cards(deck: Deck) -> dict[str, list[str]]:
+def compute(decks: Decks, names: Sequence[str]) -> FeatureMatrix:
+    return _compute(decks)[:, [_column(name) for name in names]]
+
+
+def counted_cards(deck: Deck, names: Sequence[str]) -> dict[str, list[str]]:
     """Name the cards behind the reasons that count some."""
     targets = targets_of(deck)
     above = np.empty(len(deck), np.int64)
@@ -243,26 +275,28 @@ def counted_cards(deck: Deck) -> dict[str, list[str]]:
         "dead_ends": [at for at in positions if above[at] >= 0 and all(above[at] >> to & 1 for to in leads_to[at])],
         "mutual_pairs": [at for at in positions if any(at in leads_to[to] for to in leads_to[at])],
     }
-    return {name: [f"the {deck[at]} at {at}" for at in some] for name, some in chosen.items()}
+    return {name: [f"the {deck[at]} at {at}" for at in some] for name, some in chosen.items() if name in names}
 
 
-FEATURES = FeatureSet(
-    _COLUMNS,
-    compute,
-    reasons={
-        "cover_bound": "the cards that a path from the top and separate loops can cover number {}",
-        "orphans": "the cards that nothing leads to number {}",
-        "dead_ends": "the dead ends number {}",
-        "mutual_pairs": "the pairs of cards that lead to each other number {}",
-        "spread_95": "the index of how widely the moves from the top card spread is {}",
-        "cornered_share_70": "the index of the risk of getting stuck early is {}",
-        "cornered_share_95": "the index of the risk of getting stuck at any time is {}",
-    },
-    counted_cards=counted_cards,
-    cluster_views={
-        "all graph counts": tuple(feature.name for feature in _GRAPH),
-        "in-degrees": ("orphans", "fed_once", "hubs"),
-        "cover and corners": ("cover_bound", "cornered_share_85"),
-        "cover, spread and corners": ("cover_bound", "spread_95", "cornered_share_85"),
-    },
-)
+def features_of(pack: Pack) -> FeatureSet:
+    return FeatureSet(
+        pack,
+        _COLUMNS,
+        compute,
+        _STAMP,
+        reasons=(
+            "cover_bound",
+            "orphans",
+            "dead_ends",
+            "mutual_pairs",
+            "spread_95",
+            "cornered_share_70",
+            "cornered_share_95",
+        ),
+        counted_cards=counted_cards,
+        cluster_views=(
+            ("orphans", "fed_once", "hubs"),
+            ("cover_bound", "cornered_share_85"),
+            ("cover_bound", "spread_95", "cornered_share_85"),
+        ),
+    )

@@ -11,7 +11,7 @@ from patience_ml._types import Array, Decks, Labels
 from patience_ml.decks.pack import ROOK, UNO, Pack, ranked_pack
 from patience_ml.games.game import Game, Parts, Question
 from patience_ml.games.no_deal import expectation, longest_game, steps
-from patience_ml.games.no_deal.features import FEATURES
+from patience_ml.games.no_deal.features import features_of
 from patience_ml.games.no_deal.graph import targets_of
 from patience_ml.games.no_deal.longest_game import MAX_CARDS
 from patience_ml.games.no_deal.position import Go, NoDealPosition, Strategy, read_moves
@@ -74,7 +74,7 @@ def subject_of(pack: Pack) -> Subject | str:
             Target("expected_length", mean, 1, size, is_whole=False, mean_of="length"),
             Target("best_length", "cards turned in the longest game", 1, size, bound="cover_bound"),
         ),
-        features=FEATURES,
+        features=features_of(pack),
         labels=_labels,
         storage=Storage(default_count=20_000, shard_size=2_000),
         network="no-deal" if pack == ranked_pack() else None,

@@ -1,377 +1,406 @@
-"""How a Patience deck is arranged: counts, and relations between cards at most a deal apart.
+"""How a Patience deck is arranged. A feature is a short NumPy function of many decks, and none plays the game.
 
-Nothing here carries a pile from deal to deal. A card is *beaten* if a higher card of its suit
-comes in its own deal, and a *survivor* if it is neither beaten nor an Ace.
+To add one, write a function under `@feature`. Its name is the column's, and its docstring is its meaning.
 """
 
-from functools import cache, partial
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property, partial
+from itertools import product
 
 import numpy as np
 
-from patience_ml._kernels import inner_kernel, lazy_kernel, step
-from patience_ml._kernels.words import count_bits
 from patience_ml._types import Array, Deck, Decks, FeatureMatrix
 from patience_ml.decks.pack import ACE, NAMES, PILES, Pack
-from patience_ml.games.patience.cards import CODES, beats, rank_of
-from patience_ml.games.subject import Feature, FeatureSet
+from patience_ml.games.patience.cards import CODES
+from patience_ml.games.subject import Feature, FeatureSet, explained, stamp_of
 
-DEALS, SIZE = 13, 52
+_TERMS = {
+    "obstacles?": (
+        "To find a card's obstacles, pair it with a higher card of its suit on another pile. Count the cards in the "
+        "way that are dealt on the earlier of the two, up to and including the later one's deal, and take the pair "
+        "with the fewest. In round 1 every card that is not beaten is in the way. After that, a card is in the way "
+        "unless it had 0 obstacles in the round before."
+    ),
+    "unmet": "A card is unmet if it is not an Ace, not beaten and not met.",
+    "met": (
+        "A card that is not beaten is met by the deal just before or after its own if that deal has a higher card of "
+        "its suit, and the next card dealt on the earlier of the two is beaten."
+    ),
+    "stranded": "A card is stranded if it is not an Ace, and no higher card of its suit is in its deal or a later one.",
+    "beaten": "A card is beaten if its own deal has a higher card of its suit.",
+    "higher|rank": "Aces are high.",
+    "deals?|piles?": "Lay the deck out in rows of four: each row is a deal, and each column is a pile.",
+}
+"""A meaning that uses one of these words is given its sentence."""
+
 _LATE_DEALS = 3
+_ROUNDS = 3
+"""Of obstacles. More would come close to playing the game."""
+_NO_PAIR = np.uint8(255)
+_CHUNK = 2048  # The arrays of more decks than this no longer fit in the processor's cache.
+_STAMP = stamp_of(__file__)
 
-_CARD_KINDS = {
-    "rank": "Rank of the card of {}, from 2 to 14 for an Ace",
-    "suit": "Suit of the card of {}; suits are numbered from 0 as they first appear",
-    "beaten": "1 if the card of {} has a higher card of its suit in its own deal",
-}
-_DEAL_KINDS = {
-    "beaten": ("beaten in own deal", "Cards of deal {} with a higher card of their suit in the same deal"),
-    "aces": ("aces", "Aces in deal {}"),
-    "stranded": ("stranded cards", "Survivors of deal {} with no higher card of their suit still to come"),
-    "met_by_next": (
-        "neighbouring deals",
-        "Survivors of deal {} that lie under a beaten card, with a higher card of their suit in the next deal",
-    ),
-    "met_by_previous": (
-        "neighbouring deals",
-        "Survivors of deal {} with a higher card of their suit in the deal before, under a beaten card",
-    ),
-    "covered": ("neighbouring deals", "Survivors of deal {} that lie under an unbeaten card of the next deal"),
-}
-_BEATEN, _ACES, _STRANDED, _MET_BY_NEXT, _MET_BY_PREVIOUS, _COVERED, _ALONE = range(len(_DEAL_KINDS) + 1)
-"""The kinds of card that are counted deal by deal, and then the survivors that nothing meets."""
-_TOTALS = (
-    Feature(
-        "beaten_early",
-        "beaten in own deal",
-        "Beaten cards in deals 1 to {early}",
-        "cards beaten in their own deal, in deals 1-{early}",
-    ),
-    Feature(
-        "beaten_late",
-        "beaten in own deal",
-        "Beaten cards in deals {late} to {last}",
-        "cards beaten in their own deal, in deals {late}-{last}",
-    ),
-    Feature("dead_deals", "beaten in own deal", "Deals of four different suits", "deals of four different suits"),
-    Feature(
-        "last_dead_deal",
-        "beaten in own deal",
-        "Number of the last deal of four different suits, or 0",
-        "deals up to the last one of four different suits",
-    ),
-    Feature(
-        "stranded",
-        "stranded cards",
-        "Survivors with no higher card of their suit still to come",
-        "cards with no higher card of their suit to come",
-    ),
-    Feature(
-        "met",
-        "neighbouring deals",
-        "Survivors met by a higher card of the next or the previous deal",
-        "cards met by a higher one in a neighbouring deal",
-    ),
-    Feature(
-        "unmet",
-        "neighbouring deals",
-        "Survivors met in neither neighbouring deal",
-        "cards with no higher card of their suit close by",
-    ),
-    Feature(
-        "unmet_late",
-        "neighbouring deals",
-        "Unmet survivors in deals {late} to {last}",
-        "late cards with no higher card of their suit close by",
-    ),
-    Feature(
-        "unmet_by_deal",
-        "neighbouring deals",
-        "Unmet survivors, each counted as 4 plus its deal's number, over 8",
-        "isolated cards, late ones counting most",
-    ),
-    Feature("aces_late", "aces", "Aces in deals {late} to {last}", "Aces in deals {late}-{last}"),
-    Feature("ace_piles", "aces", "Piles that an Ace is dealt to", "piles that get an Ace"),
-    Feature("ace_deals", "aces", "Sum of the numbers of the Aces' deals", "deals before the Aces come"),
-    Feature(
-        "rising_pairs",
-        "order of ranks",
-        "Pairs of one suit whose higher card comes later, over 4",
-        "pairs of a suit with the higher card later",
-    ),
-    Feature(
-        "suit_neighbours",
-        "order of ranks",
-        "Cards that follow a card of their own suit",
-        "cards that follow their own suit",
-    ),
-    Feature(
-        "rank_neighbours",
-        "order of ranks",
-        "Cards within one rank of the card before",
-        "cards within one rank of the card before",
-    ),
-)
-_REASONS = {
-    "beaten_early": "the cards beaten within their own deal, in deals 1-{early}, number {value}",
-    "beaten_late": "the cards beaten within their own deal, in deals {late}-{last}, number {value}",
-    "met": "the cards met by a higher one in the deal before or after number {value}",
-    "unmet_late": "the late cards with no higher card of their suit close by number {value}",
-    "stranded": "the cards with no higher card of their suit to come number {value}",
-    "last_dead_deal": "the last deal of four different suits is deal {value}",
-    "aces_late": "the Aces in deals {late}-{last} number {value}",
-    "ace_piles": "the piles that are dealt an Ace number {value}",
-}
-_CLUSTER_VIEWS = {
-    "all totals": tuple(feature.name for feature in _TOTALS),
-    "beaten, met and stranded": ("beaten_early", "beaten_late", "met", "stranded"),
-    "unmet and stranded": ("unmet_by_deal", "stranded"),
-    "unmet and dead deals": ("unmet", "unmet_by_deal", "dead_deals"),
-}
+
+def _beats(high: Array, low: Array) -> Array:
+    """Tell where one code is a higher card of the other's suit. The codes are unsigned, and suits lie far apart."""
+    return high - low - 1 < 12
+
+
+def count(marks: Array) -> Array:
+    """Return how many marks each deck has."""
+    rows = marks.reshape(-1, marks.shape[-1])
+    if len(rows) < 256:  # Bytes are added many at a time.
+        return rows.view(np.uint8).sum(axis=0, dtype=np.uint8).astype(int)
+    return rows.sum(axis=0)
+
+
+class Cards:
+    """Some decks as they are dealt. Each array is `[deal, pile, deck]`, and a short last deal is filled with 0."""
+
+    def __init__(self, decks: Decks) -> None:
+        self.size = decks.shape[1]
+        self._in_order = np.pad(CODES.take(decks.T), ((0, -self.size % PILES), (0, 0)))
+        self._codes = self._in_order.reshape(-1, PILES, len(decks))
+        self.present = self._codes > 0
+        self.aces = self._codes & 15 == ACE
+        self.deal = np.arange(1, len(self._codes) + 1)[:, None, None]
+        self.late = self.deal > len(self._codes) - _LATE_DEALS
+
+    @cached_property
+    def rank(self) -> Array:
+        """From 2, to 14 for an Ace. It is a wide integer, so that no arithmetic on it wraps."""
+        return (self._codes & 15).astype(int)
+
+    @cached_property
+    def suit(self) -> Array:
+        """From 0, in the order in which each deck's suits first appear, since their names do not matter."""
+        places_left = np.arange(len(self._in_order), 0, -1, dtype=np.uint8)[:, None]
+        suits = [self._in_order >> 5 == suit for suit in range(1, PILES + 1)]
+        leads = [(marks * places_left).max(axis=0) for marks in suits]
+        own_lead = sum(marks * lead for marks, lead in zip(suits, leads, strict=True))
+        return np.sum([lead > own_lead for lead in leads], axis=0).reshape(self._codes.shape)
+
+    def neighbours(self) -> tuple[Array, Array]:
+        """Return the codes of all cards but the last, and of the cards after them, as `[place, deck]`."""
+        codes = self._in_order[: self.size].view(np.int8)
+        return codes[:-1], codes[1:]
+
+    @cached_property
+    def beaten(self) -> Array:
+        return _beats(self._codes[:, None], self._codes[:, :, None]).any(axis=2)
+
+    @cached_property
+    def survivors(self) -> Array:
+        return self.present & ~self.beaten & ~self.aces
+
+    @cached_property
+    def higher_to_come(self) -> Array:
+        """How many higher cards of its suit come after each card, as bytes."""
+        counts = np.zeros_like(self._in_order)
+        for place in range(1, self.size):
+            counts[:place] += _beats(self._in_order[place], self._in_order[:place]).view(np.uint8)
+        return counts.reshape(self._codes.shape)
+
+    @cached_property
+    def stranded(self) -> Array:
+        return self.survivors & (self.higher_to_come == 0)
+
+    @cached_property
+    def covered(self) -> Array:
+        marks = np.zeros_like(self.present)
+        marks[:-1] = self.present[1:] & ~self.beaten[1:]
+        return marks & self.survivors
+
+    @cached_property
+    def met_by_next(self) -> Array:
+        marks = np.zeros_like(self.present)
+        marks[:-1] = self.beaten[1:] & _beats(self._codes[1:, None], self._codes[:-1, :, None]).any(axis=2)
+        return marks & self.survivors
+
+    @cached_property
+    def met_by_previous(self) -> Array:
+        uncovered = self._codes[:-1] * self.beaten[1:]
+        marks = np.zeros_like(self.present)
+        marks[1:] = _beats(uncovered[:, None], self._codes[1:, :, None]).any(axis=2)
+        return marks & self.survivors
+
+    @cached_property
+    def unmet(self) -> Array:
+        return self.survivors & ~self.met_by_next & ~self.met_by_previous
+
+    @cached_property
+    def obstacles(self) -> list[Array]:
+        """For each round, each card's obstacles, as bytes: 255 if it has no pair."""
+        deals = len(self._codes)
+        same_pile = np.eye(PILES, dtype=bool)[:, :, None]
+        pairs = []
+        for distance in range(deals):
+            earlier = self._codes[: deals - distance, :, None]
+            later = self._codes[distance:, None]
+            # Each is `[deal, earlier card's pile, later card's pile, deck]`, and 0 where the two make a pair.
+            rising = (same_pile | ~_beats(later, earlier)).view(np.uint8) * _NO_PAIR
+            falling = (same_pile | ~_beats(earlier, later)).view(np.uint8) * _NO_PAIR
+            pairs.append((rising.min(axis=2), falling))
+        rounds = []
+        in_the_way = ~self.beaten
+        for _ in range(_ROUNDS):
+            blocks = (in_the_way & self.present).view(np.uint8)
+            between = np.zeros_like(blocks)
+            fewest = np.full_like(blocks, _NO_PAIR)
+            for distance, (rising, falling) in enumerate(pairs):
+                of_earlier = fewest[: deals - distance]
+                of_later = fewest[distance:]
+                np.minimum(of_earlier, between | rising, out=of_earlier)
+                np.minimum(of_later, (between[:, :, None] | falling).min(axis=1), out=of_later)
+                between = between[:-1] + blocks[distance + 1 :]
+            rounds.append(fewest)
+            in_the_way = fewest > 0
+        return rounds
+
+
+Function = Callable[[Cards], Array]
+"""It returns a number for each deck, or marks with the deck as their last axis, which are then counted."""
+Definition = tuple[Feature, Function]
+
+_TOTALS: list[Definition] = []
+
+
+def feature(family: str, title: str, *, is_count: bool = True, is_default: bool = True) -> Callable[[Function], None]:
+    """Add a feature of the whole deck. In its words, {late} is the last three deals, and {early} the others."""
+
+    def add(function: Function) -> None:
+        meaning = " ".join((inspect.getdoc(function) or title).split())
+        _TOTALS.append((Feature(function.__name__, family, title, meaning, is_count, is_default), function))
+
+    return add
+
+
+@feature("beaten in own deal", "beaten cards in {early}")
+def beaten_early(cards: Cards) -> Array:
+    """Beaten cards in {early}."""
+    return cards.beaten & ~cards.late
+
+
+@feature("beaten in own deal", "beaten cards in {late}")
+def beaten_late(cards: Cards) -> Array:
+    """Beaten cards in {late}."""
+    return cards.beaten & cards.late
+
+
+@feature("beaten in own deal", "four-suit deals")
+def dead_deals(cards: Cards) -> Array:
+    """Deals whose cards are of four different suits."""
+    return ~cards.beaten.any(axis=1)
+
+
+@feature("beaten in own deal", "deals up to the last four-suit deal")
+def last_dead_deal(cards: Cards) -> Array:
+    """Deals up to and including the last one whose cards are of four different suits, or 0 if none is."""
+    return (cards.deal[:, 0] * ~cards.beaten.any(axis=1)).max(axis=0)
+
+
+@feature("stranded cards", "stranded cards")
+def stranded(cards: Cards) -> Array:
+    """Stranded cards in the whole deck."""
+    return cards.stranded
+
+
+@feature("neighbouring deals", "met cards")
+def met(cards: Cards) -> Array:
+    """Met cards in the whole deck."""
+    return cards.met_by_next | cards.met_by_previous
+
+
+# With the Aces, the beaten cards and the met ones it makes up the pack, so a regression must not be given them all.
+@feature("neighbouring deals", "unmet cards", is_default=False)
+def unmet(cards: Cards) -> Array:
+    """Unmet cards in the whole deck."""
+    return cards.unmet
+
+
+@feature("neighbouring deals", "unmet cards in {late}")
+def unmet_late(cards: Cards) -> Array:
+    """Unmet cards in {late}."""
+    return cards.unmet & cards.late
+
+
+@feature("neighbouring deals", "weighted index of unmet cards", is_count=False)
+def unmet_by_deal(cards: Cards) -> Array:
+    """For each unmet card add 4 and the number of its deal, then divide by 8 and round down."""
+    return sum(count(marks) * (4 + deal) for deal, marks in enumerate(cards.unmet, 1)) // 8
+
+
+@feature("aces", "Aces in {late}")
+def aces_late(cards: Cards) -> Array:
+    """Aces in {late}."""
+    return cards.aces & cards.late
+
+
+@feature("aces", "piles dealt an Ace")
+def ace_piles(cards: Cards) -> Array:
+    """Piles that are dealt at least one Ace."""
+    return cards.aces.any(axis=0)
+
+
+@feature("aces", "sum of the Aces' deal numbers", is_count=False)
+def ace_deals(cards: Cards) -> Array:
+    """For each Ace add the number of its deal."""
+    return sum(count(marks) * deal for deal, marks in enumerate(cards.aces, 1))
+
+
+@feature("order of ranks", "index of rising pairs", is_count=False)
+def rising_pairs(cards: Cards) -> Array:
+    """Count the pairs of cards of one suit in which the higher comes later, then divide by 4 and round down."""
+    return cards.higher_to_come.sum(axis=(0, 1), dtype=np.int16) // 4
+
+
+@feature("order of ranks", "neighbours of one suit")
+def suit_neighbours(cards: Cards) -> Array:
+    """Cards of the same suit as the card before them in the deck."""
+    before, after = cards.neighbours()
+    return before >> 5 == after >> 5
+
+
+@feature("order of ranks", "neighbours close in rank")
+def rank_neighbours(cards: Cards) -> Array:
+    """Cards whose rank is within one of that of the card before them in the deck."""
+    before, after = cards.neighbours()
+    return abs((before & 15) - (after & 15)) <= 1
+
+
 _NEED_FOUR_SUITS = ("dead_deals", "last_dead_deal")
+_OF_A_DEAL = {
+    "beaten": ("beaten in own deal", "beaten cards", "Beaten cards in deal {}."),
+    "aces": ("aces", "Aces", "Aces in deal {}."),
+    "stranded": ("stranded cards", "stranded cards", "Stranded cards in deal {}."),
+    "met_by_next": ("neighbouring deals", "cards met from ahead", "Cards of deal {} that are met by the next deal."),
+    "met_by_previous": ("neighbouring deals", "cards met from behind", "Cards of deal {} met by the deal before."),
+    "covered": (
+        "neighbouring deals",
+        "covered cards",
+        "Cards of deal {}, neither Aces nor beaten, on which the next deal puts a card that is not beaten.",
+    ),
+}
+_OF_A_CARD = {
+    "rank": ("rank", "The rank of the card in {}, from 2 to 14."),
+    "suit": ("suit number", "The suit of the card in {}. Suits are numbered from 0 in the order that they appear."),
+    "beaten": ("beaten flag", "1 if the card in {} is beaten, and otherwise 0."),
+}
+"""In both, a key is an attribute of `Cards`."""
 
 
-@step
-def _deals(size: int) -> int:
-    return (size + PILES - 1) // PILES
+def _part(kind: str, where: tuple[int, ...], cards: Cards) -> Array:
+    return getattr(cards, kind)[where]  # type: ignore[no-any-return]
 
 
-@step
-def _early_deals(size: int) -> int:
-    return max(_deals(size) - _LATE_DEALS, 0)
+def _with_obstacles(round_number: int, deals: range, obstacles: int, cards: Cards) -> Array:
+    return cards.obstacles[round_number - 1][deals.start - 1 : deals.stop - 1] == obstacles
 
 
-def _worded(text: str, size: int) -> str:
-    """Put a pack's own deals into a text."""
-    early = _early_deals(size)
-    return text.format(early=early, late=early + 1, last=_deals(size), value="{}")
+def _in_words(deals: range) -> str:
+    if len(deals) > 1:
+        return f"deals {deals[0]}-{deals[-1]}"
+    return f"deal {deals[0]}" if deals else "no deal"
 
 
-def _card_grid(size: int) -> tuple[tuple[str, ...], ...]:
-    return tuple(
-        tuple(f"{kind}_{place // PILES + 1}_{place % PILES + 1}" for place in range(size)) for kind in _CARD_KINDS
-    )
+def _totals(deals: range, suits: int) -> Iterator[Definition]:
+    words = {"early": _in_words(deals[:-_LATE_DEALS]), "late": _in_words(deals[-_LATE_DEALS:])}
+    for total, function in _TOTALS:
+        if suits == PILES or total.name not in _NEED_FOUR_SUITS:
+            yield total._replace(title=total.title.format(**words), meaning=total.meaning.format(**words)), function
 
 
-def _columns(size: int, suits: int) -> tuple[Feature, ...]:
-    last = _deals(size)
-    totals = [
-        Feature(name, family, _worded(meaning, size), phrase and _worded(phrase, size))
-        for name, family, meaning, phrase in _TOTALS
-        if suits == PILES or name not in _NEED_FOUR_SUITS
-    ]
-    by_deal = [
-        Feature(f"{kind}_{deal}", family, meaning.format(deal))
-        for kind, (family, meaning) in _DEAL_KINDS.items()
-        for deal in range(1, last + 1)
-        if deal != {"met_by_next": last, "covered": last, "met_by_previous": 1}.get(kind)
-    ]
-    by_card = [
-        Feature(name, "single cards", meaning.format(f"deal {place // PILES + 1}, pile {place % PILES + 1}"))
-        for names, meaning in zip(_card_grid(size), _CARD_KINDS.values(), strict=True)
-        for place, name in enumerate(names)
-    ]
-    return (*totals, *by_deal, *by_card)
+def _by_deal(deals: range) -> Iterator[Definition]:
+    never = {"met_by_next": deals[-1], "covered": deals[-1], "met_by_previous": 1}
+    for (kind, (family, title, meaning)), deal in product(_OF_A_DEAL.items(), deals):
+        if deal != never.get(kind):
+            column = Feature(f"{kind}_{deal}", family, f"{title} in deal {deal}", meaning.format(deal))
+            yield column._replace(is_default=False), partial(_part, kind, (deal - 1,))
 
 
-# The kernel fills the full pack's columns, and a short pack keeps some of them.
-_FULL_NAMES = [feature.name for feature in _columns(SIZE, PILES)]
-_column = _FULL_NAMES.index
-_WIDTH = len(_FULL_NAMES)
-_BEATEN_EARLY = _column("beaten_early")
-_BEATEN_LATE = _column("beaten_late")
-_DEAD_DEALS = _column("dead_deals")
-_LAST_DEAD_DEAL = _column("last_dead_deal")
-_ALL_STRANDED = _column("stranded")
-_MET = _column("met")
-_UNMET = _column("unmet")
-_UNMET_LATE = _column("unmet_late")
-_UNMET_BY_DEAL = _column("unmet_by_deal")
-_ACES_LATE = _column("aces_late")
-_ACE_PILES = _column("ace_piles")
-_ACE_DEALS = _column("ace_deals")
-_RISING_PAIRS = _column("rising_pairs")
-_SUIT_NEIGHBOURS = _column("suit_neighbours")
-_RANK_NEIGHBOURS = _column("rank_neighbours")
-_FIRST_OF_DEALS = _column("beaten_1")
-_FIRST_RANK = _column("rank_1_1")
-_FIRST_SUIT = _column("suit_1_1")
-_FIRST_BEATEN = _column("beaten_1_1")
-
-
-@step
-def _beaters(cards: Array, place: int, deal: int) -> int:
-    """Flag the other piles whose card of a deal is a higher card of the suit of the card at `place`."""
-    flags = 0
-    for pile in range(PILES):
-        flags |= beats(cards[np.uint64(PILES * deal + pile)], cards[np.uint64(place)]) << pile
-    return flags & ~(1 << (place & 3))
-
-
-@step
-def _early_places(size: int) -> int:
-    return (1 << PILES * _early_deals(size)) - 1
-
-
-@inner_kernel
-def _mark_cards(cards: Array, size: int, marks: Array) -> None:
-    """Fill `marks[kind]` with the set of the places of each kind, a bit a place. Past `size`, the cards are 0."""
-    beaten = 0
+def _by_card(kind: str, size: int) -> Iterator[Definition]:
+    title, meaning = _OF_A_CARD[kind]
     for place in range(size):
-        beaten |= (_beaters(cards, place, place >> 2) != 0) << place
-    aces = stranded = by_next = by_previous = 0
-    to_come = 0  # A bit for each card of the later deals, 16 bits to a suit.
-    for deal in range(_deals(size) - 1, -1, -1):
-        beaten_here = beaten >> PILES * deal
-        dealt = 0
-        for place in range(PILES * deal, min(PILES * (deal + 1), size)):
-            card = int(cards[np.uint64(place)])
-            suit = 16 * ((card >> 5) - 1)
-            dealt |= 1 << suit + rank_of(card)
-            aces |= (rank_of(card) == ACE) << place
-            stranded |= ((to_come >> suit & 0xFFFF) >> rank_of(card) == 0) << place
-            by_next |= (_beaters(cards, place, min(deal + 1, DEALS - 1)) != 0) << place
-            by_previous |= (deal > 0) * (_beaters(cards, place, max(deal - 1, 0)) & beaten_here != 0) << place
-        to_come |= dealt
-    places = (1 << size) - 1
-    survivors = places & ~beaten & ~aces
-    under_beaten = beaten >> PILES
-    marks[_BEATEN] = beaten
-    marks[_ACES] = aces
-    marks[_STRANDED] = survivors & stranded
-    marks[_MET_BY_NEXT] = survivors & under_beaten & by_next
-    marks[_MET_BY_PREVIOUS] = survivors & by_previous
-    marks[_COVERED] = survivors & (places & ~beaten) >> PILES
-    marks[_ALONE] = survivors & ~marks[_MET_BY_NEXT] & ~by_previous
+        deal, pile = divmod(place, PILES)
+        where = f"deal {deal + 1}, pile {pile + 1}"
+        column = Feature(f"{kind}_{deal + 1}_{pile + 1}", "single cards", f"{title} in {where}", meaning.format(where))
+        yield column._replace(is_count=False, is_default=False), partial(_part, kind, (deal, pile))
 
 
-@step
-def _in_deal(places: int, deal: int) -> int:
-    return count_bits(places >> PILES * deal & 15)
+def _obstacle_counts(deals: range) -> Iterator[Definition]:
+    third = len(deals) // 3
+    early = len(deals) - 2 * third
+    stages = {"early": deals[:early], "middle": deals[early : early + third], "late": deals[early + third :]}
+    for number, stage, obstacles in product(range(1, _ROUNDS + 1), stages, range(3)):
+        if stages[stage]:
+            plural = "" if obstacles == 1 else "s"
+            title = f"cards of {_in_words(stages[stage])} with {obstacles} obstacle{plural} in round {number}"
+            name = f"obstacles_{obstacles}_{stage}_round_{number}"
+            column = Feature(name, "obstacles", title, f"{title.capitalize()}.", is_costly=True)
+            yield column, partial(_with_obstacles, number, stages[stage], obstacles)
 
 
-@inner_kernel
-def _fill_totals(marks: Array, size: int, row: Array) -> None:
-    early = _early_places(size)
-    dead_deals = last_dead_deal = weighted_unmet = ace_deals = ace_piles = 0
-    for deal in range(_deals(size)):
-        is_dead = _in_deal(marks[_BEATEN], deal) == 0
-        dead_deals += is_dead
-        last_dead_deal = max(last_dead_deal, is_dead * (deal + 1))
-        weighted_unmet += _in_deal(marks[_ALONE], deal) * (deal + 5)
-        ace_deals += _in_deal(marks[_ACES], deal) * (deal + 1)
-        ace_piles |= marks[_ACES] >> PILES * deal & 15
-    row[_BEATEN_EARLY] = count_bits(marks[_BEATEN] & early)
-    row[_BEATEN_LATE] = count_bits(marks[_BEATEN] & ~early)
-    row[_DEAD_DEALS] = dead_deals
-    row[_LAST_DEAD_DEAL] = last_dead_deal
-    row[_ALL_STRANDED] = count_bits(marks[_STRANDED])
-    row[_MET] = count_bits(marks[_MET_BY_NEXT] | marks[_MET_BY_PREVIOUS])
-    row[_UNMET] = count_bits(marks[_ALONE])
-    row[_UNMET_LATE] = count_bits(marks[_ALONE] & ~early)
-    row[_UNMET_BY_DEAL] = weighted_unmet // 8
-    row[_ACES_LATE] = count_bits(marks[_ACES] & ~early)
-    row[_ACE_PILES] = count_bits(ace_piles)
-    row[_ACE_DEALS] = ace_deals
+@cache
+def _definitions(pack: Pack) -> dict[str, Definition]:
+    deals = range(1, (len(pack) + PILES - 1) // PILES + 1)
+    by_card = [definition for kind in _OF_A_CARD for definition in _by_card(kind, len(pack))]
+    definitions = [*_totals(deals, pack.suits), *_by_deal(deals), *by_card, *_obstacle_counts(deals)]
+    by_name = {column.name: (column, function) for column, function in definitions}
+    assert len(by_name) == len(definitions), "two features have one name"
+    return by_name
 
 
-@inner_kernel
-def _fill_order(cards: Array, row: Array) -> None:
-    rising = same_suit = near_rank = 0
-    dealt = 0  # A bit for each card so far, 16 bits to a suit.
-    for place in range(len(cards)):
-        card = int(cards[place])
-        before = int(cards[max(place - 1, 0)])
-        suit = 16 * ((card >> 5) - 1)
-        rising += count_bits(dealt >> suit & (1 << rank_of(card)) - 1)
-        dealt |= 1 << suit + rank_of(card)
-        same_suit += (place > 0) & (card >> 5 == before >> 5)
-        near_rank += (place > 0) & (abs(rank_of(card) - rank_of(before)) <= 1)
-    row[_RISING_PAIRS] = rising // 4
-    row[_SUIT_NEIGHBOURS] = same_suit
-    row[_RANK_NEIGHBOURS] = near_rank
+def _values(functions: list[Function], decks: Decks) -> Array:
+    """Return `[feature, deck]`, as small integers if that loses nothing."""
+    cards = Cards(decks)
+    columns = [function(cards) for function in functions]
+    values = np.array([count(column) if column.dtype == bool else column for column in columns])
+    small = values.astype(np.int16)
+    return small if values.dtype.kind in "iu" and np.array_equal(small, values) else values
 
 
-@inner_kernel
-def _fill_deals(marks: Array, row: Array) -> None:
-    column = _FIRST_OF_DEALS
-    for kind in range(_ALONE):
-        first = 1 if kind == _MET_BY_PREVIOUS else 0
-        end = DEALS - 1 if kind in (_MET_BY_NEXT, _COVERED) else DEALS
-        for deal in range(first, end):
-            row[column] = _in_deal(marks[kind], deal)
-            column += 1
+def compute(pack: Pack, decks: Decks, names: Sequence[str]) -> FeatureMatrix:
+    if not len(decks) or not len(names):
+        return np.empty((len(decks), len(names)), np.int16)
+    definitions = _definitions(pack)
+    functions = [definitions[name][1] for name in names]
+    return np.hstack([_values(functions, decks[start : start + _CHUNK]) for start in range(0, len(decks), _CHUNK)]).T
 
 
-@inner_kernel
-def _fill_cards(cards: Array, beaten: int, row: Array) -> None:
-    suits = 0
-    numbers = 0  # Each suit's number plus 1, in 4 bits.
-    for place in range(len(cards)):
-        shift = 4 * int(cards[place] >> 5)
-        if not numbers >> shift & 15:
-            suits += 1
-            numbers |= suits << shift
-        row[_FIRST_RANK + place] = rank_of(cards[place])
-        row[_FIRST_SUIT + place] = (numbers >> shift & 15) - 1
-        row[_FIRST_BEATEN + place] = beaten >> place & 1
-
-
-@lazy_kernel
-def _compute(decks: Decks, codes: Array) -> FeatureMatrix:
-    features = np.empty((len(decks), _WIDTH), np.int8)
-    size = decks.shape[1]
-    cards = np.zeros(SIZE, np.uint8)
-    marks = np.empty(_ALONE + 1, np.int64)
-    for index in range(len(decks)):
-        row = features[index]
-        for place in range(size):
-            cards[place] = codes[decks[index, place]]
-        _mark_cards(cards, size, marks)
-        _fill_totals(marks, size, row)
-        _fill_order(cards[:size], row)
-        _fill_deals(marks, row)
-        _fill_cards(cards[:size], marks[_BEATEN], row)
-    return features
-
-
-def compute(kept: Array, decks: Decks) -> FeatureMatrix:
-    return _compute(decks, CODES).take(kept, axis=1)
-
-
-def counted_cards(deck: Deck) -> dict[str, list[str]]:
-    """Name the cards behind each reason."""
-    marks = [0] * (_ALONE + 1)
-    size = len(deck)
-    early = _early_places(size)
-    _mark_cards(np.pad(CODES[deck], (0, SIZE - size)), size, marks)  # type: ignore[arg-type]
-    dead = [deal for deal in range(_deals(size)) if not _in_deal(marks[_BEATEN], deal)]
-    places = {
-        "beaten_early": marks[_BEATEN] & early,
-        "beaten_late": marks[_BEATEN] & ~early,
-        "met": marks[_MET_BY_NEXT] | marks[_MET_BY_PREVIOUS],
-        "unmet_late": marks[_ALONE] & ~early,
-        "stranded": marks[_STRANDED],
-        "last_dead_deal": 15 << PILES * dead[-1] if dead else 0,
-        "aces_late": marks[_ACES] & ~early,
-        "ace_piles": marks[_ACES],
-    }
+def counted_cards(pack: Pack, deck: Deck, names: Sequence[str]) -> dict[str, list[str]]:
+    cards = Cards(deck[None])
+    definitions = _definitions(pack)
+    results = {name: definitions[name][1](cards) for name in names}
     return {
-        name: [NAMES[card] for place, card in enumerate(deck) if chosen >> place & 1] for name, chosen in places.items()
+        name: [NAMES[card] for card in deck[marks.ravel()[: len(deck)]]]
+        for name, marks in results.items()
+        if marks.shape == cards.present.shape
     }
 
 
 @cache
 def features_of(pack: Pack) -> FeatureSet:
-    """Return the features whose meaning carries over to a pack. In any, the late deals are the last three."""
-    size = len(pack)
-    columns = _columns(size, pack.suits)
-    names = [feature.name for feature in columns]
+    """Return the features whose meaning carries over to a pack."""
+    definitions = _definitions(pack)
+
+    def known(*names: str) -> tuple[str, ...]:
+        return tuple(name for name in names if name in definitions)
+
     return FeatureSet(
-        columns,
-        partial(compute, np.array([_column(name) for name in names])),
-        reasons={name: _worded(clause, size) for name, clause in _REASONS.items() if name in names},
-        counted_cards=counted_cards,
-        cluster_views={view: tuple(name for name in some if name in names) for view, some in _CLUSTER_VIEWS.items()},
-        reasons_at_zero={"last_dead_deal": "no deal is of four different suits (on average the last is deal {})"},
-        card_grid=_card_grid(size),
+        pack,
+        tuple(column._replace(meaning=explained(column.meaning, _TERMS)) for column, _ in definitions.values()),
+        partial(compute, pack),
+        _STAMP,
+        reasons=known(
+            "beaten_early", "beaten_late", "met", "unmet_late", "stranded", "last_dead_deal", "aces_late", "ace_piles"
+        ),
+        counted_cards=partial(counted_cards, pack),
+        cluster_views=(
+            known("beaten_early", "beaten_late", "met", "stranded"),
+            known("unmet", "stranded"),
+            known("unmet", "dead_deals"),
+            known("unmet", "unmet_late", "dead_deals"),
+        ),
+        card_grid=tuple(tuple(column.name for column, _ in _by_card(kind, len(pack))) for kind in _OF_A_CARD),
     )

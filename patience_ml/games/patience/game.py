@@ -13,7 +13,7 @@ from patience_ml.decks.pack import PILES, Pack, suited_pack
 from patience_ml.games.game import Game, Grader, Parts
 from patience_ml.games.patience import best, policies, transcripts
 from patience_ml.games.patience.cards import ACES_UP, ACES_UP_APP, CARD_OF, CODES, PATIENCE, Rules, may_move
-from patience_ml.games.patience.features import SIZE, features_of
+from patience_ml.games.patience.features import features_of
 from patience_ml.games.patience.graders import casual_wins, total_score
 from patience_ml.games.patience.position import DEAL, PatiencePosition, Shift, read_moves
 from patience_ml.games.patience.solver import PatienceSolver
@@ -131,7 +131,7 @@ def subject_of(pack: Pack, standard: policies.StandardPlayer, solver: PatienceSo
     worst = len(pack) - pack.suits
     score = Target("score", f"cards left by the standard policy, minus {pack.suits}", 0, worst)
     best_score = Target("best_score", f"cards left by the best play, minus {pack.suits}", 0, worst)
-    is_full = len(pack) == SIZE
+    is_full = len(pack) == len(CODES)
     if solver.rules.compulsory_discards:
         exact = _Exact(standard, solver)
         return Subject(

@@ -64,9 +64,9 @@ class OwnFeatures:
 
     def subject(self) -> Subject:
         ours = self.game.subject.features
-        own = [Feature(name, OWN_FAMILY, meaning=name, phrase=name) for name in self.names]
+        own = [Feature(name, OWN_FAMILY, name, name, is_count=False) for name in self.names]
         features = replace(
-            ours, columns=(*ours.columns, *own), compute=lambda decks: self._beside(ours.compute(decks), decks)
+            ours, columns=(*ours.columns, *own), compute_named=lambda decks, _: self._beside(ours.compute(decks), decks)
         )
         return replace(self.game.subject, features=features)
 

@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from patience_ml._errors import SettingError
 from patience_ml._types import Array
 from patience_ml.datasets import LabelledDecks
-from patience_ml.games.subject import Subject, feature_words, target_words
+from patience_ml.games.subject import Subject, target_words
 from patience_ml.learning.card import Centres, ClusterDescription, Clusters, ClusterTrial
 from patience_ml.learning.clusters import nearest_cluster
 from patience_ml.learning.clusters.naming import level
@@ -127,9 +127,9 @@ def most_telling(names: Sequence[str], z_scores: Mapping[str, float]) -> list[st
 
 def _describe(subject: Subject, decks: LabelledDecks, centres: Centres) -> list[ClusterDescription]:
     features = subject.features
-    told = [feature for feature in features.columns if feature.phrase or feature.name in centres["features"]]
+    told = [feature for feature in features.columns if feature.name in centres["features"]]
     values = decks.features[:, features.indices(feature.name for feature in told)].astype(float)
-    traits = Traits({feature.name: feature_words(feature) for feature in told}, values, centres["features"])
+    traits = Traits({feature.name: feature.title for feature in told}, values, centres["features"])
     members, distances = nearest_cluster(features, decks.features, centres)
     return describe(decks, subject.targets[0].name, traits, members, distances)
 

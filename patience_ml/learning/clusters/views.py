@@ -10,7 +10,7 @@ from sklearn.metrics import pairwise_distances_argmin
 from patience_ml._types import Array, Decks
 from patience_ml.datasets import LabelledDecks
 from patience_ml.games.game import Game
-from patience_ml.games.subject import Feature, FeatureSet, Subject, feature_words, target_words
+from patience_ml.games.subject import Feature, FeatureSet, Subject, target_words
 from patience_ml.learning.card import ClusterDescription, Clusters, ClusterTrial
 from patience_ml.learning.clusters import naming, nearest_cluster
 from patience_ml.learning.clusters.fitting import (
@@ -140,7 +140,7 @@ def _telling_pair(values: Array, members: Array) -> Sequence[int]:
 def _in_todays_words(described: ClusterDescription, features: Mapping[str, Feature]) -> list[str]:
     """Earlier releases stored other words before each line's figures."""
     lines = zip(most_telling(list(features), described["z_scores"]), described["description"], strict=False)
-    return [f"{feature_words(features[name])}: {line.rpartition(': ')[2]}" for name, line in lines]
+    return [f"{features[name].title}: {line.rpartition(': ')[2]}" for name, line in lines]
 
 
 def _named(game: Game, features: Mapping[str, Feature], fitted: Clusters) -> list[Cluster]:
@@ -172,7 +172,7 @@ def features_view(game: Game, features: FeatureSet, fitted: Clusters, origin: st
     values = decks.features[:, features.indices(used)].astype(float)
     # One feature is drawn against the outcome, and two against each other.
     columns = np.column_stack([values, decks.truth(outcome)])
-    labels = [*map(feature_words, used.values()), target_words(outcome)]
+    labels = [*(feature.title for feature in used.values()), target_words(outcome)]
     across, up = _telling_pair(values, members) if len(used) > 2 else (0, 1)
     clusters = _named(game, used, fitted)
     return ClusterView(
@@ -297,7 +297,7 @@ def by_features(features: FeatureSet, fitted: Clusters, view: ClusterView, decks
     words = {}
     for number, cluster in clusters.items():
         telling = most_telling(view.on, cluster["z_scores"])
-        words[number] = {view.on.index(name): feature_words(features[name]) for name in telling}
+        words[number] = {view.on.index(name): features[name].title for name in telling}
     rows = matrix[:, features.indices(view.on)]
     return [_placement(clusters[member], row, words[member]) for member, row in zip(members, rows, strict=True)]
 

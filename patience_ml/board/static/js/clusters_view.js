@@ -47,7 +47,7 @@ function clusterPanel(cluster, chosen, outcome, opening) {
 }
 
 function introduction(game, view) {
-  const definition = ([noun, meaning]) => h("p.measure", {}, h("b", {}, `${capitalised(noun)}: `), `${meaning}.`);
+  const definition = ([noun, meaning]) => h("p.measure", {}, h("b", {}, `${capitalised(noun)}: `), meaning);
   const { meaning } = game.targets.find(({ name }) => name === view.outcome);
   return h(
     "div.panel",
