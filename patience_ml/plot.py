@@ -18,7 +18,7 @@ from patience_ml.games.game import Game, Policy
 from patience_ml.games.subject import Target, target_words
 from patience_ml.inputs import game_and_source
 from patience_ml.learning import judging
-from patience_ml.learning.clusters.clustering import On, clustering
+from patience_ml.learning.clusters.clustering import On, clustering, comparison
 from patience_ml.learning.evaluate import count_of_extras, extras_of, learning_curves
 from patience_ml.learning.kinds import NETWORK, PACK_RULES
 from patience_ml.learning.model import Inputs
@@ -234,7 +234,7 @@ def clusters(
     game: str = "patience",
     *,
     on: On | None = None,
-    k: int | None = None,
+    k: int | range | list[int] | None = None,
     show: str | None = None,
     data_dir: str | Path = "data",
     models_dir: str | Path | None = None,
@@ -244,11 +244,14 @@ def clusters(
     """Draw the clusters that `patience_ml.clusters` describes for the same arguments.
 
     `show` is "cluster" or "outcome", for a cloud of decks in those colours. With `on="walk"` it may
-    also be "walks", the mean walk of each cluster, which is then the default.
+    also be "walks", the mean walk of each cluster, which is then the default. A range as `k` draws the elbow.
     """
     chosen = game_named(game, **pack)
-    view = clustering(chosen, on, k, data_dir=data_dir, models_dir=models_dir).view
-    drawings = {"walks": cluster_figures.draw_mean_walks} if cluster_figures.has_walks(view) else {}
+    if isinstance(k, range | list | tuple):
+        trials = comparison(chosen, on, k, data_dir, models_dir)
+        return cluster_figures.draw_elbow(_axes(ax), game_of_record(trials[0]), trials)
+    found = clustering(chosen, on, k, data_dir=data_dir, models_dir=models_dir)
+    drawings = {"walks": cluster_figures.draw_mean_walks} if found.space.is_walk else {}
     drawings |= {"cluster": cluster_figures.draw_by_cluster, "outcome": cluster_figures.draw_by_outcome}
     draw = drawings[one_of("show", show or next(iter(drawings)), drawings)]
-    return draw(_axes(ax), chosen, view)
+    return draw(_axes(ax), found.game, dict(found.view))

@@ -85,7 +85,7 @@ def placement(ask: Ask) -> Json:
     return {
         "cluster": placed.cluster,
         "reasons": placed.reasons,
-        "outcome": found.view.outcome,
+        "outcome": found.view["outcome"],
         "drawn_with": game.player(None).results(decks, Run())[0].outcome if is_borrowed else None,
     }
 

@@ -12,11 +12,12 @@ import patience_ml
 from patience_ml.cli import options
 from patience_ml.cli.printing import Record, cell, columns, emit, records, say
 
-_MEASURES = (
-    "Silhouette: near 1 if the clusters stand apart, and below 0.5 if they are slices of one cloud.",
-    "Stability: 1 if every random start finds the same clusters.",
-    "Variance between: the share of the result's variance that knowing the cluster explains.",
-)
+_MEASURES = {
+    "silhouette": "Silhouette: near 1 if the clusters stand apart, and below 0.5 if they are slices of one cloud.",
+    "stability": "Stability: 1 if every random start finds the same clusters.",
+    "variance_between": "Variance between: the share of the result's variance that knowing the cluster explains.",
+    "inertia": "Inertia: a deck's mean squared distance from its cluster's centre, in normalised units.",
+}
 
 
 def _show_clusters(attrs: Record, rows: Iterable[Record]) -> None:
@@ -46,23 +47,32 @@ def _show_decks(rows: Iterable[Record]) -> None:
             say(reason, indent=2)
 
 
-def _show_evidence(rows: Iterable[Record]) -> None:
-    say("The choices that were tried, on the validation decks:")
-    columns(rows)
-    for line in _MEASURES:
-        say(line)
+def _show_trials(heading: str, rows: Iterable[Record]) -> None:
+    say(heading)
+    shown = [{name: value for name, value in row.items() if name not in ("game", "variation")} for row in rows]
+    columns(row | {"stored": row.get("stored") or None} for row in shown)
+    for name, line in _MEASURES.items():
+        if name in shown[0]:
+            say(line)
+
+
+def _read_k(context: click.Context, parameter: click.Parameter, text: str | None) -> int | range | None:
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*(?:-\s*(\d{1,9})\s*)?", text)):
+        raise click.BadParameter(f"{text!r} is not a number, or a range such as 2-10")
+    return int(match[1]) if match[2] is None else range(int(match[1]), int(match[2]) + 1)
 
 
 def _usual_figure(given: dict[str, Any]) -> Path | None:
     from patience_ml.games.catalogue import folder_name, game_named
     from patience_ml.report.style import MARK
 
-    game = game_named(given["game"], ranks=given["ranks"], suits=given["suits"], pack=given["pack"])
-    if given["on"] is None:
-        name = f"clusters-{given['k'] or 'stored'}"
-    else:
-        name = "-".join(["clusters", *re.findall(r"\w+", given["on"]), str(given["k"] or "")])[:100].rstrip("-")
-    path = Path("reports", folder_name(game), f"{name}.png")
+    game = game_named(given["game"] or "patience", ranks=given["ranks"], suits=given["suits"], pack=given["pack"])
+    k = given["k"]
+    words = re.findall(r"\w+", given["on"] or "")
+    words += [f"{k.start}-{k.stop - 1}"] if isinstance(k, range) else [str(k)] if k else []
+    path = Path("reports", folder_name(game), f"clusters-{'-'.join(words)[:100] or 'stored'}.png")
     if path.is_symlink() or (path.exists() and MARK.encode() not in path.read_bytes()):
         click.echo(f"{path} is not marked as ours, so nothing is drawn: move it away, or give --figure.", err=True)
         return None
@@ -70,13 +80,16 @@ def _usual_figure(given: dict[str, Any]) -> Path | None:
 
 
 @click.command()
-@options.group(options.dataset_game, options.pack)
+@click.option("--game", help="patience, aces-up or no-deal.  [default: patience; for a deal or a save, the apps' game]")
+@options.pack
 @click.option(
     "--on", metavar="NAMES", help="Cluster anew: on features, as NAME,NAME, or on `walk`, the score after each deal."
 )
-@click.option("--k", type=int, help="Fit this many clusters anew. The stored ones stay as they are.  [with --on: 4]")
+@click.option(
+    "--k", callback=_read_k, metavar="K", help="Fit this many anew, or compare a range: 2-10.  [with --on: 4]"
+)
 @click.option("--evidence", is_flag=True, help="Show how the features and k were chosen.")
-@click.option("--figure", metavar="FILE", help="[default: in reports/GAME, unless decks are given]")
+@click.option("--figure", metavar="FILE", help="[default: in reports/GAME, unless decks or --format are given]")
 @options.group(options.decks, options.data_dir, options.models_dir, options.output)
 def clusters(
     file: str | None, deck: tuple[str, ...], form: str, evidence: bool, figure: str | None, **rest: Any
@@ -89,11 +102,14 @@ def clusters(
     has_decks = any(given is not None for given in (decks, rest["deal"], rest["seed"], rest["count"]))
     if evidence and has_decks:
         raise click.UsageError("give decks or --evidence, not both")
-    usual = None if has_decks else _usual_figure(rest)
-    found = patience_ml.clusters(decks=decks, figure=figure or usual, **rest)
-    if evidence:
+    is_drawn_unasked = figure is None and form == "table" and not has_decks
+    found = patience_ml.clusters(decks=decks, figure=_usual_figure(rest) if is_drawn_unasked else figure, **rest)
+    if isinstance(rest["k"], range):
+        heading = "Each k is fitted anew on the same decks, and measured on the same other decks:"
+        emit(records(found), form, partial(_show_trials, heading))
+    elif evidence:
         changed = {name: found[name][0] for name in ("game", "variation") if "variation" in found}
-        emit([changed | trial for trial in found.attrs["evidence"]], form, _show_evidence)
+        heading = "The choices that were tried, on the validation decks:"
+        emit([changed | trial for trial in found.attrs["evidence"]], form, partial(_show_trials, heading))
     else:
-        view = _show_decks if has_decks else partial(_show_clusters, found.attrs)
-        emit(records(found), form, view)
+        emit(records(found), form, _show_decks if has_decks else partial(_show_clusters, found.attrs))

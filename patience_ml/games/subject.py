@@ -82,7 +82,7 @@ class FeatureSet:
             return names
         values = self.compute(self.pack.shuffles(0, 0, _SAMPLE), names).astype(float)
         centred = values - values.mean(axis=0)
-        unexplained = abs(np.linalg.qr(centred, mode="r").diagonal())
+        unexplained = abs(np.linalg.qr(centred).R.diagonal())
         is_new = unexplained > 1e-5 * np.linalg.norm(values, axis=0)
         return [name for name, new in zip(names, is_new, strict=True) if new] or names[:1]
 

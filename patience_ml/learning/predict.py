@@ -166,7 +166,8 @@ def _answers(
     if explain and (rules := predictor.model.rules()):
         columns["rules"] = [rules] * len(inputs)
     if clusters:
-        columns["cluster"] = nearest_cluster(predictor.game.subject.features, inputs.features, clusters)[0].tolist()
+        measures = inputs.features[:, predictor.game.subject.features.indices(clusters["features"])]
+        columns["cluster"] = nearest_cluster(measures, clusters)[0].tolist()
     columns["unusual"] = predictor.unusual(inputs).tolist()
     origin: Fields = {"models": predictor.stored.source, "model": predictor.kind.name}
     return [dict(zip(columns, values, strict=True)) | origin for values in zip(*columns.values(), strict=True)]

@@ -25,7 +25,7 @@ from patience_ml.games.subject import FeatureSet, Target
 from patience_ml.learning import store
 from patience_ml.learning.calibration import calibrate
 from patience_ml.learning.card import Candidate, CurvePoint, GraphCard, ModelCard, Selection, Stint, Training
-from patience_ml.learning.clusters.fitting import fit as fit_clusters
+from patience_ml.learning.clusters.fitting import fit_stored
 from patience_ml.learning.graphs import Graph
 from patience_ml.learning.kinds import FEATURES, Request
 from patience_ml.learning.metrics import r2, rmse
@@ -60,7 +60,6 @@ class FeatureSettings:
     family_decks: int = 50_000
     curve_shares: tuple[int, ...] = (64, 16, 4)
     """The learning curve trains again on one in so many of the decks."""
-    cluster_counts: tuple[int, ...] = (3, 5, 8)
 
 
 class Splits(NamedTuple):
@@ -275,16 +274,7 @@ def train(game: Game, folder: Path, request: Request, on: Workers, progress: Pro
     fitter = Fitter(subject.features, settings)
     targets = [target for target in subject.targets if not target.is_rare]
     fitting = [on.submit(_fit_target, game, fitter, target, splits) for target in targets]
-    views = {", ".join(names): names for names in subject.features.cluster_views}
-    clustering = on.submit(
-        fit_clusters,
-        subject,
-        splits.train,
-        splits.validation,
-        views,
-        settings.cluster_counts,
-        settings.normalisations[0],
-    )
+    clustering = on.submit(fit_stored, game, splits.train, splits.validation, None, settings.normalisations[0])
     fitted = Fitted()
     for done, task in enumerate(fitting):
         progress(f"Training {game.name}", done, len(targets))

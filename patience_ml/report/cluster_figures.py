@@ -1,144 +1,178 @@
-"""Figures of clusters: the cloud of decks, by cluster or by outcome, and the mean walks."""
+"""Figures of clusters: the cloud of decks, by cluster or by outcome, the mean walks, and the choice of k."""
 
+from collections.abc import Mapping, Sequence
 from textwrap import fill
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
+from patience_ml._types import Json
 from patience_ml.games.catalogue import title_of
 from patience_ml.games.game import Game
 from patience_ml.games.subject import target_words
-from patience_ml.learning.clusters.views import Cluster, ClusterView
-from patience_ml.report.style import COLOURS, INK, QUIET, USUAL, dress, literal, new_figure
+from patience_ml.report.style import BLUE, INK, QUIET, USUAL, dress, literal, new_figure
 
-_DOTS = {"s": 9, "linewidths": 0, "alpha": 0.8}
-_KEY: dict[str, Any] = {"frameon": False, "fontsize": 8, "handletextpad": 0.4, "labelspacing": 0.35}
+COLOURS = ("#0072b2", "#009e73", "#e69f00", "#cc79a7", "#d55e00", "#56b4e9", "#b8ac1c", "#777777")
+"""The board's, which it too repeats."""
+_WIDTH = 4.4
+_TEXT = 10
+"""In a figure of that many inches, shown 350 pixels wide, text of this size is 11 pixels high."""
+_LETTERS = 46
+_MOST_NUMBERED = 12
+_DOTS: dict[str, Any] = {"s": 9, "linewidths": 0, "alpha": 0.8}
+_KEY: dict[str, Any] = {"frameon": False, "fontsize": _TEXT, "handlelength": 1, "handletextpad": 0.4, "borderpad": 0}
 
 
-def _colours(view: ClusterView) -> list[str]:
-    """Return a colour for each cluster's number."""
-    count = view.clusters[-1]["cluster"] + 1
-    if count <= len(COLOURS):
-        return list(COLOURS)
-    return [to_hex(colour) for colour in colormaps["turbo"](np.linspace(0.05, 0.95, count))]
+def _colour(number: int) -> str:
+    return COLOURS[number % len(COLOURS)]
 
 
 def _head(axes: Axes, game: Game, title: str, note: str, across: str, up: str) -> None:
-    dress(axes, "", literal(fill(across, 52)), literal(fill(up, 36)))
-    axes.set_title(f"{title_of(game)}: {title}", loc="left", fontsize=11, color=INK, pad=17)
-    axes.annotate(note, (0, 1), (0, 5), xycoords="axes fraction", textcoords="offset points", size=8, color=QUIET)
+    dress(axes, "", literal(fill(across, _LETTERS)), literal(fill(up, 32)))
+    note = fill(note, _LETTERS)
+    pad = 1.25 * _TEXT * len(note.splitlines()) + 8
+    axes.set_title(fill(f"{title_of(game)}: {title}", 42), loc="left", fontsize=_TEXT + 1, color=INK, pad=pad)
+    axes.annotate(note, (0, 1), (0, 5), xycoords="axes fraction", textcoords="offset points", size=_TEXT, color=QUIET)
+    axes.tick_params(labelsize=_TEXT)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
 
 
-def _ring(axes: Axes, x: float, y: float, number: int, colour: str) -> None:
-    ring = {"boxstyle": "circle,pad=0.2", "facecolor": "white", "edgecolor": colour, "linewidth": 1.5}
-    axes.text(x, y, str(number), ha="center", va="center", fontsize=9, color=INK, bbox=ring)
-
-
-def _label(cluster: Cluster) -> str:
-    standing = f", the {cluster['standing']}" if cluster["standing"] else ""
-    return literal(fill("{cluster}  {name} (mean {mean:.1f}{0})".format(standing, **cluster), 76))
-
-
-def _keyed(view: ClusterView) -> list[Cluster]:
-    """Return the clusters to name. Of more than fit, those are the best and the worst."""
-    return [cluster for cluster in view.clusters if cluster["standing"] or len(view.clusters) <= len(COLOURS)]
-
-
-def _key(view: ClusterView, **style: Any) -> list[Line2D]:
-    colours = _colours(view)
-    return [
-        Line2D([], [], marker="o", color=colours[cluster["cluster"]], label=_label(cluster), **style)
-        for cluster in _keyed(view)
-    ]
-
-
-def _cloud(axes: Axes, game: Game, view: ClusterView) -> None:
-    _head(axes, game, f"{len(view.cloud):,} decks, by cluster", view.caption, view.x_label, view.y_label)
-    colours = _colours(view)
-    for number in sorted({point.cluster for point in view.cloud}):
-        x, y = np.array([(point.x, point.y) for point in view.cloud if point.cluster == number]).T
-        axes.scatter(x, y, color=colours[number], **_DOTS)  # type: ignore[arg-type]
-        _ring(axes, x.mean(), y.mean(), number, colours[number])
-
-
-def _cloud_key(game: Game, view: ClusterView) -> dict[str, Any]:
-    mean = f"mean {target_words(view.outcome)}, by the {game.policy_name(None)} policy"
-    title = f"With each cluster's {mean}.\n{view.direction}"
-    handles = _key(view, linestyle="", markersize=5)
-    return {"handles": handles, "title": title, "title_fontsize": 8, "alignment": "left", **_KEY}
-
-
-def draw_by_cluster(axes: Axes, game: Game, view: ClusterView) -> Axes:
-    _cloud(axes, game, view)
+def _fit_a_phone(axes: Axes, key_lines: int = 0) -> None:
+    """Narrow our own usual figure, and make room for a key beneath. A user's own figure keeps its size."""
     figure = axes.figure.figure
-    if tuple(figure.get_size_inches()) == USUAL:  # Our own usual figure has no room for a key beneath.
-        figure.set_size_inches(USUAL[0] + 0.4, USUAL[1] + 0.6 + 0.16 * len(_keyed(view)))
-    under_the_label = 4 + 1.5 * axes.get_xlabel().count("\n")  # In the legend's font size.
-    shift = offset_copy(axes.transAxes, figure, y=-under_the_label * _KEY["fontsize"], units="points")
-    axes.legend(loc="upper left", bbox_to_anchor=(0, 0), bbox_transform=shift, **_cloud_key(game, view))
+    if tuple(figure.get_size_inches()) == USUAL:
+        figure.set_size_inches(_WIDTH, 4 + 0.2 * key_lines)
+
+
+def _ring(axes: Axes, x: float, y: float, number: int) -> None:
+    ring = {"boxstyle": "circle,pad=0.2", "facecolor": "white", "edgecolor": _colour(number), "linewidth": 1.5}
+    axes.text(x, y, str(number), ha="center", va="center", fontsize=_TEXT, color=INK, bbox=ring, zorder=3.5)
+
+
+def _keyed(view: Json) -> list[Json]:
+    """Return the clusters to name. Of more than there are colours, those are the best and the worst."""
+    return [cluster for cluster in view["clusters"] if cluster["standing"] or len(view["clusters"]) <= len(COLOURS)]
+
+
+def _key(view: Json, letters: int) -> dict[str, Any]:
+    handles = []
+    for cluster in _keyed(view):
+        standing = f", the {cluster['standing']}" if cluster["standing"] else ""
+        label = literal(fill(f"{cluster['cluster']}  {cluster['name']} ({cluster['mean']:.1f}{standing})", letters))
+        handles.append(Line2D([], [], marker="o", linestyle="", color=_colour(cluster["cluster"]), label=label))
+    title = fill(f"In brackets, the mean {target_words(view['outcome'])}. {view['direction']}", letters)
+    return {"handles": handles, "title": title, "title_fontsize": _TEXT, "alignment": "left", **_KEY}
+
+
+def _key_beneath(axes: Axes, view: Json) -> Axes:
+    key = _key(view, _LETTERS)
+    texts = [key["title"], *(handle.get_label() for handle in key["handles"])]
+    _fit_a_phone(axes, sum(len(text.splitlines()) for text in texts))
+    under_the_label = 3.5 + 1.2 * axes.get_xlabel().count("\n")  # In lines of text.
+    shift = offset_copy(axes.transAxes, axes.figure.figure, x=-3 * _TEXT, y=-under_the_label * _TEXT, units="points")
+    axes.legend(loc="upper left", bbox_to_anchor=(0, 0), bbox_transform=shift, **key)
     return axes
 
 
-def draw_by_outcome(axes: Axes, game: Game, view: ClusterView) -> Axes:
-    outcome = target_words(view.outcome)
-    _head(axes, game, f"{len(view.cloud):,} decks, by {outcome}", game.direction, view.x_label, view.y_label)
-    x, y, outcomes = np.array([(point.x, point.y, point.outcome) for point in view.cloud]).T
-    dots = axes.scatter(x, y, c=outcomes, cmap="viridis", **_DOTS)  # type: ignore[arg-type]
-    bar = axes.figure.colorbar(dots, ax=axes, label=outcome, ticks=MaxNLocator(6, integer=True))
-    bar.ax.tick_params(labelsize=9)
+def _cloud(axes: Axes, game: Game, view: Json) -> None:
+    _head(axes, game, f"{len(view['cloud']):,} decks, by cluster", view["caption"], view["x_label"], view["y_label"])
+    for number in sorted({point["cluster"] for point in view["cloud"]}):
+        x, y = np.array([(point["x"], point["y"]) for point in view["cloud"] if point["cluster"] == number]).T
+        axes.scatter(x, y, color=_colour(number), **_DOTS)
+        _ring(axes, x.mean(), y.mean(), number)
+
+
+def draw_by_cluster(axes: Axes, game: Game, view: Json) -> Axes:
+    _cloud(axes, game, view)
+    return _key_beneath(axes, view)
+
+
+def draw_by_outcome(axes: Axes, game: Game, view: Json) -> Axes:
+    outcome = target_words(view["outcome"])
+    _head(axes, game, f"{len(view['cloud']):,} decks, by {outcome}", game.direction, view["x_label"], view["y_label"])
+    x, y, outcomes = np.array([(point["x"], point["y"], point["outcome"]) for point in view["cloud"]]).T
+    dots = axes.scatter(x, y, c=outcomes, cmap="viridis", **_DOTS)
+    axes.figure.colorbar(dots, ax=axes, label=outcome, ticks=MaxNLocator(6, integer=True))
+    _fit_a_phone(axes)
     return axes
 
 
-def _ring_the_ends(axes: Axes, clusters: list[Cluster], colours: list[str]) -> None:
-    """Put each line's number beside its end, raised where it would hide the one below."""
+def _mean_walks(axes: Axes, game: Game, view: Json) -> None:
+    _head(axes, game, f"{len(view['clusters'])} kinds of game", "Played by the standard policy.", "deal", "mean score")
+    for cluster in reversed(view["clusters"]):
+        deals = range(1, len(cluster["walk"]) + 1)
+        axes.plot(deals, cluster["walk"], "o-", markersize=3, color=_colour(cluster["cluster"]))
+        axes.set_xticks(deals)
     low, high = axes.get_ylim()
     left, right = axes.get_xlim()
     height = -np.inf
-    for cluster in clusters:
-        height = max(cluster["mean"], height + 0.07 * (high - low))
-        _ring(axes, right, height, cluster["cluster"], colours[cluster["cluster"]])
+    for cluster in _keyed(view):  # Each line's number is beside its end, raised where it would hide the one below.
+        height = max(cluster["mean"], height + 0.08 * (high - low))
+        _ring(axes, right, height, cluster["cluster"])
     axes.set_xlim(left, right + 0.04 * (right - left))
 
 
-def draw_mean_walks(axes: Axes, game: Game, view: ClusterView) -> Axes:
-    _head(
-        axes, game, f"{len(view.clusters)} kinds of game", game.direction, "deal", "mean score, by the standard policy"
-    )
-    colours = _colours(view)
-    for cluster in reversed(view.clusters):
-        walk = cluster["walk"] or []
-        deals = range(1, len(walk) + 1)
-        axes.plot(deals, walk, "o-", markersize=3, color=colours[cluster["cluster"]])
-        axes.set_xticks(deals)
-    key = _key(view, markersize=3)[::-1]  # It runs in the order in which the lines end.
-    low, high = axes.get_ylim()
-    axes.set_ylim(low, high + (high - low) * 0.06 * len(key))
-    _ring_the_ends(axes, _keyed(view), colours)
-    axes.legend(handles=key, loc="upper left", **_KEY)
+def draw_mean_walks(axes: Axes, game: Game, view: Json) -> Axes:
+    _mean_walks(axes, game, view)
+    return _key_beneath(axes, view)
+
+
+def _mark(axes: Axes, decks: Sequence[Mapping[str, Any]]) -> None:
+    are_few = len(decks) <= _MOST_NUMBERED
+    x, y = np.array([(deck["x"], deck["y"]) for deck in decks]).T
+    axes.scatter(x, y, marker="*", s=200 if are_few else 50, color=INK, edgecolors="white", linewidths=0.6, zorder=4)
+    numbers: dict[tuple[float, float], list[str]] = {}
+    for number, deck in enumerate(decks if are_few else [], 1):
+        numbers.setdefault((deck["x"], deck["y"]), []).append(str(number))
+    box = {"facecolor": "white", "linewidth": 0, "alpha": 0.8, "pad": 1}
+    for place, some in numbers.items():
+        axes.annotate(f"deck {', '.join(some)}", place, (7, 7), textcoords="offset points", color=INK, bbox=box)
+
+
+def clusters_figure(game: Game, view: Json, marked: Sequence[Mapping[str, Any]] = ()) -> Figure:
+    """Draw the cloud by cluster, with a star on each marked deck, beside the mean walks or the cloud by outcome."""
+    figure = new_figure(10.4, 4.4 + 0.1 * len(_keyed(view)))
+    left, right = figure.subplots(1, 2)
+    _cloud(left, game, view)
+    if view["clusters"][0]["walk"]:
+        _mean_walks(right, game, view)
+    else:
+        draw_by_outcome(right, game, view)
+    key = _key(view, 72)
+    if marked:
+        _mark(left, marked)
+        label = f"Your decks ({len(marked):,} shown)"
+        key["handles"].append(Line2D([], [], marker="*", markersize=10, linestyle="", color=INK, label=label))
+    figure.legend(loc="outside lower left", ncols=2, **key)
+    return figure
+
+
+def draw_elbow(axes: Axes, game: Game, trials: Sequence[Json]) -> Axes:
+    note = "Past a bend, more clusters add little."
+    _head(axes, game, "the elbow", note, "clusters", "inertia: mean squared distance from the centre")
+    axes.plot([trial["k"] for trial in trials], [trial["inertia"] for trial in trials], "o-", color=BLUE)
+    axes.set_ylim(bottom=0)
+    for trial in trials:
+        if trial["stored"]:
+            axes.axvline(trial["k"], color=QUIET, linestyle=":", label="the stored number")
+            axes.legend(**_KEY)
     return axes
 
 
-def has_walks(view: ClusterView) -> bool:
-    return view.clusters[0]["walk"] is not None
-
-
-def clusters_figure(game: Game, view: ClusterView) -> Figure:
-    """Draw the cloud by cluster, beside the mean walks or else the same cloud by outcome."""
-    figure = new_figure(10.4, 4.2 if has_walks(view) else 5.2)
+def comparison_figure(game: Game, trials: Sequence[Json]) -> Figure:
+    figure = new_figure(10.4, 4.2)
     left, right = figure.subplots(1, 2)
-    _cloud(left, game, view)
-    if has_walks(view):
-        draw_mean_walks(right, game, view)
-    else:
-        draw_by_outcome(right, game, view)
-        figure.legend(loc="outside lower left", ncols=2, **_cloud_key(game, view))
+    draw_elbow(left, game, trials)
+    _head(right, game, "what each number is worth", "Higher is better.", "clusters", "")
+    for name, colour in zip(("stability", "silhouette", "variance_between"), COLOURS[1:], strict=False):
+        values = [trial[name] for trial in trials]
+        right.plot([trial["k"] for trial in trials], values, "o-", color=colour, label=target_words(name))
+    right.set_yticks(np.linspace(0, 1, 6))
+    right.legend(**_KEY)
     return figure

@@ -58,10 +58,10 @@ def _checks(evaluation: Evaluation) -> Named:
 def _clusters(evaluation: Evaluation) -> Named:
     game = evaluation.judged.predictor.game
     if view := evaluation.cluster_views.get("decks"):
-        yield "clusters", cluster_figures.draw_by_cluster(new_axes(), game, view)
-        yield "clusters_outcome", cluster_figures.draw_by_outcome(new_axes(), game, view)
+        yield "clusters", cluster_figures.draw_by_cluster(new_axes(), game, dict(view))
+        yield "clusters_outcome", cluster_figures.draw_by_outcome(new_axes(), game, dict(view))
     if view := evaluation.cluster_views.get("walks"):
-        yield "kinds_of_game", cluster_figures.draw_mean_walks(new_axes(), game, view)
+        yield "kinds_of_game", cluster_figures.draw_mean_walks(new_axes(), game, dict(view))
 
 
 def evaluation_figures(evaluation: Evaluation) -> Named:

@@ -84,7 +84,7 @@ def _extra(extra: JudgedExtra) -> Json:
 
 def _view(view: ClusterView) -> Json:
     """The cloud is in the figures."""
-    return {name: getattr(view, name) for name in ("verdict", "direction", "about", "measures", "caption", "clusters")}
+    return {name: part for name, part in view.items() if name != "cloud"}
 
 
 def save(evaluation: Evaluation, reports_dir: Path) -> None:

@@ -63,10 +63,10 @@ def test_the_view_says_what_is_in_the_best_cluster_and_asks_about_no_deck(visit)
     visitor.open(view="clusters", game="patience", deck=pm.read_decks(DEAL_2, "no-deal")["deck"][0])
     assert visitor.count(".question") == 0
     visitor.sees(".about", "that of the standard policy")
-    assert visitor.count(".measure:has-text('Isolated cards: ')") == 1
+    assert visitor.count(".measure:has-text('Unmet cards: ')") == 1
     visitor.use(".chip:has-text('best')")
     visitor.sees(".chosen", "of decks · mean score")
-    visitor.sees(".chosen .aside", "ew isolated cards")
+    visitor.sees(".chosen .aside", "ew unmet cards")
     assert visitor.has_in_sight(".chosen")
     assert visitor.page.evaluate("scrollY") == 0
 

@@ -1,15 +1,23 @@
+import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from sklearn import config_context
+from sklearn.cluster import KMeans
 
 import patience_ml as pm
+from patience_ml.datasets import Dataset
 from patience_ml.games.catalogue import game_named
-from patience_ml.learning.clusters import fitting
+from patience_ml.learning.clusters import fitting, nearest_cluster
 from patience_ml.learning.clusters.clustering import clustering
-from patience_ml.learning.clusters.naming import deck_names, game_names
+from patience_ml.learning.clusters.views import names_of
+from patience_ml.report import cluster_figures
+from patience_ml.report.style import new_axes
 from patience_ml.scaling import NORMALISATIONS, normalise, restore
 from tests.conftest import HERE, rows, run
 
@@ -22,22 +30,22 @@ def cluster_view(*arguments, **options):
 
 def test_the_stored_cloud_needs_no_dataset_and_agrees_with_predict():
     view = cluster_view(PATIENCE)
-    assert len(view.cloud) == 1500
-    points = view.cloud[:100]
-    predicted = pm.predict([point.deck for point in points], model="features")
-    assert [point.cluster for point in points] == predicted["cluster"].tolist()
-    assert [point.outcome for point in points] == predicted["score"].tolist()
+    assert len(view["cloud"]) == 1500
+    points = view["cloud"][:100]
+    predicted = pm.predict([point["deck"] for point in points], model="features")
+    assert [point["cluster"] for point in points] == predicted["cluster"].tolist()
+    assert [point["outcome"] for point in points] == predicted["score"].tolist()
 
 
 def test_the_axes_are_the_users_features_in_words():
     pm.dataset("patience", 600)
     view = cluster_view(PATIENCE, "unmet, aces_late", 3, data_dir="data")
-    assert (view.x_label, view.y_label) == ("unmet cards", "Aces in deals 11-13")
-    counted = pm.DeckFeatures("patience", ["unmet", "aces_late"]).transform([point.deck for point in view.cloud])
-    assert [[round(point.x), round(point.y)] for point in view.cloud] == counted.tolist()
+    assert (view["x_label"], view["y_label"]) == ("unmet cards", "Aces in deals 11-13")
+    counted = pm.DeckFeatures("patience", ["unmet", "aces_late"]).transform([point["deck"] for point in view["cloud"]])
+    assert [[round(point["x"]), round(point["y"])] for point in view["cloud"]] == counted.tolist()
     alone = cluster_view(PATIENCE, ["rank_1_1"], data_dir="data")
-    assert all(round(point.y) == point.outcome for point in alone.cloud)
-    assert alone.clusters[0]["description"][0].startswith("rank in deal 1, pile 1")
+    assert all(round(point["y"]) == point["outcome"] for point in alone["cloud"])
+    assert alone["clusters"][0]["description"][0].startswith("rank in deal 1, pile 1")
 
 
 def test_kinds_of_game_are_the_means_of_their_walks():
@@ -71,7 +79,6 @@ def test_kinds_of_game_are_the_means_of_their_walks():
         ("patience", lambda cards: float("nan"), "finite numbers, and 'function_1' gave nan"),
         ("patience", lambda cards: [1] * (1 + cards.index("AS")), "as many numbers"),
         ("no-deal", "walk", "no walk"),
-        ("aces-up-app", "walk", "no datasets"),
     ],
 )
 def test_what_cannot_be_clustered_is_refused(game, on, cause):
@@ -85,29 +92,29 @@ def test_only_the_pack_may_change():
 
 
 def named(*z_scores):
-    features = [PATIENCE.subject.features[name] for name in ("unmet", "unmet_by_deal", "dead_deals")]
-    measures = [dict(zip(features, own, strict=True)) for own in z_scores]
-    return deck_names([{feature: 20 + z for feature, z in own.items()} for own in measures], measures)
+    space = fitting.features_space(PATIENCE, ["unmet", "unmet_by_deal", "dead_deals"])
+    return names_of(space, z_scores, np.add(z_scores, 20))
 
 
 def test_a_name_says_no_more_than_tells_its_centre_from_the_others():
-    assert named((-2, -1, 1), (0.1, 0.2, 0.5), (0.1, 0, 0)) == [
-        "Very few isolated cards",
+    assert named((-2, -3, 1), (0.1, 0.2, 0.5), (0.1, 0, 0), (0, 1, 0)) == [
+        "Very few unmet cards",
         "Many four-suit deals",
         "Near the average",
+        "High weighted index of unmet cards",
     ]
     assert named((1, 0.9, -0.5), (1, -0.9, 0.5)) == [
-        "Many isolated cards, few four-suit deals",
-        "Many isolated cards and four-suit deals",
+        "Many unmet cards, few four-suit deals",
+        "Many unmet cards, many four-suit deals",
     ]
-    assert named((0.5, 0, 0), (1, 0, 0)) == ["Many isolated cards (20.5)", "Many isolated cards (21)"]
+    assert named((0.5, 0, 0), (1, 0, 0))[0] == "Many unmet cards (20.5), some four-suit deals (20)"
     assert len(set(named((1, 0, 0), (1, 0, 0)))) == 2
 
 
 def test_a_kind_of_game_is_named_for_its_course():
     z_scores = [(-1, -1, -1), (0, 0, 1), (0, 1, 1), (1, 0, -1), (1, 1, 1), (2, 2, 2)]
     scores = [[10 + 4 * z for z in own] for own in z_scores]
-    assert game_names((4, 9, 13), scores, z_scores) == [
+    assert names_of(fitting.walk_space(game_named("patience", ranks=3)), z_scores, scores) == [
         "Better than average from the start",
         "Falls behind the average late",
         "Falls behind the average in mid-game",
@@ -129,7 +136,7 @@ def test_a_centre_is_restored_to_its_own_units(kind):
 def test_stored_clusters_are_named_and_marked(version, game, order):
     table = pm.clusters(game, models_dir=version / "models")
     assert table["name"].is_unique
-    assert not table["description"].explode().str.contains("chance of|corner").any()
+    assert not table["description"].explode().str.contains("chance of|risk of a corner|close by|isolated").any()
     assert table["standing"].dropna().to_dict() == dict(zip((0, len(table) - 1), order, strict=True))
     assert table.attrs["direction"].startswith("Lower" if order[0] == "best" else "Higher")
     placed = pm.clusters(game, decks=table["typical_deck"], models_dir=version / "models")
@@ -160,7 +167,7 @@ def test_each_decks_cluster_adds_up_to_the_summary(on):
 def test_a_users_function_is_named_as_it_is_and_gives_the_reasons():
     decks = pm.dataset("patience", 600)["deck"]
     placed = pm.clusters(on=spread, decks=decks)
-    assert all("spread_" in name for name in placed["name"])  # Not "reach", as No-Deal's `spread_95` is.
+    assert all("spread_" in name for name in placed["name"])
     places = pd.Series([deck.split().index("AS") for deck in decks])
     centres = places.groupby(placed["cluster"]).transform("mean")
     for reasons, place, centre in zip(placed["reasons"], places, centres, strict=True):
@@ -180,30 +187,33 @@ def test_the_command_and_the_figures_name_the_clusters():
     table = pm.clusters("no-deal")
     shown = " ".join(run("clusters", "--game", "no-deal").stdout.split())
     assert f"0 {table['name'][0]} {table['share'][0]:.0%} {table['mean'][0]:.1f} worst" in shown
-    assert shown.count("Usable cards: ") == 1
+    assert shown.count("Cover bound: ") == 1
     assert "that of the random policy" in shown
     assert f"found in {table['size'].sum():,} of the decks" in shown
     assert "Higher is better" in shown
     assert "silhouette" not in shown.lower()
     key = [text.get_text() for text in pm.plot.clusters("no-deal", ax=Figure().subplots()).get_legend().texts]
+    key = [line.replace("\n", " ") for line in key]
     assert all(name in line for name, line in zip(table["name"], key, strict=True))
     assert key[-1].endswith("the best)")
     pm.dataset("patience", 300)
     walks = pm.plot.clusters(on="walk", ax=Figure().subplots())
-    for line, entry in zip(walks.lines, walks.get_legend().legend_handles, strict=True):
+    for line, entry in zip(walks.lines[::-1], walks.get_legend().legend_handles, strict=True):
         assert entry.get_color() == line.get_color()
-        assert f"mean {line.get_ydata()[-1]:.1f}" in entry.get_label()
+        assert f"({line.get_ydata()[-1]:.1f}" in entry.get_label()
 
 
 def test_a_short_pack_has_its_own_clusters_beside_the_full_packs_dataset():
     pm.dataset("patience", 300)
     kinds = rows("clusters", "--on", "walk", "--k", 2, "--ranks", 7, "--suits", 3)
     assert {kind["variation"] for kind in kinds} == {"ranks=7, suits=3"}
+    assert not Path("reports").exists()
+    run("clusters", "--on", "walk", "--k", 2, "--ranks", 7, "--suits", 3)
     assert Path("reports/patience.ranks-7.suits-3/clusters-walk-2.png").exists()
     for kind in kinds:
         assert (len(kind["walk"]), len(kind["typical_deck"].split())) == (6, 21)
-        [opening] = [line for line in kind["description"] if "deals 1-2" in line]
-        assert float(opening.split("(")[1].split()[0]) == pytest.approx(kind["walk"][1] + 3, abs=0.01)
+        [opening] = [line for line in kind["description"] if "after deal 2" in line]
+        assert float(opening.split("(")[1].split()[0]) == pytest.approx(kind["walk"][1], abs=0.01)
 
 
 @pytest.mark.parametrize("has_dataset", [False, True])
@@ -212,14 +222,118 @@ def test_new_clusters_are_checked_and_shown_on_decks_that_they_were_not_fitted_o
         pm.dataset("patience", 600)
     given = []
     fit = fitting.fit
-    monkeypatch.setattr(fitting, "fit", lambda subject, *rest: given.extend(rest[:2]) or fit(subject, *rest))
+    monkeypatch.setattr(fitting, "fit", lambda *arguments: given.extend(arguments[2:4]) or fit(*arguments))
     view = cluster_view(PATIENCE, "unmet", data_dir="data")
     fitted, checked = (set(decks.texts.to_pylist()) for decks in given)
     assert not fitted & checked
-    assert {point.deck for point in view.cloud} <= checked
+    assert {point["deck"] for point in view["cloud"]} <= checked
 
 
 def test_a_small_dataset_is_called_small():
     training = len(pm.dataset("patience", 200).query("split == 'train'"))
     about = pm.clusters(on="walk").attrs["about"]
     assert f"found in {training} of the training decks in {Path('data/patience')}. That is few" in about
+
+
+@pytest.mark.parametrize(("kind", "cluster", "distance"), [("linear", 0, 0.1**2), ("log-uniform", 1, 0.1**2)])
+def test_a_deck_is_placed_by_the_stored_normalisation(kind, cluster, distance):
+    """Between 0 and 99, 9 is a half in logarithms, and an eleventh without them."""
+    stored = {"normalisation": kind, "low": [0, 5], "high": [99, 6], "centres": [[1 / 11, 0.9], [0.5, 0.9]]}
+    members, distances = nearest_cluster(np.array([[9, 6]]), stored)
+    assert (members[0], distances[0]) == (cluster, pytest.approx(distance))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("output", ["default", "pandas"])
+@pytest.mark.parametrize("models_dir", [None, HERE / "stored" / "format-1" / "models"], ids=["shipped", "format-1"])
+@pytest.mark.parametrize("name", ["aces-up", "no-deal"])
+def test_the_pipeline_numbers_decks_as_predict_does(name, models_dir, output):
+    game = game_named(name)
+    predicted = pm.predict(game=name, seed=4, count=200, model="features", models_dir=models_dir, truth=False)
+    stored = clustering(game, models_dir=models_dir).fitted
+    with config_context(transform_output=output):
+        pipeline = fitting.pipeline_of(game, stored)
+        assert pipeline.predict(predicted["deck"]).tolist() == predicted["cluster"].tolist()
+    assert isinstance(pipeline[-1], KMeans)
+    assert pipeline[-1].feature_names_in_.tolist() == stored["features"]
+    assert pipeline[-1].cluster_centers_ == pytest.approx(np.array(stored["centres"]))
+
+
+def test_training_stores_the_k_asked_for_on_features_that_can_be_counted():
+    pm.dataset("patience", 600)
+    splits = [Dataset.open(PATIENCE, Path("data")).split(name) for name in ("train", "validation")]
+    stored = fitting.fit_stored(PATIENCE, *splits, 6, "log-uniform")
+    assert {trial["k"] for trial in stored["evidence"]} == {len(stored["centres"])} == {6}
+    features = PATIENCE.subject.features
+    assert all(features[name].is_count for trial in stored["evidence"] for name in trial["view"].split(", "))
+    members = fitting.pipeline_of(PATIENCE, stored).predict(splits[0].texts.to_pylist())
+    assert np.bincount(members).tolist() == [one["size"] for one in stored["descriptions"]]
+    with pytest.raises(pm.SettingError, match="too few distinct points for 50"):
+        fitting.fit_stored(PATIENCE, splits[0].head(30), splits[1], 50, "linear")
+
+
+def test_a_range_of_k_is_compared_on_the_same_decks():
+    validation = pm.dataset("patience", 600).query("split == 'validation'")
+    stored_k = len(pm.clusters())
+    table = pm.clusters(k=range(2, 10))
+    assert table["k"].tolist() == list(range(2, 10))
+    assert table.query("stored")["k"].tolist() == [stored_k]
+    assert table["inertia"].iloc[-1] < table["inertia"].iloc[0] / 2
+    members = pm.clusters(k=3, decks=validation["deck"])["cluster"]
+    explained = validation["score"].groupby(members).transform("mean").var() / validation["score"].var()
+    assert table["variance_between"][1] == pytest.approx(explained)
+    elbow = pm.plot.clusters(k=range(2, 4), ax=Figure().subplots())
+    assert list(elbow.lines[0].get_ydata()) == table["inertia"][:2].tolist()
+    assert "Inertia" in run("clusters", "--k", "2-3", "--on", "unmet").stdout
+    assert Path("reports/patience/clusters-unmet-2-3.png").exists()
+
+
+def test_inertia_and_centres_are_those_of_the_features_own_values():
+    decks = pm.dataset("patience", 600)
+    train, validation = (decks.query(f"split == '{name}'")["unmet"] for name in ("train", "validation"))
+    centres = pm.clusters(on="unmet", k=2)["centre_unmet"].to_numpy()
+    members = abs(train.to_numpy()[:, None] - centres).argmin(axis=1)
+    assert centres == pytest.approx(train.groupby(members).mean().to_numpy())
+    distances = abs(validation.clip(train.min(), train.max()).to_numpy()[:, None] - centres).min(axis=1)
+    assert pm.clusters(on="unmet", k=[2])["inertia"][0] == pytest.approx(np.mean((distances / np.ptp(train)) ** 2))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--k", "10-2"], "smaller number first"),
+        (["--k", "2-999999999"], "at most 50"),
+        (["--k", "two"], "a range such as 2-10"),
+        (["--k", "2-4", "--seed", 1], "decks or a range"),
+    ],
+)
+def test_a_bad_range_is_refused(arguments, cause):
+    assert cause in run("clusters", *arguments, code=2).output
+
+
+def test_the_apps_rules_borrow_the_clusters_of_aces_up():
+    borrowed = pm.clusters("aces-up-app", deal="1-5")
+    assert borrowed["cluster"].tolist() == pm.clusters("aces-up", deal="1-5")["cluster"].tolist()
+    assert pm.clusters("aces-up-app").equals(pm.clusters("aces-up"))
+
+
+def test_the_figure_marks_the_decks_given(monkeypatch):
+    drawn = []
+    draw = cluster_figures.clusters_figure
+    monkeypatch.setattr(cluster_figures, "clusters_figure", lambda *given: drawn.append(draw(*given)) or drawn[0])
+    decks = pm.dataset("patience", 600).head(3)
+    pm.clusters(on="unmet,stranded", decks=decks["deck"], figure="marked.png")
+    stars = drawn[0].axes[0].collections[-1]
+    assert stars.get_offsets().tolist() == decks[["unmet", "stranded"]].to_numpy().tolist()
+
+
+@pytest.mark.parametrize("game", [PATIENCE, game_named("no-deal")])
+def test_a_key_has_the_boards_colours_and_can_be_read_on_a_phone(game):
+    sheets = "".join(path.read_text("utf-8") for path in Path(pm.__file__).parent.glob("board/static/**/*.css"))
+    colours = re.findall(r"\.colour-\d \{ --colour: (#\w+);", sheets)
+    axes = cluster_figures.draw_by_cluster(new_axes(), game, json.loads(json.dumps(cluster_view(game))))
+    key = axes.get_legend()
+    assert [handle.get_color() for handle in key.legend_handles] == list(map(to_hex, colours))[: len(key.texts)]
+    assert key.texts[0].get_fontsize() / 72 * 350 / axes.figure.get_figwidth() >= 11
+    axes.figure.draw_without_rendering()
+    assert all(axes.figure.bbox.contains(*corner) for corner in key.get_window_extent().corners())

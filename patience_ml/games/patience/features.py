@@ -88,7 +88,7 @@ class Cards:
 
     @cached_property
     def beaten(self) -> Array:
-        return _beats(self._codes[:, None], self._codes[:, :, None]).any(axis=2)
+        return np.asarray(_beats(self._codes[:, None], self._codes[:, :, None]).any(axis=2))
 
     @cached_property
     def survivors(self) -> Array:
@@ -191,7 +191,7 @@ def beaten_late(cards: Cards) -> Array:
 @feature("beaten in own deal", "four-suit deals")
 def dead_deals(cards: Cards) -> Array:
     """Deals whose cards are of four different suits."""
-    return ~cards.beaten.any(axis=1)
+    return cards.beaten.sum(axis=1, dtype=np.uint8) == 0
 
 
 @feature("beaten in own deal", "deals up to the last four-suit deal")
@@ -202,20 +202,20 @@ def last_dead_deal(cards: Cards) -> Array:
 
 @feature("stranded cards", "stranded cards")
 def stranded(cards: Cards) -> Array:
-    """Stranded cards in the whole deck."""
+    """Cards, other than Aces, with no higher card of their suit in their own deal or a later one."""
     return cards.stranded
 
 
 @feature("neighbouring deals", "met cards")
 def met(cards: Cards) -> Array:
-    """Met cards in the whole deck."""
+    """Cards that are met."""
     return cards.met_by_next | cards.met_by_previous
 
 
 # With the Aces, the beaten cards and the met ones it makes up the pack, so a regression must not be given them all.
 @feature("neighbouring deals", "unmet cards", is_default=False)
 def unmet(cards: Cards) -> Array:
-    """Unmet cards in the whole deck."""
+    """Cards that are not Aces, not beaten and not met."""
     return cards.unmet
 
 
@@ -228,7 +228,7 @@ def unmet_late(cards: Cards) -> Array:
 @feature("neighbouring deals", "weighted index of unmet cards", is_count=False)
 def unmet_by_deal(cards: Cards) -> Array:
     """For each unmet card add 4 and the number of its deal, then divide by 8 and round down."""
-    return sum(count(marks) * (4 + deal) for deal, marks in enumerate(cards.unmet, 1)) // 8
+    return (4 + cards.deal.ravel()) @ cards.unmet.sum(axis=1, dtype=np.uint8) // 8
 
 
 @feature("aces", "Aces in {late}")
@@ -246,7 +246,7 @@ def ace_piles(cards: Cards) -> Array:
 @feature("aces", "sum of the Aces' deal numbers", is_count=False)
 def ace_deals(cards: Cards) -> Array:
     """For each Ace add the number of its deal."""
-    return sum(count(marks) * deal for deal, marks in enumerate(cards.aces, 1))
+    return cards.deal.ravel() @ cards.aces.sum(axis=1, dtype=np.uint8)
 
 
 @feature("order of ranks", "index of rising pairs", is_count=False)
@@ -291,7 +291,7 @@ _OF_A_CARD = {
 
 
 def _part(kind: str, where: tuple[int, ...], cards: Cards) -> Array:
-    return getattr(cards, kind)[where]  # type: ignore[no-any-return]
+    return getattr(cards, kind)[where]
 
 
 def _with_obstacles(round_number: int, deals: range, obstacles: int, cards: Cards) -> Array:

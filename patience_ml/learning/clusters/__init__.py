@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from patience_ml._types import Array, FeatureMatrix
-from patience_ml.games.subject import FeatureSet
+from patience_ml._types import Array
 from patience_ml.learning.card import Centres
 from patience_ml.scaling import normalise
 
 
-def nearest_cluster(features: FeatureSet, matrix: FeatureMatrix, clusters: Centres) -> tuple[Array, Array]:
-    """Return each deck's cluster and its squared distance from the centre."""
-    values = matrix[:, features.indices(clusters["features"])]
+def nearest_cluster(values: Array, clusters: Centres) -> tuple[Array, Array]:
+    """Return each deck's cluster and its squared distance from the centre, given its raw `clusters["features"]`."""
     points = normalise(values, np.array(clusters["low"]), np.array(clusters["high"]), clusters["normalisation"])
     centres = np.array(clusters["centres"])
     distances = (points**2).sum(axis=1)[:, None] - 2 * points @ centres.T + (centres**2).sum(axis=1)

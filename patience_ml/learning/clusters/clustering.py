@@ -1,119 +1,37 @@
-"""The verb that describes clusters or places decks in them."""
+"""The verb that describes clusters, compares numbers of them, or places decks in them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from patience_ml._errors import DatasetError, SettingError, one_or_more, path_of, whole_number
 from patience_ml._progress import log
-from patience_ml._types import Array, Decks, Labels, Row, frame
+from patience_ml._types import Array, Json, Row, frame
 from patience_ml._workers import fitting_workers
 from patience_ml.datasets import Dataset, LabelledDecks, with_datasets
-from patience_ml.games.catalogue import describe, heading, variation
+from patience_ml.games.catalogue import GAMES, describe, game_named, heading, variation
 from patience_ml.games.game import Game
-from patience_ml.games.players import Run
-from patience_ml.games.subject import Feature, FeatureSet, Subject
+from patience_ml.games.subject import Feature
 from patience_ml.inputs import Batch, each_deck, game_and_source
 from patience_ml.learning import store
 from patience_ml.learning.card import Clusters
-from patience_ml.learning.clusters import fitting as k_means
-from patience_ml.learning.clusters import views
-from patience_ml.learning.clusters.views import (
-    CLOUD_DECKS,
-    STORED_DECKS,
-    USUAL_K,
-    WALK,
-    Cluster,
-    ClusterView,
-    Placement,
-    features_view,
-    walks_view,
-)
+from patience_ml.learning.clusters import fitting, nearest_cluster
+from patience_ml.learning.clusters.fitting import WALK, Space
+from patience_ml.learning.clusters.views import CLOUD_DECKS, STORED_DECKS, USUAL_K, Clustering, labelled
 from patience_ml.learning.kinds import FEATURES, PACK_RULES
-from patience_ml.learning.transformers import OWN_FAMILY, DeckFunction, feature_names, own_columns, standard_walks
-
-
-@dataclass(frozen=True)
-class OwnFeatures:
-    game: Game
-    functions: Mapping[str, DeckFunction]
-    names: list[str]
-    """Those of the functions' columns."""
-
-    @classmethod
-    def of(cls, game: Game, functions: Mapping[str, DeckFunction]) -> "OwnFeatures":
-        """Try the functions on one deck, to learn their columns."""
-        columns = own_columns(game, functions, game.pack.shuffles(0, 0, 1), taken=game.subject.features.names)
-        return cls(game, functions, list(columns))
-
-    def _beside(self, ours: Array, decks: Decks) -> Array:
-        columns = own_columns(self.game, self.functions, decks)
-        if list(columns) != self.names:
-            raise SettingError("a feature must return as many numbers for every deck")
-        for name, column in columns.items():
-            if (bad := ~np.isfinite(column)).any():
-                deck = self.game.pack.text(decks[bad.argmax()])
-                raise SettingError(f"clusters need finite numbers, and {name!r} gave {column[bad][0]} for {deck}")
-        return np.column_stack([ours, *columns.values()])
-
-    def subject(self) -> Subject:
-        ours = self.game.subject.features
-        own = [Feature(name, OWN_FAMILY, name, name, is_count=False) for name in self.names]
-        features = replace(
-            ours, columns=(*ours.columns, *own), compute_named=lambda decks, _: self._beside(ours.compute(decks), decks)
-        )
-        return replace(self.game.subject, features=features)
-
-    def added_to(self, decks: LabelledDecks) -> LabelledDecks:
-        if not self.names:
-            return decks
-        return replace(decks, features=self._beside(decks.features, decks.decks(self.game.pack)))
-
+from patience_ml.learning.transformers import OWN_FAMILY, DeckFunction, feature_names, own_columns
 
 _MOST_DECKS = 40_000
 _FEWEST_CHECKED = 10
-_CLUSTER_FIELDS = ("cluster", "size", "share", "mean", "sd", "description", "typical_deck", "walk", "name", "standing")
 _BATCH = 2000
+_FIELDS = ("cluster", "size", "share", "mean", "sd", "description", "typical_deck", "walk", "name", "standing")
+_ATTRS = ("verdict", "direction", "about", "measures", "evidence")
 
 On = str | DeckFunction | Mapping[str, DeckFunction] | Sequence[str | DeckFunction | Mapping[str, DeckFunction]]
 """What to cluster on: "walk", or any of the names of features and families, functions, and functions by name."""
-
-
-class Clustering(NamedTuple):
-    view: ClusterView
-    place: Callable[[Decks], list[Placement]]
-    """Gives any decks' clusters, and what put them there."""
-
-
-def _fresh(game: Game, start: int, count: int) -> LabelledDecks:
-    """Return shuffles of seed 0. Where a walk gives the outcome, the solver is not compiled or run."""
-    subject = game.subject
-    decks = game.pack.shuffles(0, start, count)
-    labels: Labels
-    if subject.features.card_grid:
-        walks = standard_walks(game, decks)
-        labels = {subject.targets[0].name: walks[:, -1], WALK: walks}
-    else:
-        labels = subject.labels(decks, Run(0, start))
-    return LabelledDecks(subject.features.compute(decks), labels, pa.chunked_array([game.pack.texts(decks)]))
-
-
-def _fitting_and_checking(game: Game, data_dir: Path | None) -> tuple[LabelledDecks, LabelledDecks, str]:
-    """Return both sets of decks, and words for the first."""
-    if data_dir is None or not Dataset.exists(game, data_dir):
-        checked = game.storage.shard_size // 2
-        return _fresh(game, checked, min(5 * checked, k_means.MOST_DECKS)), _fresh(game, 0, checked), "fresh shuffles"
-    dataset = Dataset.open(game, data_dir)
-    checking = dataset.split("validation", _MOST_DECKS)
-    if len(checking) < _FEWEST_CHECKED:
-        raise DatasetError(f"the dataset of {describe(game)} in {data_dir} is too small to cluster")
-    return dataset.split("train", _MOST_DECKS), checking, f"of the training decks in {dataset.folder}"
 
 
 def _sorted_out(on: On) -> tuple[list[str], dict[str, DeckFunction]]:
@@ -139,40 +57,71 @@ def _sorted_out(on: On) -> tuple[list[str], dict[str, DeckFunction]]:
     return names, dict(functions)
 
 
-def _of_features(game: Game, features: FeatureSet, fitted: Clusters, origin: str, shown: LabelledDecks) -> Clustering:
-    view = features_view(game, features, fitted, origin, shown)
-    return Clustering(view, partial(views.by_features, features, fitted, view))
-
-
-def _of_walks(game: Game, k: int, data_dir: Path | None) -> Clustering:
-    if not game.subject.features.card_grid:
-        raise SettingError(f"{game.name} has no deals, and so no walk: name features from `patience-ml features`")
-    view = walks_view(game, *_fitting_and_checking(game, data_dir), k)
-    return Clustering(view, partial(views.by_walk, game, view))
-
-
-def _anew(game: Game, on: On, k: int, data_dir: Path | None) -> Clustering:
+def _space(game: Game, on: On) -> Space:
     wanted, functions = _sorted_out(on)
     if WALK in wanted:
-        return _of_walks(game, k, data_dir)
-    own = OwnFeatures.of(game, functions)
-    names = feature_names(game, wanted) + own.names
-    subject = own.subject()
-    fitting, checking, origin = _fitting_and_checking(game, data_dir)
-    fitting = own.added_to(fitting)
-    checking = own.added_to(checking)
-    fitted = k_means.fit(subject, fitting, checking, {", ".join(names): names}, [k], "linear")
-    return _of_features(game, subject.features, fitted, origin, checking)
+        return fitting.walk_space(game)
+    ours = fitting.features_space(game, feature_names(game, wanted))
+    if not functions:
+        return ours
+    # Only a deck shows how many numbers each function gives.
+    names = list(own_columns(game, functions, game.pack.shuffles(0, 0, 1), taken=game.subject.features.names))
+
+    def values(decks: LabelledDecks) -> Array:
+        columns = own_columns(game, functions, decks.decks(game.pack))
+        if list(columns) != names:
+            raise SettingError("a feature must return as many numbers for every deck")
+        for name, column in columns.items():
+            if (bad := ~np.isfinite(column)).any():
+                deck = decks.texts[int(bad.argmax())]
+                raise SettingError(f"clusters need finite numbers, and {name!r} gave {column[bad][0]} for {deck}")
+        return np.column_stack([ours.values(decks), *columns.values()])
+
+    return Space([*ours.columns, *(Feature(name, OWN_FAMILY, name, "", is_count=False) for name in names)], values)
 
 
-def _like_stored(game: Game, stored: Clusters, k: int | None, data_dir: Path | None) -> Clustering:
-    """Return the stored clusters, or `k` new ones on the same features."""
-    if k is None:
-        return _of_features(game, game.subject.features, stored, STORED_DECKS, _fresh(game, 0, CLOUD_DECKS))
-    fitting, checking, origin = _fitting_and_checking(game, data_dir)
-    views = {stored["view"]: stored["features"]}
-    fitted = k_means.fit(game.subject, fitting, checking, views, [k], stored["normalisation"])
-    return _of_features(game, game.subject.features, fitted, origin, checking)
+def _fresh(game: Game, start: int, count: int) -> LabelledDecks:
+    return labelled(game, game.pack.shuffles(0, start, count))
+
+
+def _fitting_and_checking(game: Game, data_dir: str | Path | None) -> tuple[LabelledDecks, LabelledDecks, str]:
+    """Return both sets of decks, and words for the first."""
+    folder = None if data_dir is None else path_of("data_dir", data_dir)
+    if folder is None or not Dataset.exists(game, folder):
+        checked = game.storage.shard_size // 2
+        return _fresh(game, checked, min(5 * checked, fitting.MOST_DECKS)), _fresh(game, 0, checked), "fresh shuffles"
+    dataset = Dataset.open(game, folder)
+    checking = dataset.split("validation", _MOST_DECKS)
+    if len(checking) < _FEWEST_CHECKED:
+        raise DatasetError(f"the dataset of {describe(game)} in {folder} is too small to cluster")
+    return dataset.split("train", _MOST_DECKS), checking, f"of the training decks in {dataset.folder}"
+
+
+def _lender(game: Game) -> Game:
+    """Return the game whose clusters serve this one: itself, or one that its default policy plays alike."""
+    if changed := variation(game).keys() - PACK_RULES:
+        raise SettingError(f"clusters are of the plain rules, with any pack: leave out {min(changed)}")
+    [lender] = with_datasets([game_named(GAMES[game.name].plays_like or game.name, **variation(game))])
+    return lender
+
+
+def _stored(game: Game, models_dir: str | Path | None) -> tuple[Space, Clusters]:
+    stored = store.find(game, models_dir, FEATURES).card["clusters"]
+    assert stored is not None
+    return fitting.features_space(game, stored["features"], stored["normalisation"]), stored
+
+
+def _anew(game: Game, space: Space, ks: Sequence[int], data_dir: str | Path | None) -> list[Clustering]:
+    """Fit on the dataset in `data_dir` if there is one, and otherwise on fresh shuffles."""
+    train, check, origin = _fitting_and_checking(game, data_dir)
+    with fitting_workers(1) as worker:
+        return [
+            Clustering(game, space, worker.run(fitting.fit, game, space, train, check, k), origin, check) for k in ks
+        ]
+
+
+def _checked(k: object) -> int:
+    return whole_number("k", k, 2, 50)
 
 
 def clustering(
@@ -183,38 +132,54 @@ def clustering(
     data_dir: str | Path | None = None,
     models_dir: str | Path | None = None,
 ) -> Clustering:
-    """Return the features model's clusters, or fit new ones: `k` of them, `on` the walk or on features.
-
-    New clusters are fitted on the dataset in `data_dir` if there is one, and otherwise on fresh shuffles.
-    """
-    if changed := variation(game).keys() - PACK_RULES:
-        raise SettingError(f"clusters are of the plain rules, with any pack: leave out {min(changed)}")
-    with_datasets([game])
-    k = None if k is None else whole_number("k", k, 2, 50)
-    folder = None if data_dir is None else path_of("data_dir", data_dir)
-    with fitting_workers(1) as worker:
-        if on is not None:
-            return worker.run(_anew, game, on, k or USUAL_K, folder)
-        stored = store.find(game, models_dir, FEATURES).card["clusters"]
-        assert stored is not None
-        return worker.run(_like_stored, game, stored, k, folder)
+    """Return the features model's clusters, or fit new ones: `k` of them, `on` the walk or on features."""
+    game = _lender(game)
+    if on is None and k is None:
+        return Clustering(game, *_stored(game, models_dir), STORED_DECKS, _fresh(game, 0, CLOUD_DECKS))
+    ks = [USUAL_K if k is None else _checked(k)]
+    return _anew(game, _stored(game, models_dir)[0] if on is None else _space(game, on), ks, data_dir)[0]
 
 
-def _fields(cluster: Cluster) -> Row:
-    known: Row = cluster
-    return {name: known[name] for name in _CLUSTER_FIELDS if name != "walk" or cluster["walk"]}
+def comparison(
+    game: Game, on: On | None, ks: Sequence[int], data_dir: str | Path, models_dir: str | Path | None
+) -> list[Json]:
+    """Fit each number of clusters on the same decks, and measure them all on the same others."""
+    game = _lender(game)
+    ks = sorted({_checked(k) for k in ks})
+    if not ks:
+        raise SettingError("k is an empty range: give the smaller number first, as in 2-10")
+    space, stored = _stored(game, models_dir) if on is None else (_space(game, on), None)
+    rows = []
+    for found in _anew(game, space, ks, data_dir):
+        [trial] = found.fitted["evidence"]
+        inertia = float(nearest_cluster(space.values(found.shown), found.fitted)[1].mean())
+        is_stored = stored is not None and stored["k"] == trial["k"]
+        rows.append({**heading(game), **trial, "inertia": inertia, "stored": is_stored})
+    return rows
+
+
+def _records(found: Clustering) -> Iterator[Row]:
+    for cluster in found.view["clusters"]:
+        known: Row = cluster
+        record = {**heading(found.game), "outcome": found.view["outcome"], **{name: known[name] for name in _FIELDS}}
+        if not found.space.is_walk:
+            del record["walk"]
+            record |= {
+                f"centre_{name}": value for name, value in zip(found.space.names, cluster["centre"], strict=True)
+            }
+        yield record
 
 
 def _placed(found: Clustering, batch: Batch) -> Iterator[Row]:
-    for placement in found.place(batch.decks):
-        yield {"cluster": placement.cluster["cluster"], "name": placement.cluster["name"], "reasons": placement.reasons}
+    for cluster, reasons in found.place(batch.decks):
+        yield {"cluster": cluster["cluster"], "name": cluster["name"], "reasons": reasons}
 
 
 def clusters(
-    game: str = "patience",
+    game: str | None = None,
     *,
     on: On | None = None,
-    k: int | None = None,
+    k: int | range | list[int] | None = None,
     decks: Any = None,
     figure: str | Path | None = None,
     data_dir: str | Path = "data",
@@ -225,28 +190,43 @@ def clusters(
 
     `on` is what to cluster by: the names of features or families, your own functions of a deck (alone,
     in the list or in a dict by name), or "walk" for kinds of game, by the score after each deal.
-    Either way `k` is 4 unless you say.
+    Either way `k` is 4 unless you say. Given a range as `k`, each row instead compares one number of clusters.
 
-    Each row is a cluster, with its `name`; `standing` marks the best and the worst. Given `decks`,
+    Each row is a cluster, with its `name` and its centre; `standing` marks the best and the worst. Given `decks`,
     each row is instead one of them, with its `cluster`, that cluster's `name`, and the `reasons`.
-    `decks` and `options`, such as `ranks`, `suits` and `pack`, are those of `read_decks`.
+    `game`, `decks` and `options`, such as `ranks`, `suits` and `pack`, are those of `read_decks`.
 
     `attrs["verdict"]` says what the clusters are worth, `attrs["direction"]` which way is good,
     `attrs["about"]` whose results and which decks they show, `attrs["measures"]` what the names' words
     mean, and `attrs["evidence"]` how they were chosen.
     """
     chosen, source = game_and_source(game, decks, **options)
-    batches = list(source.batches(chosen, _BATCH)) if source.is_given else []  # A bad deck fails before the fit.
-    found = clustering(chosen, on, k, data_dir=path_of("data_dir", data_dir), models_dir=models_dir)
-    view = found.view
+    lender = _lender(chosen)
+    if lender.name != chosen.name:
+        log.info(f"These are the clusters of {lender.name}: the {lender.policy_name(None)} policy plays both alike.")
     if figure is not None:
-        from patience_ml.report import cluster_figures, style
+        from patience_ml.report import cluster_figures, style  # Only drawing should wait for matplotlib.
 
-        drawn = cluster_figures.clusters_figure(chosen, view)
+    if isinstance(k, range | list | tuple):
+        if source.is_given:
+            raise SettingError("give decks or a range of k, not both")
+        rows = comparison(chosen, on, k, data_dir, models_dir)
+        if figure is not None:
+            log.info(
+                "Wrote %s.", style.save(cluster_figures.comparison_figure(lender, rows), path_of("figure", figure))
+            )
+        return frame(rows)
+
+    batches = list(source.batches(chosen, _BATCH)) if source.is_given else []  # A bad deck fails before the fit.
+    found = clustering(chosen, on, k, data_dir=data_dir, models_dir=models_dir)
+    view: Json = dict(found.view)
+    if figure is not None:
+        marked = found.points(labelled(lender, batches[0].decks)) if batches else []
+        drawn = cluster_figures.clusters_figure(lender, view, marked)
         log.info("Wrote %s.", style.save(drawn, path_of("figure", figure)))
     if batches:
         result = source.frame(each_deck(chosen, lambda batch: _placed(found, batch), batches, jobs=1))
     else:
-        result = frame({**heading(chosen), "outcome": view.outcome, **_fields(one)} for one in view.clusters)
-    result.attrs = {name: getattr(view, name) for name in ("verdict", "direction", "about", "measures", "evidence")}
+        result = frame(_records(found))
+    result.attrs = {name: view[name] for name in _ATTRS}
     return result

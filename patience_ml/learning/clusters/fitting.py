@@ -1,167 +1,121 @@
-"""K-means on a few normalised features: the evidence for the choice, the fit, and words for it."""
+"""The one path to clusters: a matrix of some decks' measures, k-means, and a description of each cluster."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from math import ceil
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.pipeline import Pipeline
 
 from patience_ml._errors import SettingError
 from patience_ml._types import Array
 from patience_ml.datasets import LabelledDecks
-from patience_ml.games.subject import Subject, target_words
+from patience_ml.decks.pack import PILES
+from patience_ml.games.catalogue import variation
+from patience_ml.games.game import Game
+from patience_ml.games.subject import Feature
 from patience_ml.learning.card import Centres, ClusterDescription, Clusters, ClusterTrial
 from patience_ml.learning.clusters import nearest_cluster
-from patience_ml.learning.clusters.naming import level
-from patience_ml.learning.transformers import Normaliser
+from patience_ml.learning.transformers import DeckFeatures, Normaliser
+from patience_ml.scaling import normalise
 
+WALK = "walk"
 STABLE = 0.6
 """The least agreement between seeds, as an adjusted Rand index, that a choice must show."""
-SEPARATE = 0.5
-"""The silhouette below which clusters are slices of one cloud."""
 MOST_DECKS = 30_000
+CLEAR = 0.4
+"""How many standard deviations from the average deck make a cluster high or low."""
+_STRONG = 1.25
+_STORED_KS = (3, 5, 8)
 _MOST_TOLD = 3
 
 
-class Points(NamedTuple):
-    """What k-means sees of some decks, a deck a row, and their outcomes, which it does not see."""
+class Space(NamedTuple):
+    """What decks are clustered by."""
 
-    values: Array
-    outcomes: Array
+    columns: list[Feature]
+    values: Callable[[LabelledDecks], Array]
+    normalisation: str = "linear"
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def is_walk(self) -> bool:
+        return self.columns[0].family == WALK
+
+    @property
+    def told(self) -> list[int]:
+        """Return the columns that people are told of: of a walk, the ends of its opening, middle and last part."""
+        count = len(self.columns)
+        return [max(count // 3 - 1, 0), count - count // 3 - 1, count - 1] if self.is_walk else list(range(count))
+
+    def most_telling(self, z_scores: Mapping[str, float]) -> list[int]:
+        """Return the few columns in which a cluster is furthest from the average deck."""
+        return sorted(dict.fromkeys(self.told), key=lambda at: -abs(z_scores[self.columns[at].name]))[:_MOST_TOLD]
 
 
-class Traits(NamedTuple):
-    """What clusters are described by."""
-
-    words: Mapping[str, str]
-    """For each column's name, what it measures."""
-    values: Array
-    fitted_on: Sequence[str]
+def features_space(game: Game, names: Sequence[str], normalisation: str = "linear") -> Space:
+    features = game.subject.features
+    indices = features.indices(names)
+    return Space([features[name] for name in names], lambda decks: decks.features[:, indices], normalisation)
 
 
-def variance_between(outcomes: Array, clusters: Array) -> float:
+def walk_space(game: Game) -> Space:
+    if not game.subject.features.card_grid:
+        raise SettingError(f"{game.name} has no deals, and so no walk: name features from `patience-ml features`")
+    deals = range(1, ceil(len(game.pack) / PILES) + 1)
+    columns = [Feature(f"walk_{deal}", WALK, f"score after deal {deal}", "", is_count=False) for deal in deals]
+    return Space(columns, lambda decks: decks.labels[WALK])
+
+
+def outcomes_of(game: Game, decks: LabelledDecks) -> Array:
+    return decks.truth(game.subject.targets[0].name)
+
+
+def variance_between(outcomes: Array, members: Array) -> float:
     """Return the share of the outcome's variance that lies between clusters."""
-    means = np.bincount(clusters, outcomes) / np.maximum(np.bincount(clusters), 1)
-    return float(means[clusters].var() / max(outcomes.var(), 1e-12))
+    means = np.bincount(members, outcomes) / np.maximum(np.bincount(members), 1)
+    return float(means[members].var() / max(outcomes.var(), 1e-12))
 
 
-def _silhouette(points: Array, members: Array) -> float:
-    return float(silhouette_score(points, members)) if 1 < len(set(members)) < len(members) else 0.0
+def level(z_score: float, scale: tuple[str, str, str] = ("low", "about average", "high")) -> str:
+    word = scale[1 if abs(z_score) < CLEAR else 2 if z_score > 0 else 0]
+    return f"very {word}" if abs(z_score) >= _STRONG else word
 
 
-def k_means(view: str, k: int, train: Points, check: Points) -> tuple[Array, ClusterTrial]:
-    """Fit centres without labels, then measure them on other decks. Labels only number the clusters."""
-    # Counts repeat, so fitting on the distinct points, weighted, is the same and much faster.
-    distinct, weights = np.unique(train.values, axis=0, return_counts=True)
-    if k > len(distinct):
-        raise SettingError(f"k must be at most {len(distinct)}, the number of distinct points, not {k}")
-    starts = 10 if len(distinct) < 5000 else 2
-    fits = [KMeans(k, n_init=starts, random_state=seed).fit(distinct, sample_weight=weights) for seed in range(3)]
-    best = min(fits, key=lambda fit: fit.inertia_)
-    members = best.predict(train.values)
-    checked = best.predict(check.values)
-    means = np.bincount(members, train.outcomes, k) / np.maximum(np.bincount(members, minlength=k), 1)
-    by_seed = [fit.predict(check.values) for fit in fits]
-    return best.cluster_centers_[np.argsort(means)], ClusterTrial(
-        view=view,
-        k=k,
-        silhouette=_silhouette(check.values[:2000], checked[:2000]),
-        stability=float(np.mean([adjusted_rand_score(*pair) for pair in combinations(by_seed, 2)])),
-        variance_between=variance_between(check.outcomes, checked),
-    )
-
-
-def _trial(
-    subject: Subject, train: LabelledDecks, check: LabelledDecks, view: str, names: Sequence[str], k: int, kind: str
-) -> tuple[Centres, ClusterTrial]:
-    columns = subject.features.indices(names)
-    outcome = subject.targets[0].name
-    normaliser = Normaliser(kind).fit(train.features[:, columns].astype(float))
-
-    def points(decks: LabelledDecks) -> Points:
-        return Points(normaliser.transform(decks.features[:, columns].astype(float)), decks.truth(outcome))
-
-    middles, trial = k_means(view, k, points(train), points(check))
-    centres = Centres(
-        features=list(names),
-        normalisation=kind,
-        low=normaliser.low_.tolist(),
-        high=normaliser.high_.tolist(),
-        centres=middles.tolist(),
-    )
-    return centres, trial
-
-
-def merit(trial: ClusterTrial) -> tuple[bool, float]:
-    """Prefer a stable trial, and then the one that tells most about the outcome."""
-    return trial["stability"] >= STABLE, trial["variance_between"]
-
-
-def fit(
-    subject: Subject,
-    train: LabelledDecks,
-    check: LabelledDecks,
-    views: Mapping[str, Sequence[str]],
-    ks: Sequence[int],
-    normalisation: str,
-) -> Clusters:
-    """Try each view and k, and keep the best. Of several, a k is lowered to the number of distinct points."""
-    train = train.head(MOST_DECKS)
-    check = check.head(MOST_DECKS)
-    trials = []
-    for view, names in views.items():
-        distinct = len(np.unique(train.features[:, subject.features.indices(names)], axis=0))
-        for k in sorted({min(k, distinct) for k in ks}) if len(ks) > 1 else ks:
-            trials.append(_trial(subject, train, check, view, names, k, normalisation))
-    centres, chosen = max(trials, key=lambda pair: merit(pair[1]))
-    evidence = [trial for _, trial in trials]
-    return {**centres, **chosen, "evidence": evidence, "descriptions": _describe(subject, train, centres)}
-
-
-def most_telling(names: Sequence[str], z_scores: Mapping[str, float]) -> list[str]:
-    """Return the few of these names in which a cluster is furthest from the average deck."""
-    return sorted(names, key=lambda name: -abs(z_scores[name]))[:_MOST_TOLD]
-
-
-def _describe(subject: Subject, decks: LabelledDecks, centres: Centres) -> list[ClusterDescription]:
-    features = subject.features
-    told = [feature for feature in features.columns if feature.name in centres["features"]]
-    values = decks.features[:, features.indices(feature.name for feature in told)].astype(float)
-    traits = Traits({feature.name: feature.title for feature in told}, values, centres["features"])
-    members, distances = nearest_cluster(features, decks.features, centres)
-    return describe(decks, subject.targets[0].name, traits, members, distances)
-
-
-def describe(
-    decks: LabelledDecks, outcome_name: str, traits: Traits, members: Array, distances: Array
+def _describe(
+    game: Game, space: Space, decks: LabelledDecks, values: Array, centres: Centres
 ) -> list[ClusterDescription]:
-    """Describe each cluster, given each deck's cluster and its distance from the centre."""
-    names = list(traits.words)
-    usual = traits.values.mean(axis=0)
-    scale = np.maximum(traits.values.std(axis=0), 1e-9)
-    outcome = decks.truth(outcome_name)
+    members, distances = nearest_cluster(values, centres)
+    usual = values.mean(axis=0)
+    scale = np.maximum(values.std(axis=0), 1e-9)
+    outcomes = outcomes_of(game, decks)
     descriptions = []
     for cluster in np.unique(members):
         inside = np.flatnonzero(members == cluster)
-        centre = traits.values[inside].mean(axis=0)
-        z_scores = dict(zip(names, ((centre - usual) / scale).round(3).tolist(), strict=True))
-        lines = []
-        for name in most_telling(traits.fitted_on, z_scores):
-            at = names.index(name)
-            lines.append(f"{traits.words[name]}: {level(z_scores[name])} ({centre[at]:.3g} against {usual[at]:.3g})")
+        means = values[inside].mean(axis=0)
+        z_scores = dict(zip(space.names, ((means - usual) / scale).round(3).tolist(), strict=True))
+        lines = [
+            f"{space.columns[at].title}: {level(z_scores[space.names[at]])} ({means[at]:.3g} against {usual[at]:.3g})"
+            for at in space.most_telling(z_scores)
+        ]
         # Of the decks nearest the centre, the one whose outcome is nearest the cluster's.
         central = inside[np.argsort(distances[inside], kind="stable")[:25]]
-        typical = central[np.abs(outcome[central] - outcome[inside].mean()).argmin()]
+        typical = central[np.abs(outcomes[central] - outcomes[inside].mean()).argmin()]
         descriptions.append(
             ClusterDescription(
                 cluster=int(cluster),
                 size=len(inside),
                 share=len(inside) / len(decks),
-                mean=float(outcome[inside].mean()),
-                sd=float(outcome[inside].std()),
-                quantiles=np.quantile(outcome[inside], [0.1, 0.25, 0.5, 0.75, 0.9]).tolist(),
+                mean=float(outcomes[inside].mean()),
+                sd=float(outcomes[inside].std()),
+                quantiles=np.quantile(outcomes[inside], [0.1, 0.25, 0.5, 0.75, 0.9]).tolist(),
                 description=lines,
                 z_scores=z_scores,
                 typical_deck=decks.texts[int(typical)].as_py(),
@@ -170,17 +124,80 @@ def describe(
     return descriptions
 
 
-def verdict(clusters: ClusterTrial, outcome: str) -> str:
-    """Say what the clusters are worth."""
-    shape = (
-        "The clusters stand apart, which may mean only that a count takes few values."
-        if clusters["silhouette"] >= SEPARATE
-        else "Shuffled decks form a continuum: these clusters are slices of one cloud, not separate kinds of deck."
+def fit(game: Game, space: Space, train: LabelledDecks, check: LabelledDecks, k: int) -> Clusters:
+    """Find centres without outcomes, which only number the clusters, and measure them on the decks of `check`."""
+    train = train.head(MOST_DECKS)
+    check = check.head(MOST_DECKS)
+    values = space.values(train).astype(float)
+    low = values.min(axis=0)
+    high = values.max(axis=0)
+    if space.is_walk:  # Every deal's score is in cards, so all share one scale.
+        low = np.full_like(low, low.min())
+        high = np.full_like(high, high.max())
+    points = normalise(values, low, high, space.normalisation)
+    # Counts repeat, so fitting on the distinct points, weighted, is the same and much faster.
+    distinct, weights = np.unique(points, axis=0, return_counts=True)
+    if k > len(distinct):
+        raise SettingError(f"k must be at most {len(distinct)}, the number of distinct points, not {k}")
+    starts = 10 if len(distinct) < 5000 else 2
+    tolerance = 0 if space.is_walk else 1e-4  # A centre is shown as the mean walk, so it must be just that.
+    fits = [KMeans(k, n_init=starts, tol=tolerance, random_state=seed) for seed in range(3)]
+    best = min((one.fit(distinct, sample_weight=weights) for one in fits), key=lambda one: one.inertia_)
+    members = best.predict(points)
+    means = np.bincount(members, outcomes_of(game, train), k) / np.maximum(np.bincount(members, minlength=k), 1)
+    centres = Centres(
+        features=space.names,
+        normalisation=space.normalisation,
+        low=low.tolist(),
+        high=high.tolist(),
+        centres=best.cluster_centers_[np.argsort(means)].tolist(),
     )
-    worth = f"Among decks that they were not found in, the clusters explain {clusters['variance_between']:.0%}"
-    return f"{shape} {worth} of the variance of the {target_words(outcome)}.{unsteadiness(clusters)}"
+
+    held_out = normalise(space.values(check), low, high, space.normalisation)
+    checked = best.predict(held_out)
+    some = checked[:2000]
+    agreements = [adjusted_rand_score(*pair) for pair in combinations((one.predict(held_out) for one in fits), 2)]
+    trial = ClusterTrial(
+        view=WALK if space.is_walk else ", ".join(space.names),
+        k=k,
+        silhouette=float(silhouette_score(held_out[:2000], some)) if 1 < len(set(some)) < len(some) else 0.0,
+        stability=float(np.mean(agreements)),
+        variance_between=variance_between(outcomes_of(game, check), checked),
+    )
+    return {**centres, **trial, "evidence": [trial], "descriptions": _describe(game, space, train, values, centres)}
 
 
-def unsteadiness(clusters: ClusterTrial) -> str:
-    """Return a sentence to follow a verdict, if other random starts disagree."""
-    return "" if clusters["stability"] >= STABLE else " Another run of the method would draw their borders elsewhere."
+def merit(trial: ClusterTrial) -> tuple[bool, float]:
+    """Prefer a stable trial, and then the one that tells most about the outcome."""
+    return trial["stability"] >= STABLE, trial["variance_between"]
+
+
+def fit_stored(
+    game: Game, train: LabelledDecks, validation: LabelledDecks, k: int | None, normalisation: str
+) -> Clusters:
+    """Try each of the game's sets of features, with `k` clusters or else several numbers of them, and keep the best."""
+    tried = []
+    for names in game.subject.features.cluster_views:
+        space = features_space(game, names, normalisation)
+        most = len(np.unique(space.values(train.head(MOST_DECKS)), axis=0))
+        if k is None:
+            tried += [fit(game, space, train, validation, some) for some in sorted({min(n, most) for n in _STORED_KS})]
+        elif k <= most:
+            tried.append(fit(game, space, train, validation, k))
+    if not tried:
+        raise SettingError(f"these decks have too few distinct points for {k} clusters: give a smaller k")
+    return {**max(tried, key=merit), "evidence": [trial for one in tried for trial in one["evidence"]]}
+
+
+def pipeline_of(game: Game, clusters: Clusters) -> Pipeline:
+    """Return stored clusters as a fitted pipeline that takes decks. Its `KMeans` has seen only the centres."""
+    names = clusters["features"]
+    pack: dict[str, Any] = dict(variation(game))
+    ends = pd.DataFrame([clusters["low"], clusters["high"]], columns=names)
+    centres = pd.DataFrame(clusters["centres"], columns=names)
+    steps = [
+        ("features", DeckFeatures(game.name, names, **pack).fit()),
+        ("normalise", Normaliser(clusters["normalisation"]).fit(ends)),
+        ("kmeans", KMeans(len(centres), init=centres.to_numpy(), n_init=1).fit(centres)),
+    ]
+    return Pipeline(steps).set_output(transform="pandas")

@@ -1,45 +1,53 @@
-"""Clusters as people are shown them: words for each, and a cloud of decks on two axes."""
+"""Clusters as people are shown them: a name and words for each, a cloud of decks on two axes, and a deck's place."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
+from typing import NamedTuple, TypedDict
 
 import numpy as np
-from sklearn.metrics import pairwise_distances_argmin
+import pyarrow as pa
 
-from patience_ml._types import Array, Decks
+from patience_ml._types import Array, Decks, Labels
 from patience_ml.datasets import LabelledDecks
 from patience_ml.games.game import Game
-from patience_ml.games.subject import Feature, FeatureSet, Subject, target_words
+from patience_ml.games.players import Run
+from patience_ml.games.subject import Feature, Subject, target_words
 from patience_ml.learning.card import ClusterDescription, Clusters, ClusterTrial
-from patience_ml.learning.clusters import naming, nearest_cluster
-from patience_ml.learning.clusters.fitting import (
-    SEPARATE,
-    Points,
-    Traits,
-    describe,
-    k_means,
-    most_telling,
-    unsteadiness,
-    variance_between,
-    verdict,
-)
-from patience_ml.learning.clusters.naming import figure, game_names
+from patience_ml.learning.clusters import fitting, nearest_cluster
+from patience_ml.learning.clusters.fitting import CLEAR, STABLE, WALK, Space, level, outcomes_of, variance_between
 from patience_ml.learning.transformers import standard_walks
 from patience_ml.scaling import restore
 
+USUAL_K = 4
 CLOUD_DECKS = 1500
 STORED_DECKS = "of the decks that the features model was trained on"
+_SEPARATE = 0.5
+"""The silhouette below which clusters are slices of one cloud."""
 _NUDGE = 0.4
 _ENOUGH_DECKS = 2000
+_FEWEST_WALKS = 500
+_MOST_WALKS = 10_000
 _POLICIES = {
     "standard": "makes every discard, and moves the highest card that it may to a gap",
     "random": "tosses a coin when both ways are open",
 }
+_COURSES = {
+    (1, 1): "Worse than average from the start",
+    (1, 0): "Starts badly, ends near the average",
+    (1, -1): "Starts badly, ends well",
+    (0, 1): "Falls behind the average {}",
+    (0, 0): "Keeps near the average",
+    (0, -1): "Gets ahead of the average {}",
+    (-1, 1): "Starts well, ends badly",
+    (-1, 0): "Starts well, ends near the average",
+    (-1, -1): "Better than average from the start",
+}
+"""By which side of the average a game's score is on, after its opening and at its end."""
 
 
-@dataclass(frozen=True)
-class CloudPoint:
+class CloudPoint(TypedDict):
     """One deck. A count is nudged by under a half, so that equal decks do not hide each other."""
 
     deck: str
@@ -63,8 +71,7 @@ class Cluster(ClusterDescription):
     """The two that are so are "best" and "worst"."""
 
 
-@dataclass(frozen=True)
-class ClusterView:
+class ClusterView(TypedDict):
     on: list[str]
     """The names of the features that were clustered, or "walk" alone."""
     outcome: str
@@ -74,7 +81,7 @@ class ClusterView:
     about: str
     """Whose results these are, and of which decks."""
     measures: dict[str, str]
-    """What each of the names' words means."""
+    """Each feature's meaning, by its title."""
     clusters: list[Cluster]
     x_label: str
     y_label: str
@@ -84,244 +91,241 @@ class ClusterView:
     evidence: list[ClusterTrial]
 
 
-def standings(game: Game, descriptions: Sequence[ClusterDescription]) -> dict[int, str]:
-    """Return the numbers of the best and the worst cluster."""
-    ranked = sorted(descriptions, key=lambda one: one["mean"], reverse=game.lower_is_better)
-    worst = ranked[0]
-    best = ranked[-1]
-    return {best["cluster"]: "best", worst["cluster"]: "worst"} if best["mean"] != worst["mean"] else {}
+class Placement(NamedTuple):
+    cluster: Cluster
+    reasons: list[str]
+    """A deck joins the cluster whose centre is nearest. Each line sets one of its figures beside that centre's."""
 
 
-def about(game: Game, clusters: Sequence[Cluster], origin: str) -> str:
-    """`origin` says which decks the clusters were found in."""
-    outcome = target_words(game.subject.targets[0].name)
-    policy = game.policy_name(None)
-    count = sum(cluster["size"] for cluster in clusters)
-    too_few = " That is few: a larger dataset gives steadier ones." if count < _ENOUGH_DECKS else ""
+def _figure(value: float) -> str:
+    """Write a number to three figures, with no exponent."""
+    return np.format_float_positional(round(float(value), 9) + 0.0, 3, fractional=False, trim="-")
+
+
+def _trait(column: Feature, z_score: float) -> str:
     return (
-        f"Each {outcome} is that of the {policy} policy, which {_POLICIES[policy]}. Better play may do far better "
-        f"with the same deck. The clusters were found in {count:,} {origin}.{too_few}"
+        f"{level(z_score, ('few', 'some', 'many') if column.is_count else ('low', 'average', 'high'))} {column.title}"
     )
 
 
-def _is_whole(values: Array) -> bool:
-    return bool((values == values.round()).all())
+def _deck_names(space: Space, z_scores: Sequence[float], centre: Sequence[float]) -> list[str]:
+    """Return ever fuller names, from the most extreme features. Those that a reader can count come first."""
+    clear = [at for at in space.told if abs(z_scores[at]) >= CLEAR]
+    order = sorted(space.told, key=lambda at: (at not in clear, not space.columns[at].is_count, -abs(z_scores[at])))
+    terms = [_trait(space.columns[at], z_scores[at]) for at in order[:2]]
+    with_figures = [f"{term} ({_figure(centre[at])})" for term, at in zip(terms, order, strict=False)]
+    return [terms[0] if clear else "near the average", ", ".join(terms), ", ".join(with_figures)]
 
 
-def caption_of(x: Array, y: Array) -> str:
-    if _is_whole(x) or _is_whole(y):
-        return "Each dot is a deck, moved a little at random so that equal decks all show."
-    return "Each dot is a deck."
+def _game_names(space: Space, z_scores: Sequence[float], centre: Sequence[float]) -> list[str]:
+    """Return ever fuller names, from the course of the mean game."""
+    opening, middle, end = (0 if abs(z_scores[at]) < CLEAR else int(np.sign(z_scores[at])) for at in space.told)
+    course = _COURSES[opening, end].format("in mid-game" if middle == end else "late")
+    ending = f"ending near {round(centre[-1])}"
+    at = space.told[1]
+    return [course, f"{course}, {ending}", f"{course}, at {centre[at]:.1f} after deal {at + 1}, {ending}"]
 
 
-def cloud_of(decks: LabelledDecks, outcome: str, x: Array, y: Array, members: Array) -> list[CloudPoint]:
-    generator = np.random.default_rng(0)
+def names_of(space: Space, z_scores: Sequence[Sequence[float]], centres: Sequence[Sequence[float]]) -> list[str]:
+    """Give each cluster the shortest of its names that no other shares, or else the fullest with a number."""
+    naming = _game_names if space.is_walk else _deck_names
+    choices = [naming(space, *own) for own in zip(z_scores, centres, strict=True)]
+    names, *fuller_ones = map(list, zip(*choices, strict=True))
+    numbered = [f"{own[-1]}, kind {number}" for number, own in enumerate(choices)]
+    for fuller in [*fuller_ones, numbered]:
+        holders = Counter(names)
+        names = [name if holders[name] == 1 else other for name, other in zip(names, fuller, strict=True)]
+    return [name[0].upper() + name[1:] for name in names]
 
-    def nudged(values: Array) -> list[float]:
-        values = values.astype(float)
-        if _is_whole(values):
-            values += generator.uniform(-_NUDGE, _NUDGE, len(values))
-        return values.round(5).tolist()
 
-    outcomes = decks.truth(outcome).round(3).tolist()
-    return list(map(CloudPoint, decks.texts.to_pylist(), nudged(x), nudged(y), members.tolist(), outcomes))
+def _measures(columns: Sequence[Feature]) -> dict[str, str]:
+    """They are read together, so a term is explained only in the first that uses it."""
+    measures = {}
+    said: set[str] = set()
+    for column in columns:
+        if column.meaning:
+            first, *terms = column.meaning.removesuffix(".").split(". ")
+            measures[column.title] = ". ".join([first, *(term for term in terms if term not in said)]) + "."
+            said.update(terms)
+    return measures
 
 
-def _telling_pair(values: Array, members: Array) -> Sequence[int]:
+def _verdict(space: Space, trial: ClusterTrial, outcome: str) -> str:
+    """Say what the clusters are worth."""
+    is_separate = trial["silhouette"] >= _SEPARATE
+    if space.is_walk:
+        sentences = [
+            "These clusters group games by their score after each deal.",
+            "They describe games that have been played, and predict nothing.",
+            "They stand apart." if is_separate else "They shade into each other.",
+        ]
+    else:
+        share = f"{trial['variance_between']:.0%} of the variance of the {target_words(outcome)}"
+        sentences = [
+            "The clusters stand apart, which may mean only that a count takes few values."
+            if is_separate
+            else "Shuffled decks form a continuum: these clusters are slices of one cloud, not separate kinds of deck.",
+            f"Among decks that they were not found in, the clusters explain {share}.",
+        ]
+    if trial["stability"] < STABLE:
+        sentences.append("Another run of the method would draw their borders elsewhere.")
+    return " ".join(sentences)
+
+
+def _telling_pair(values: Array, members: Array) -> list[int]:
     """Return the column that parts the clusters best, and the one that does so best once that one is allowed for."""
     centred = values - values.mean(axis=0)
     first = int(np.argmax([variance_between(column, members) for column in centred.T]))
     slopes = centred[:, first] @ centred / max(centred[:, first] @ centred[:, first], 1e-12)
     rest = centred - np.outer(centred[:, first], slopes)
     others = [index for index in range(values.shape[1]) if index != first]
-    return first, max(others, key=lambda index: variance_between(rest[:, index], members))
+    return [first, max(others, key=lambda index: variance_between(rest[:, index], members))]
 
 
-def _in_todays_words(described: ClusterDescription, features: Mapping[str, Feature]) -> list[str]:
-    """Earlier releases stored other words before each line's figures."""
-    lines = zip(most_telling(list(features), described["z_scores"]), described["description"], strict=False)
-    return [f"{features[name].title}: {line.rpartition(': ')[2]}" for name, line in lines]
-
-
-def _named(game: Game, features: Mapping[str, Feature], fitted: Clusters) -> list[Cluster]:
-    descriptions = fitted["descriptions"]
-    points = np.array([fitted["centres"][described["cluster"]] for described in descriptions])
-    centres = restore(points, np.array(fitted["low"]), np.array(fitted["high"]), fitted["normalisation"]).tolist()
-    z_scores = [{feature: one["z_scores"][name] for name, feature in features.items()} for one in descriptions]
-    names = naming.deck_names([dict(zip(features.values(), centre, strict=True)) for centre in centres], z_scores)
-    return [
-        {
-            **described,
-            "description": _in_todays_words(described, features),
-            "name": name,
-            "centre": centre,
-            "traits": naming.traits(own),
-            "walk": None,
-            "standing": standings(game, descriptions).get(described["cluster"]),
-        }
-        for described, name, centre, own in zip(descriptions, names, centres, z_scores, strict=True)
-    ]
-
-
-def features_view(game: Game, features: FeatureSet, fitted: Clusters, origin: str, decks: LabelledDecks) -> ClusterView:
-    """Show clusters of features, with a cloud of the first of some decks that they were not fitted on."""
-    decks = decks.head(CLOUD_DECKS)
-    outcome = game.subject.targets[0].name
-    used = {name: features[name] for name in fitted["features"]}
-    members, _ = nearest_cluster(features, decks.features, fitted)
-    values = decks.features[:, features.indices(used)].astype(float)
-    # One feature is drawn against the outcome, and two against each other.
-    columns = np.column_stack([values, decks.truth(outcome)])
-    labels = [*(feature.title for feature in used.values()), target_words(outcome)]
-    across, up = _telling_pair(values, members) if len(used) > 2 else (0, 1)
-    clusters = _named(game, used, fitted)
-    return ClusterView(
-        on=list(used),
-        outcome=outcome,
-        verdict=verdict(fitted, outcome),
-        direction=game.direction,
-        about=about(game, clusters, origin),
-        measures=naming.definitions(list(used.values())),
-        clusters=clusters,
-        x_label=labels[across],
-        y_label=labels[up],
-        cloud=cloud_of(decks, outcome, columns[:, across], columns[:, up], members),
-        caption=caption_of(columns[:, across], columns[:, up]),
-        evidence=fitted["evidence"],
-    )
-
-
-WALK = "walk"
-USUAL_K = 4
-
-
-def milestones(deals: int) -> tuple[int, int, int]:
-    """Return the last deals of a game's opening, middle and end."""
-    return deals // 3, deals - deals // 3, deals
-
-
-def nearest_walks(walks: Array, centres: Array) -> Array:
-    return pairwise_distances_argmin(walks.astype(float), centres)
-
-
-def _traits(decks: LabelledDecks) -> Traits:
-    walks = decks.truth(WALK)
-    aces = decks.texts[0].as_py().count("A")
-    scores = np.insert(walks, 0, -aces, axis=1)  # A score leaves out the Aces, so the empty table's is below 0.
-    words = {}
-    gains = []
-    for before, last in pairwise((0, *milestones(walks.shape[1]))):
-        stretch = f"deals {before + 1}-{last}" if last > before + 1 else f"deal {last}"
-        words[stretch] = f"cards that the piles gain in {stretch}"
-        gains.append(scores[:, last] - scores[:, before])
-    return Traits(words, np.column_stack(gains), list(words))
-
-
-def _named_walks(game: Game, decks: LabelledDecks, outcome: str, centres: Array) -> list[Cluster]:
-    walks = decks.truth(WALK)
-    members = nearest_walks(walks, centres)
-    descriptions = describe(decks, outcome, _traits(decks), members, np.linalg.norm(walks - centres[members], axis=1))
-    means = np.array([walks[members == described["cluster"]].mean(axis=0) for described in descriptions])
-    z_scores = (means - walks.mean(axis=0)) / np.maximum(walks.std(axis=0), 1e-9)
-    deals = milestones(walks.shape[1])
-    columns = [deal - 1 for deal in deals]
-    names = game_names(deals, means[:, columns].tolist(), z_scores[:, columns].tolist())
-    return [
-        {
-            **described,
-            "name": name,
-            "centre": centres[described["cluster"]].tolist(),
-            "traits": [f"mean score after deal {deal}: {mean[deal - 1]:.1f}" for deal in deals],
-            "walk": mean.round(3).tolist(),
-            "standing": standings(game, descriptions).get(described["cluster"]),
-        }
-        for described, name, mean in zip(descriptions, names, means, strict=True)
-    ]
-
-
-def _verdict(trial: ClusterTrial) -> str:
-    shape = "They stand apart." if trial["silhouette"] >= SEPARATE else "They shade into each other."
-    return (
-        "These clusters group games by their score after each deal. They describe games that have been played, "
-        f"and predict nothing. {shape}{unsteadiness(trial)}"
-    )
-
-
-def walks_view(game: Game, train: LabelledDecks, check: LabelledDecks, origin: str, k: int) -> ClusterView:
-    """Cluster the walks of `train`, and show the first of `check`. Every deal is in cards, so none is rescaled."""
-    outcome = game.subject.targets[0].name
-    fitting = Points(train.truth(WALK), train.truth(outcome))
-    centres, trial = k_means(WALK, k, fitting, Points(check.truth(WALK), check.truth(outcome)))
-    shown = check.head(CLOUD_DECKS)
-    walks = shown.truth(WALK)
-    half_way = (walks.shape[1] + 1) // 2
-    across = walks[:, half_way - 1]
-    up = walks[:, -1]
-    clusters = _named_walks(game, train, outcome, centres)
-    return ClusterView(
-        on=[WALK],
-        outcome=outcome,
-        verdict=_verdict(trial),
-        direction=game.direction,
-        about=about(game, clusters, origin),
-        measures={},
-        clusters=clusters,
-        x_label=f"score after deal {half_way}",
-        y_label="final score",
-        cloud=cloud_of(shown, outcome, across, up, nearest_walks(walks, centres)),
-        caption=caption_of(across, up),
-        evidence=[trial],
-    )
+def labelled(game: Game, decks: Decks, with_outcomes: bool = True) -> LabelledDecks:
+    """Return decks with what clusters may ask of them. Where a walk gives the outcome, no solver is run."""
+    subject = game.subject
+    labels: Labels = {}
+    if with_outcomes and subject.features.card_grid:
+        walks = standard_walks(game, decks)
+        labels = {subject.targets[0].name: walks[:, -1], WALK: walks}
+    elif with_outcomes:
+        labels = subject.labels(decks, Run())
+    return LabelledDecks(subject.features.compute(decks), labels, pa.chunked_array([game.pack.texts(decks)]))
 
 
 @dataclass(frozen=True)
-class Placement:
-    cluster: Cluster
-    reasons: list[str]
-    """A deck joins the cluster whose centre is nearest. Each line sets one of its figures beside that centre's."""
+class Clustering:
+    game: Game
+    space: Space
+    fitted: Clusters
+    origin: str
+    """Which decks the clusters were found in."""
+    shown: LabelledDecks
+    """The first of these make the cloud."""
 
+    @cached_property
+    def _clusters(self) -> dict[int, Cluster]:
+        space = self.space
+        fitted = self.fitted
+        descriptions = fitted["descriptions"]
+        points = np.array([fitted["centres"][one["cluster"]] for one in descriptions])
+        centres = restore(points, np.array(fitted["low"]), np.array(fitted["high"]), fitted["normalisation"]).round(6)
+        z_scores = [[one["z_scores"][name] for name in space.names] for one in descriptions]
+        names = names_of(space, z_scores, centres.tolist())
+        ranked = sorted(descriptions, key=lambda one: one["mean"], reverse=self.game.lower_is_better)
+        differ = ranked[0]["mean"] != ranked[-1]["mean"]
+        standings = {ranked[0]["cluster"]: "worst", ranked[-1]["cluster"]: "best"} if differ else {}
+        clusters: dict[int, Cluster] = {}
+        for one, name, centre, own in zip(descriptions, names, centres, z_scores, strict=True):
+            telling = space.most_telling(one["z_scores"])
+            figures = [line.rpartition(": ")[2] for line in one["description"]]  # A release stored its own titles.
+            clusters[one["cluster"]] = {
+                **one,
+                "description": [
+                    f"{space.columns[at].title}: {text}" for at, text in zip(telling, figures, strict=True)
+                ],
+                "name": name,
+                "centre": centre.tolist(),
+                "traits": [_trait(space.columns[at], own[at]) for at in telling],
+                "walk": centre.round(3).tolist() if space.is_walk else None,
+                "standing": standings.get(one["cluster"]),
+            }
+        return clusters
 
-def _placement(cluster: Cluster, values: Array, words: Mapping[int, str]) -> Placement:
-    """`words` says which of a deck's values to give, and what each measures."""
-    reasons = [
-        f"{phrase}: {figure(float(values[at]))}, where this cluster has about {figure(cluster['centre'][at])}"
-        for at, phrase in words.items()
-    ]
-    return Placement(cluster, reasons)
+    @cached_property
+    def _axes(self) -> list[int]:
+        """Return the columns that are drawn. One feature is drawn against the outcome, which follows it."""
+        count = len(self.space.columns)
+        if self.space.is_walk:
+            return [(count - 1) // 2, count - 1]
+        values = self.space.values(self.shown.head(CLOUD_DECKS))
+        return _telling_pair(values, nearest_cluster(values, self.fitted)[0]) if count > 2 else [0, 1]
 
+    def points(self, decks: LabelledDecks) -> list[CloudPoint]:
+        values = self.space.values(decks)
+        outcomes = outcomes_of(self.game, decks)
+        drawn = np.column_stack([values, outcomes])[:, self._axes].round(5).tolist()
+        members = nearest_cluster(values, self.fitted)[0].tolist()
+        return [
+            CloudPoint(deck=deck, x=x, y=y, cluster=member, outcome=round(outcome, 3))
+            for deck, (x, y), member, outcome in zip(
+                decks.texts.to_pylist(), drawn, members, outcomes.tolist(), strict=True
+            )
+        ]
 
-def by_features(features: FeatureSet, fitted: Clusters, view: ClusterView, decks: Decks) -> list[Placement]:
-    matrix = features.compute(decks)
-    members, _ = nearest_cluster(features, matrix, fitted)
-    clusters = {cluster["cluster"]: cluster for cluster in view.clusters}
-    words = {}
-    for number, cluster in clusters.items():
-        telling = most_telling(view.on, cluster["z_scores"])
-        words[number] = {view.on.index(name): features[name].title for name in telling}
-    rows = matrix[:, features.indices(view.on)]
-    return [_placement(clusters[member], row, words[member]) for member, row in zip(members, rows, strict=True)]
+    def _cloud(self) -> tuple[list[CloudPoint], str]:
+        cloud = self.points(self.shown.head(CLOUD_DECKS))
+        caption = "Each dot is a deck."
+        generator = np.random.default_rng(0)
+        for axis in ("x", "y"):
+            if all(point[axis].is_integer() for point in cloud):
+                caption = "Each dot is a deck, moved a little at random so that equal decks all show."
+                for point in cloud:
+                    point[axis] = round(point[axis] + generator.uniform(-_NUDGE, _NUDGE), 5)
+        return cloud, caption
 
+    @cached_property
+    def _about(self) -> str:
+        outcome = target_words(self.game.subject.targets[0].name)
+        policy = self.game.policy_name(None)
+        count = sum(one["size"] for one in self.fitted["descriptions"])
+        too_few = " That is few: a larger dataset gives steadier ones." if count < _ENOUGH_DECKS else ""
+        return (
+            f"Each {outcome} is that of the {policy} policy, which {_POLICIES[policy]}. Better play may do far better "
+            f"with the same deck. The clusters were found in {count:,} {self.origin}.{too_few}"
+        )
 
-def by_walk(game: Game, view: ClusterView, decks: Decks) -> list[Placement]:
-    """Play the decks by the standard policy, as the clusters' own games were."""
-    walks = standard_walks(game, decks)
-    members = nearest_walks(walks, np.array([cluster["centre"] for cluster in view.clusters]))
-    words = {deal - 1: f"score after deal {deal}" for deal in milestones(walks.shape[1])}
-    return [_placement(view.clusters[member], walk, words) for member, walk in zip(members, walks, strict=True)]
+    @cached_property
+    def view(self) -> ClusterView:
+        outcome = self.game.subject.targets[0].name
+        titles = [*(column.title for column in self.space.columns), target_words(outcome)]
+        cloud, caption = self._cloud()
+        return ClusterView(
+            on=[WALK] if self.space.is_walk else self.space.names,
+            outcome=outcome,
+            verdict=_verdict(self.space, self.fitted, outcome),
+            direction=self.game.direction,
+            about=self._about,
+            measures=_measures(self.space.columns),
+            clusters=list(self._clusters.values()),
+            x_label=titles[self._axes[0]],
+            y_label=titles[self._axes[1]],
+            cloud=cloud,
+            caption=caption,
+            evidence=self.fitted["evidence"],
+        )
 
-
-_FEWEST_WALKS = 500
-_MOST_WALKS = 10_000
+    def place(self, decks: Decks) -> list[Placement]:
+        """Give any decks' clusters, and what put them there."""
+        values = self.space.values(labelled(self.game, decks, with_outcomes=self.space.is_walk))
+        placements = []
+        for member, row in zip(nearest_cluster(values, self.fitted)[0], values, strict=True):
+            cluster = self._clusters[member]
+            reasons = [
+                f"{self.space.columns[at].title}: {_figure(row[at])}, "
+                f"where this cluster has about {_figure(cluster['centre'][at])}"
+                for at in sorted(self.space.most_telling(cluster["z_scores"]))
+            ]
+            placements.append(Placement(cluster, reasons))
+        return placements
 
 
 def measured(subject: Subject, clusters: Clusters, tests: LabelledDecks) -> Clusters:
-    members, _ = nearest_cluster(subject.features, tests.features, clusters)
+    """Return the clusters with the share of the variance that they explain on other decks."""
+    members, _ = nearest_cluster(tests.features[:, subject.features.indices(clusters["features"])], clusters)
     return {**clusters, "variance_between": variance_between(tests.truth(subject.targets[0].name), members)}
 
 
 def cluster_views(game: Game, clusters: Clusters | None, tests: LabelledDecks) -> dict[str, ClusterView]:
-    views = {"decks": features_view(game, game.subject.features, clusters, STORED_DECKS, tests)} if clusters else {}
+    """Return what the report shows: the stored clusters as "decks", and new ones of the games as "walks"."""
+    views = {}
+    if clusters:
+        space = fitting.features_space(game, clusters["features"])
+        views["decks"] = Clustering(game, space, clusters, STORED_DECKS, tests).view
     if WALK in tests.labels and len(tests) >= _FEWEST_WALKS:
         walked = tests.head(_MOST_WALKS)  # They predict nothing, so no decks need be held out.
-        views["walks"] = walks_view(game, walked, walked, "of the test decks", USUAL_K)
+        space = fitting.walk_space(game)
+        fitted = fitting.fit(game, space, walked, walked, USUAL_K)
+        views["walks"] = Clustering(game, space, fitted, "of the test decks", walked).view
     return views
