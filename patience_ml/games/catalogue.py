@@ -1,8 +1,8 @@
-"""The one list of games. A new game is a module and a row."""
+"""The one list of games, and how a game is chosen and named. A new game is a module and a row."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from patience_ml._errors import SettingError, one_of, one_or_more, seed_of, whole_number
 from patience_ml._progress import log
@@ -11,9 +11,6 @@ from patience_ml.games.game import Game
 from patience_ml.games.no_deal import game as no_deal
 from patience_ml.games.patience import game as patience
 from patience_ml.games.players import Run
-
-if TYPE_CHECKING:
-    pass
 
 
 class Listing(NamedTuple):
@@ -53,8 +50,9 @@ def variation(game: Game) -> Settings:
     return {rule: value for rule, value in game.settings.items() if value != plain[rule]}
 
 
-def _changes(game: Game) -> str:
-    return ", ".join(f"{rule}={value}" for rule, value in variation(game).items())
+def _changes(name: str, rules: Settings) -> str:
+    plain = game_named(name).settings if name in GAMES else {}
+    return ", ".join(f"{rule}={value}" for rule, value in rules.items() if value != plain.get(rule))
 
 
 def describe(game: Game) -> str:
@@ -64,18 +62,17 @@ def describe(game: Game) -> str:
 
 def describe_stored(name: str, rules: Settings) -> str:
     """Name the game of a dataset or a model, which a later release may have stored."""
-    plain = game_named(name).settings if name in GAMES else {}
-    changes = ", ".join(f"{rule}={value}" for rule, value in rules.items() if value != plain.get(rule))
-    return f"{name} ({changes})" if changes else name
+    return f"{name} ({changes})" if (changes := _changes(name, rules)) else name
 
 
 def title_of(game: Game) -> str:
-    return f"{game.title} ({changes})" if (changes := _changes(game)) else game.title
+    return game.title + describe(game).removeprefix(game.name)
 
 
 def heading(game: Game) -> dict[str, str]:
     """Return the fields that say which game a record is of."""
-    return {"game": game.name, "variation": changes} if (changes := _changes(game)) else {"game": game.name}
+    changes = _changes(game.name, game.settings)
+    return {"game": game.name, "variation": changes} if changes else {"game": game.name}
 
 
 def game_of_record(record: Mapping[str, str]) -> Game:
@@ -97,6 +94,7 @@ def flags(game: Game) -> str:
 
 
 def game_of(name: str, **rules: Any) -> Game:
+    """Return a game that a user asked for, with a warning if it can never be won."""
     game = game_named(name, **rules)
     if game.never_won:
         log.warning(game.never_won)

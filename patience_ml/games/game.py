@@ -11,6 +11,12 @@ from patience_ml.games.players import FunctionPlayer, Player, Run, Solver, Start
 from patience_ml.games.position import Move, Position
 from patience_ml.games.subject import Storage, Subject
 
+Policy = str | Callable[[Any], str]
+BEST = "best"
+_FEWEST_ORDERS = 10**9
+
+T = TypeVar("T")
+
 
 class Forecast(NamedTuple):
     """How games end after a move, over many orders of the unseen cards."""
@@ -24,13 +30,6 @@ class Forecast(NamedTuple):
 Forecasts = Mapping[Move, Forecast]
 Forecaster = Callable[[Position[Any]], Forecasts]
 """Gives every legal move its forecast, without looking at the stock's order."""
-
-
-Policy = str | Callable[[Any], str]
-BEST = "best"
-_FEWEST_ORDERS = 10**9
-
-T = TypeVar("T")
 
 
 class Question(NamedTuple):

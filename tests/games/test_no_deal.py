@@ -3,7 +3,7 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.no_deal import expectation, longest_game, search
+from patience_ml.games.no_deal import expectation, longest_game, solver
 from patience_ml.games.players import Run
 from patience_ml.games.position import texts
 from tests.conftest import reference
@@ -105,9 +105,9 @@ def test_pruning_changes_no_answer(rules):
     game = game_named("no-deal", **rules)
     for deck in game.pack.shuffles(4, 0, 25):
         start = game.start(deck)
-        for aim in (search.LONGEST, search.SHORTEST, search.WIN):
+        for aim in (solver.LONGEST, solver.SHORTEST, solver.WIN):
             values = {
-                search.explore(start.state, deck, start.targets, start.rules, aim, prune, 10**9).value
+                solver.explore(start.state, deck, start.targets, start.rules, aim, prune, 10**9).value
                 for prune in (True, False)
             }
             assert len(values) == 1
@@ -121,9 +121,9 @@ def test_the_fast_solver_matches_the_plain_search(ranks, suits):
     for deck, length, mean in zip(decks, lengths, means, strict=True):
         start = game.start(deck)
         assert (
-            length == search.explore(start.state, deck, start.targets, start.rules, search.LONGEST, False, 10**9).value
+            length == solver.explore(start.state, deck, start.targets, start.rules, solver.LONGEST, False, 10**9).value
         )
-        assert mean == pytest.approx(search.mean_length(start.state, deck, start.targets, start.rules, 0.5, 10**9))
+        assert mean == pytest.approx(solver.mean_length(start.state, deck, start.targets, start.rules, 0.5, 10**9))
     middling = int(np.median(lengths))
     assert (longest_game.can_reach(decks, middling) == (lengths >= middling)).all()
 

@@ -6,11 +6,10 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.patience import best, graders, lanes, packed, search, spares
-from patience_ml.games.patience import packed as turn
+from patience_ml.games.patience import graders, lanes, packed, search, solver, spares
 from patience_ml.games.patience.cards import CARD_OF, CODES
 from patience_ml.games.patience.policies import play_standard
-from patience_ml.games.patience.position import DEAL, Shift, count_shifts, moves_of
+from patience_ml.games.patience.position import DEAL, Shift, moves_of
 from patience_ml.games.players import Run
 from patience_ml.games.position import texts
 from tests.conftest import reference
@@ -69,7 +68,7 @@ def test_lists_and_packed_words_allow_the_same_moves(switches):
     game = game_named("patience", ranks=4, **options(switches))
     rules = game.solver.rules
     generator = random.Random(1)
-    tables = turn.new_tables(1 << 14)
+    tables = packed.new_tables(1 << 14)
     seen = 0
     for deck in game.pack.shuffles(2, 0, 12):
         position = game.solver.first_deal(deck)
@@ -85,8 +84,8 @@ def test_lists_and_packed_words_allow_the_same_moves(switches):
             flagged = {pile[-1] for index, pile in enumerate(position.piles) if legal >> 16 * index + 8 & 1}
             assert flagged == {shift.card for shift in shifts}
             with np.errstate(over="ignore"):  # Words wrap round.
-                end, _ = turn.list_turn(grid, tables, rules, False, 0, table)
-            first_moves = moves_of(tables[:end][tables[:end, turn.PARENT] == 0, turn.ACTION])
+                end, _ = packed.list_turn(grid, tables, rules, False, 0, table)
+            first_moves = moves_of(tables[:end][tables[:end, packed.PARENT] == 0, packed.ACTION])
             assert tables_after(position, first_moves) == tables_after(position, position.legal_moves())
     assert seen
 
@@ -137,7 +136,7 @@ def unpruned(game, decks):
     ("ranks", "any_card", "count"), [(4, True, 1500), (5, True, 700), (6, True, 100), (7, False, 300)]
 )
 def test_both_searches_of_the_apps_match_the_plain_one(ranks, any_card, count, monkeypatch):
-    monkeypatch.setattr(best, "_WIDTHS", (*best._WIDTHS, 65536))  # Wide enough to finish alone.
+    monkeypatch.setattr(solver, "_WIDTHS", (*solver._WIDTHS, 65536))  # Wide enough to finish alone.
     game = game_named("aces-up-app", ranks=ranks, any_card_moves=any_card)
     decks = game.pack.shuffles(5, 0, count)
     scores = unpruned(game, decks)
@@ -146,7 +145,7 @@ def test_both_searches_of_the_apps_match_the_plain_one(ranks, any_card, count, m
     )
     assert (left - 4).tolist() == scores
     for deck, score in zip(decks, scores, strict=True):
-        line = best.best_line(game.solver.first_deal(deck), 10**8, stages=best.Stages(depth_first=False))
+        line = solver.best_line(game.solver.first_deal(deck), 10**8, stages=solver.Stages(depth_first=False))
         assert (
             line.value
             == line.bound
@@ -156,11 +155,11 @@ def test_both_searches_of_the_apps_match_the_plain_one(ranks, any_card, count, m
 
 
 def test_the_depth_first_search_gives_a_real_game_of_the_apps(monkeypatch):
-    monkeypatch.setattr(best, "_WIDTHS", ())
+    monkeypatch.setattr(solver, "_WIDTHS", ())
     game = game_named("aces-up-app", ranks=5)
     decks = game.pack.shuffles(13, 0, 200)
     for deck, score in zip(decks, unpruned(game, decks), strict=True):
-        line = best.best_line(game.solver.first_deal(deck), 10**8)
+        line = solver.best_line(game.solver.first_deal(deck), 10**8)
         assert (
             line.value
             == line.bound
@@ -173,7 +172,7 @@ def test_easier_games_never_score_above_the_real_one():
     game, tight = game_named("aces-up-app", ranks=8), 0
     for deck in game.pack.shuffles(6, 0, 150):
         table = game.solver.first_deal(deck)
-        found = best.best_line(table, 100_000, stages=best.Stages(bounds=False)).value
+        found = solver.best_line(table, 100_000, stages=solver.Stages(bounds=False)).value
         grid, dealt, start = table.layout()
         for skip in range(8):
             mode = spares.Mode(True, spares.SweepPruning(), True, skip)
@@ -186,15 +185,15 @@ def test_easier_games_never_score_above_the_real_one():
 @pytest.mark.parametrize(
     "pruning",
     [
-        best.Stages(depth_first=False, bounds=False),
-        best.Stages(depth_first=False, bounds=False, sweep=spares.SweepPruning(drop_idle=False)),
-        best.Stages(depth_first=False, bounds=False, sweep=spares.SweepPruning(dominance=False)),
+        solver.Stages(depth_first=False, bounds=False),
+        solver.Stages(depth_first=False, bounds=False, sweep=spares.SweepPruning(drop_idle=False)),
+        solver.Stages(depth_first=False, bounds=False, sweep=spares.SweepPruning(dominance=False)),
     ],
 )
 def test_each_rule_of_the_sweep_can_be_switched_off(pruning):
     game = game_named("aces-up-app", ranks=4)
     decks = game.pack.shuffles(7, 0, 150)
-    assert [best.best_line(game.solver.first_deal(deck), 10**9, stages=pruning).value for deck in decks] == unpruned(
+    assert [solver.best_line(game.solver.first_deal(deck), 10**9, stages=pruning).value for deck in decks] == unpruned(
         game, decks
     )
 
@@ -313,9 +312,9 @@ def test_tidying_keeps_the_score_and_saves_moves():
     game = game_named("aces-up-app")
     raw = tidied = 0
     for deck in game.pack.shuffles(17, 0, 25):
-        found = best.best_line(game.solver.first_deal(deck), 50_000)
+        found = solver.best_line(game.solver.first_deal(deck), 50_000)
         line = game.solver.best_line(game.start(deck), 50_000)
         assert naive.replay(game.pack.text(deck).split(), texts(line.moves), True, True, False) == found.value
-        raw += count_shifts(found.moves)
-        tidied += count_shifts(line.moves)
+        raw += solver.count_shifts(found.moves)
+        tidied += solver.count_shifts(line.moves)
     assert tidied < 0.8 * raw

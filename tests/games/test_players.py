@@ -10,7 +10,7 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
-from patience_ml.games.patience import best, policies
+from patience_ml.games.patience import policies, solver
 from patience_ml.games.patience.cards import Rules
 from patience_ml.games.patience.policies import _plan, read_position
 from tests.conftest import DEAL_1, reference
@@ -232,13 +232,13 @@ def test_found_deals_are_the_first_that_qualify():
     ],
 )
 def test_searches_leave_the_calling_thread_free_for_ctrl_c(verb, monkeypatch):
-    threads, best_line = [], best.best_line
+    threads, best_line = [], solver.best_line
 
     def watched(*args, **options):
         threads.append(threading.current_thread())
         return best_line(*args, **options)
 
-    monkeypatch.setattr(best, "best_line", watched)
+    monkeypatch.setattr(solver, "best_line", watched)
     verb()
     assert threads
     assert threading.current_thread() not in threads

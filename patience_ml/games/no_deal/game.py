@@ -1,13 +1,12 @@
 """No-Deal as a `Game`, and what models of it learn. They know only the plain rules, with any pack."""
 
-from collections.abc import Mapping
 from functools import partial
 from typing import cast
 
 import numpy as np
 
 from patience_ml._errors import SettingError, one_of, whole_number
-from patience_ml._types import Array, Decks, Labels
+from patience_ml._types import Array, Decks, Labels, Row
 from patience_ml.decks.pack import ROOK, UNO, Pack, ranked_pack
 from patience_ml.games.game import Game, Parts, Question
 from patience_ml.games.no_deal import expectation, longest_game, steps
@@ -21,6 +20,8 @@ from patience_ml.games.players import Run
 from patience_ml.games.position import STOP, texts
 from patience_ml.games.subject import Circle, Storage, Subject, Target
 
+OPTIONS = ("pack", "ranks", "suits", "lose", "win_at", "repeats", "flip_rank")
+_PACKS = {"standard": ranked_pack(), "rook": ROOK, "uno": UNO}
 _RULES = Rules(BEYOND)
 _RANDOM = Strategy(_RULES, steps.RANDOM)
 _GAMES_A_DECK = 255
@@ -60,7 +61,7 @@ def _lessons(decks: Decks, run: Run) -> Labels:
     return {**_labels(decks, run), "turned": steps.turned_shares(decks, _RULES, run.seed, run.first, _GAMES_A_DECK)}
 
 
-def subject_of(pack: Pack) -> Subject | str:
+def _subject(pack: Pack) -> Subject | str:
     """Return what models learn of a pack, or why there is nothing."""
     size = len(pack)
     if size > MAX_CARDS:
@@ -85,11 +86,7 @@ def subject_of(pack: Pack) -> Subject | str:
     )
 
 
-OPTIONS = ("pack", "ranks", "suits", "lose", "win_at", "repeats", "flip_rank")
-_PACKS = {"standard": ranked_pack(), "rook": ROOK, "uno": UNO}
-
-
-def _plan(solver: NoDealSolver, position: NoDealPosition, first: list[Go], budget: int) -> Mapping[str, object]:
+def _plan(solver: NoDealSolver, position: NoDealPosition, first: list[Go], budget: int) -> Row:
     """Describe the best game that goes on with some moves."""
     after = position.copy().play(first)
     line = solver.best_line(after, budget)
@@ -104,7 +101,7 @@ def _plan(solver: NoDealSolver, position: NoDealPosition, first: list[Go], budge
     }
 
 
-def _advise(solver: NoDealSolver, question: Question, run: Run) -> Mapping[str, object]:
+def _advise(solver: NoDealSolver, question: Question, run: Run) -> Row:
     if question.deck is None or question.piles is not None or question.seen is not None:
         raise SettingError("advice in no-deal takes the deck and the moves so far")
     position = NoDealPosition(question.deck, solver.rules).play(question.moves or [])
@@ -178,6 +175,6 @@ def make(
             players={name: Strategy(rules, number) for number, name in enumerate(steps.POLICIES)},
             solver=solver,
             adviser=partial(_advise, solver),
-            subject=subject_of(cards),
+            subject=_subject(cards),
         ),
     )

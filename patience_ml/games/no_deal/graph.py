@@ -13,6 +13,7 @@ FEW_NODES = 200_000
 """The interpreter searches so many in under three seconds, and they settle 99 decks in 100."""
 BOUND_COST = 16
 """The nodes that a search charges to its budget for working out a bound."""
+_FAR = 1 << 20
 
 
 @step
@@ -117,9 +118,6 @@ def top_bound(targets: Array) -> tuple[int, int]:
     closed[0] = 1
     matched, reached = matching_bound(targets, closed, 0, False, new_scratch())
     return matched + 1, reached + 1
-
-
-_FAR = 1 << 20
 
 
 @inner_kernel

@@ -1,4 +1,4 @@
-"""The longest game under the plain rules, for decks of up to 63 cards. `search` handles everything else.
+"""The longest game under the plain rules, for decks of up to 63 cards. `solver` has the search for all else.
 
 A set of cards is one word, a bit for each position. What a set leads to is looked up seven cards
 at a time, in tables made for each deck, which is faster than a loop over its cards.
@@ -11,20 +11,14 @@ import numpy as np
 from patience_ml._kernels import inner_kernel, kernel, lazy_kernel, lazy_search, step
 from patience_ml._kernels.words import count_bits, lowest_bit, only_lowest_bit, without_lowest_bit
 from patience_ml._types import Array, Deck, Decks
-from patience_ml.games.no_deal.graph import (
-    BACK,
-    BOUND_COST,
-    FEW_NODES,
-    FORWARD,
-    cover_bound,
-    dominators,
-    link,
-    useful_targets,
-)
+from patience_ml.games.no_deal import graph
+from patience_ml.games.no_deal.graph import BACK, BOUND_COST, FEW_NODES, FORWARD
 
 _GROUPS, _GROUP_CARDS = 9, 7
 _SUBSETS = 1 << _GROUP_CARDS
 MAX_CARDS = _GROUPS * _GROUP_CARDS
+UNLIMITED = 1 << 62
+_CARD, _FACE_UP, _LENGTH = range(3)  # The columns of a fork: the way that waits to be tried.
 
 
 class Links(NamedTuple):
@@ -51,7 +45,7 @@ def new_links(size: int) -> Links:
 
 
 @inner_kernel
-def tabulate(links: Links, targets: Array) -> None:
+def _tabulate(links: Links, targets: Array) -> None:
     """Fill the sets and tables from `targets[position, way]`. No path uses a loop, so those are left out."""
     for card in range(len(targets)):
         links.led_from[card] = 0
@@ -76,8 +70,8 @@ def tabulate(links: Links, targets: Array) -> None:
 @step
 def load(links: Links, deck: Deck) -> None:
     """Fill `links` from a deck."""
-    link(deck, links.targets)
-    tabulate(links, links.targets)
+    graph.link(deck, links.targets)
+    _tabulate(links, links.targets)
 
 
 @step
@@ -94,7 +88,7 @@ def _union(table: Array, cards: int) -> int:
 
 
 @step
-def reachable(links: Links, card: int, face_up: int) -> int:
+def _reachable(links: Links, card: int, face_up: int) -> int:
     """Return the face-up cards that some route from `card` leads to."""
     reached = frontier = links.leads_to[np.uint64(card)] & face_up
     while frontier:
@@ -130,16 +124,12 @@ def _matched(links: Links, card: int, reached: int, needed: int) -> int:
 
 
 @step
-def most_to_follow(links: Links, card: int, reached: int, needed: int) -> int:
+def _most_to_follow(links: Links, card: int, reached: int, needed: int) -> int:
     """Return a bound on the cards that can follow `card`. It need not be tight once below `needed`."""
     leading_on = reached & _union(links.feeding, reached)
     if count_bits(reached ^ leading_on) < 2:
         return _matched(links, card, reached, needed)
     return 1 + _matched(links, card, leading_on, needed - 1)  # A game turns one dead end at most.
-
-
-UNLIMITED = 1 << 62
-_CARD, _FACE_UP, _LENGTH = range(3)  # The columns of a fork: the way that waits to be tried.
 
 
 @step
@@ -184,8 +174,8 @@ def _seek(links: Links, start: int, goal: int, count_all: bool, budget: int) -> 
             if not count_all:
                 break
         elif ways:
-            face_up = reachable(links, card, face_up)
-            bound += most_to_follow(links, card, face_up, goal - length)
+            face_up = _reachable(links, card, face_up)
+            bound += _most_to_follow(links, card, face_up, goal - length)
             if bound >= goal:
                 other = _can_wait(links, ways, face_up)
                 row = np.uint64(waiting)
@@ -230,11 +220,11 @@ def longest(links: Links, deck: Deck, budget: int) -> int:
     is seldom far below it.
     """
     above = np.empty(len(deck), np.int64)
-    link(deck, links.targets)
-    dominators(links.targets, above)
-    useful = useful_targets(links.targets, above)
-    tabulate(links, useful)
-    goal = cover_bound(useful)
+    graph.link(deck, links.targets)
+    graph.dominators(links.targets, above)
+    useful = graph.useful_targets(links.targets, above)
+    _tabulate(links, useful)
+    goal = graph.cover_bound(useful)
     while budget >= 0:
         found, _, ceiling, budget = _seek(links, 0, goal, False, budget)
         if found:

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self, TypedDict
+from typing import Self
 
 from patience_ml._errors import DeckError
-from patience_ml._types import Deck, Decks
+from patience_ml._types import Deck, Decks, Row
 from patience_ml.games.no_deal import steps
 from patience_ml.games.no_deal.graph import BACK, FORWARD, targets_of
 from patience_ml.games.no_deal.steps import Rules
@@ -62,14 +62,6 @@ class NoDealView(View):
     """The position that each of the moves leads to."""
 
 
-class MoveRow(TypedDict):
-    move: str
-    position: int
-    card: int
-    event: str
-    length: int
-
-
 class NoDealPosition(Position[Go]):
     """A deck and the engine's state. The top card is turned before any move."""
 
@@ -121,14 +113,14 @@ class NoDealPosition(Position[Go]):
             return "repeat" if self._before.repeats else "concede"
         return "flip" if self.state.mirrored != self._before.mirrored else "turn"
 
-    def snapshot(self) -> MoveRow:
-        return MoveRow(
-            move=self.moves[-1].text if self.moves else "",
-            position=self.state.position,
-            card=int(self.deck[self.state.position]),
-            event=self._event(),
-            length=self.state.length,
-        )
+    def snapshot(self) -> Row:
+        return {
+            "move": self.moves[-1].text if self.moves else "",
+            "position": self.state.position,
+            "card": int(self.deck[self.state.position]),
+            "event": self._event(),
+            "length": self.state.length,
+        }
 
     def describe(self) -> str:
         where = "start at"

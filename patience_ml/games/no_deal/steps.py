@@ -13,6 +13,11 @@ from patience_ml.games.no_deal.graph import BACK, FORWARD, link
 NO_FLIP = -1
 BEYOND = 1 << 20
 """More cards than any game can turn."""
+POLICIES = ("random", "forward-biased", "less-visited")
+RANDOM, FORWARD_BIASED, LESS_VISITED = range(3)
+FORWARD_CHANCE = (1 / 2, 2 / 3)
+CLOSED, TURN, REPEAT, CONCEDE = range(4)
+"""What going one way would do."""
 
 
 class Rules(NamedTuple):
@@ -26,13 +31,6 @@ class Rules(NamedTuple):
     """Whether a player without repeats may end the game by choosing a face-down card."""
     flip_rank: int = NO_FLIP
     """Each card of this rank turns the whole deck over, the first time that it is turned."""
-
-
-POLICIES = ("random", "forward-biased", "less-visited")
-RANDOM, FORWARD_BIASED, LESS_VISITED = range(3)
-FORWARD_CHANCE = (1 / 2, 2 / 3)
-CLOSED, TURN, REPEAT, CONCEDE = range(4)
-"""What going one way would do."""
 
 
 class State(NamedTuple):

@@ -9,6 +9,10 @@ from patience_ml.decks.shuffle import SAMPLES, deal_deck, draw, open_stream
 from patience_ml.games.no_deal.graph import BACK, FORWARD
 from patience_ml.games.no_deal.longest_game import count_wins, has_game_of, load, new_links
 
+KINDS = ("cycle", "top-path", "other-path", "none")
+"""A cycle; no cycle but a path from the top card; paths only from other cards; no path."""
+WINS, CYCLES, STARTS, COVERS = range(4)
+
 
 @allocating_kernel
 def _arrows(size: int, highest: int) -> Array:
@@ -108,11 +112,6 @@ def sample(pack: Array, seed: int, start: int, count: int) -> tuple[Array, Array
             weights[built] = weight / count_wins(links, 0)[0]
             built += 1
     return decks[:built], weights[:built]
-
-
-KINDS = ("cycle", "top-path", "other-path", "none")
-"""A cycle; no cycle but a path from the top card; paths only from other cards; no path."""
-WINS, CYCLES, STARTS, COVERS = range(4)
 
 
 @inner_kernel

@@ -1,7 +1,6 @@
-"""The careful player's choice of a turn: by keen rollouts on shuffles of the cards that it has not seen."""
+"""Judging tables by keen rollouts on shuffles of the unseen cards: for forecasts, and for the careful player."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,28 +9,20 @@ from patience_ml._kernels.words import as_word, highest_bit
 from patience_ml._types import Array
 from patience_ml.decks.pack import PILES
 from patience_ml.decks.shuffle import CHOICES, open_stream, shuffle
-from patience_ml.games.patience import lanes
+from patience_ml.games.patience import lanes, packed
 from patience_ml.games.patience.cards import Rules
-from patience_ml.games.patience.lanes import LANES, Style, new_table, row_at
-from patience_ml.games.patience.packed import (
-    GRID_SIZE,
-    MOVED,
-    PASSED_THROUGH,
-    PLACES,
-    TOO_MANY,
-    TOPS,
-    card_at,
-    deal_on,
-    list_turn,
-    new_tables,
-    places_of,
-    trace,
-)
+from patience_ml.games.patience.lanes import LANES, Style
 
 DEPTH = 14
 """Room for a pile."""
 _FLOOR = 3  # Empty places under each pile, so that even an empty one has a top, and two cards beneath that.
 _OTHERS = (np.arange(1, PILES)[:, None] + np.arange(PILES)) % PILES  # A column for each pile: the other three.
+WORTH = np.array([0.45**left for left in range(53)])
+"""What a game is worth by its cards left: mostly wins, with near misses to steady the estimate."""
+_BATCHES = (1, 1, 2, 2, 3, 3)
+"""For each round, the batches of rollouts for each unit of effort."""
+_MOST_TABLES = 2048
+_MOST_KEPT = 16
 
 
 def _play_turn(cards: Array, tops_at: Array, style: Style) -> None:
@@ -88,7 +79,7 @@ def roll_out(piles: Array, stocks: Array, any_card_moves: bool, table: Array, le
     for pile in range(PILES):
         for depth in range(DEPTH):
             card = piles[pile, depth]
-            cards = table[row_at(pile, depth) :]
+            cards = table[lanes.row_at(pile, depth) :]
             for lane in range(LANES):
                 cards[lane] = card
             if card:
@@ -115,21 +106,6 @@ def cards_left(tables: Array, stocks: Array, any_card_moves: bool) -> Array:
     return left
 
 
-WORTH = np.array([0.45**left for left in range(53)])
-"""What a game is worth by its cards left: mostly wins, with near misses to steady the estimate."""
-_BATCHES = (1, 1, 2, 2, 3, 3)
-"""For each round, the batches of rollouts for each unit of effort."""
-_MOST_TABLES = 2048
-_MOST_KEPT = 16
-
-
-class Turn(NamedTuple):
-    """One way to play up to the next deal."""
-
-    actions: list[int]
-    counts: Array  # How many rollouts then left each number of cards.
-
-
 @step
 def _shuffle_stocks(stocks: Array, unseen: Array, counter: np.uint64) -> np.uint64:
     """Give each lane a stock. A shuffle turned by a few places is as random, and far cheaper."""
@@ -149,12 +125,12 @@ def _unpack(grid: Array, table: Array, piles: Array) -> int:
     """Fill `piles` for `roll_out`. Return a hash that ignores their order, which a blind player cannot use."""
     key = 0
     for pile in range(PILES):
-        places = places_of(table[PLACES], 16 * pile)
+        places = packed.places_of(table[packed.PLACES], 16 * pile)
         mixed = 0
         for depth in range(DEPTH):
             card = 0
             if places:
-                card = card_at(grid, table[MOVED], highest_bit(places))
+                card = packed.card_at(grid, table[packed.MOVED], highest_bit(places))
                 places ^= 1 << highest_bit(places)
                 mixed = as_word(as_word(mixed + card) * 0x1E3779B97F4A7C15)
                 mixed ^= mixed >> 29
@@ -167,20 +143,20 @@ def _unpack(grid: Array, table: Array, piles: Array) -> int:
 def _list_choices(grid: Array, tables: Array, start: int, rules: Rules) -> tuple[Array, Array]:
     """List a turn's tables, and return the rows and the piles of those that differ."""
     places = 0
-    for place in range(GRID_SIZE):
+    for place in range(packed.GRID_SIZE):
         places |= int(grid[place] != 0) << place
-    end, _ = list_turn(grid, tables, rules, True, 0, deal_on(grid, places, (places, 0, 0), start))
+    end, _ = packed.list_turn(grid, tables, rules, True, 0, packed.deal_on(grid, places, (places, 0, 0), start))
     rows = np.empty(len(tables), np.int64)
     keys = np.empty(len(tables), np.int64)
     piles = np.empty((len(tables), PILES, DEPTH), np.uint8)
     count = 0
-    for row in range(len(tables) - 16 if end == TOO_MANY else end):
+    for row in range(len(tables) - 16 if end == packed.TOO_MANY else end):
         rows[count] = row
         keys[count] = _unpack(grid, tables[row], piles[count])
         first = 0
         while keys[first] != keys[count]:
             first += 1
-        count += tables[row, TOPS] != PASSED_THROUGH and first == count
+        count += tables[row, packed.TOPS] != packed.PASSED_THROUGH and first == count
     return rows[:count], piles[:count]
 
 
@@ -202,7 +178,7 @@ def _compete(
 ) -> None:
     """Let every choice meet the same stocks, and drop the worse half after each round. Sort `ranking` by the result."""
     counter = open_stream(CHOICES, seed, index)
-    table = new_table()
+    table = lanes.new_table()
     stocks = np.empty((len(unseen), LANES), np.uint8)
     lefts = np.empty(LANES, np.uint8)
     worth = np.zeros(len(piles))
@@ -223,21 +199,22 @@ def _compete(
 
 def careful_turns(
     grid: Array, start: int, unseen: Array, rules: Rules, seed: int, index: int, effort: int
-) -> Iterator[Turn]:
+) -> Iterator[tuple[list[int], Array]]:
     """Yield the ways to play the turn after deal `start`, the best first.
 
+    Each is its actions, and how many rollouts then left each number of cards.
     `grid` holds only the piles, and `unseen` is sorted, so the stock's order cannot matter.
     """
-    tables = new_tables(_MOST_TABLES)
+    tables = packed.new_tables(_MOST_TABLES)
     rows, piles = _list_choices(grid, tables, start, rules)
     counts = np.zeros((len(rows), len(WORTH)))
     if len(unseen):
         ranking = np.arange(len(rows))
         _compete(piles, unseen.copy(), rules.any_card_moves, seed, 16 * index + start, effort, ranking, counts)
     else:  # Nothing is left to chance.
-        left = np.bitwise_count(tables[rows, PLACES])
+        left = np.bitwise_count(tables[rows, packed.PLACES])
         ranking = left.argsort(kind="stable")
         counts[np.arange(len(rows)), left] = 1
     actions = np.empty(_MOST_TABLES, np.int64)
     for choice in ranking:
-        yield Turn(actions[: trace(tables, rows[choice], actions, 0)].tolist(), counts[choice])
+        yield actions[: packed.trace(tables, rows[choice], actions, 0)].tolist(), counts[choice]

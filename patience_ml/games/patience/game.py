@@ -1,25 +1,29 @@
 """The Patience family as a `Game`, and what its models learn, are shown and are checked against."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from random import Random
 
 import numpy as np
 
 from patience_ml._errors import DeckError, SettingError
-from patience_ml._types import Array, Deck, Decks, Labels
+from patience_ml._types import Array, Decks, Labels
 from patience_ml.decks.pack import PILES, Pack, suited_pack
 from patience_ml.games.game import Game, Grader, Parts
-from patience_ml.games.patience import best, policies, transcripts
+from patience_ml.games.patience import graders, policies, transcripts
 from patience_ml.games.patience.cards import ACES_UP, ACES_UP_APP, CARD_OF, CODES, PATIENCE, Rules, may_move
 from patience_ml.games.patience.features import features_of
-from patience_ml.games.patience.graders import casual_wins, total_score
 from patience_ml.games.patience.position import DEAL, PatiencePosition, Shift, read_moves
-from patience_ml.games.patience.solver import PatienceSolver
+from patience_ml.games.patience.solver import PatienceSolver, best_line
 from patience_ml.games.players import Run
 from patience_ml.games.subject import Storage, Subject, Target, Turns
 
+OPTIONS = ("ranks", "suits", *Rules._fields)
+_FAMILY = {
+    "patience": ("Patience", PATIENCE),
+    "aces-up": ("Aces Up", ACES_UP),
+    "aces-up-app": ("Aces Up, as the apps play it", ACES_UP_APP),
+}
 _CHANCE_OF_MOVING = 0.6
 
 
@@ -63,122 +67,78 @@ def _legal(rules: Rules, tops: Array, heights: Array) -> Array:
     return legal
 
 
-def turns_of(rules: Rules) -> Turns:
-    return Turns(
-        standard=partial(_tables, rules, policies.standard_turn),
-        free=partial(_tables, rules, _free_turn),
-        step=partial(_step, rules),
-        legal=partial(_legal, rules),
-    )
-
-
-_WINNABLE = Target("winnable", "chance that some play wins", 0, 1, is_chance=True)
-
-
-@dataclass(frozen=True)
-class _Exact:
+def _exact_labels(solver: PatienceSolver, decks: Decks, run: Run) -> Labels:
     """With compulsory discards, every deck can be solved."""
-
-    standard: policies.StandardPlayer
-    solver: PatienceSolver
-
-    def scores(self, decks: Decks) -> Array:
-        return self.standard.walks(decks)[:, -1]
-
-    def labels(self, decks: Decks, run: Run) -> Labels:
-        walks = self.standard.walks(decks)
-        solved = self.solver.outcomes(decks, Run())
-        if not solved.proven.all():
-            raise DeckError("a deck has more positions in one turn than the solver can hold")
-        return {"score": walks[:, -1], "best_score": solved.values, "winnable": solved.won, "walk": walks}
-
-    def lessons(self, decks: Decks, run: Run) -> Labels:
-        sizes = range(PILES, decks.shape[1] + 1, PILES)
-        best_so_far = [self.solver.outcomes(decks[:, :size].copy(), Run(budget=run.budget)).values for size in sizes]
-        return {
-            "standard_discards": self.standard.transcripts(decks).discard_deals(decks),
-            "best_discards": self.solver.transcripts(decks, run.budget)[0].discard_deals(decks),
-            "best_walk": np.column_stack(best_so_far),
-        }
+    walks = solver.standard.walks(decks)
+    solved = solver.outcomes(decks, Run())
+    if not solved.proven.all():
+        raise DeckError("a deck has more positions in one turn than the solver can hold")
+    return {"score": walks[:, -1], "best_score": solved.values, "winnable": solved.won, "walk": walks}
 
 
-@dataclass(frozen=True)
-class _Bounded:
+def _exact_lessons(solver: PatienceSolver, decks: Decks, run: Run) -> Labels:
+    sizes = range(PILES, decks.shape[1] + 1, PILES)
+    best_so_far = [solver.outcomes(decks[:, :size].copy(), Run(budget=run.budget)).values for size in sizes]
+    return {
+        "standard_discards": solver.standard.transcripts(decks).discard_deals(decks),
+        "best_discards": solver.transcripts(decks, run.budget)[0].discard_deals(decks),
+        "best_walk": np.column_stack(best_so_far),
+    }
+
+
+def _bounded_labels(solver: PatienceSolver, decks: Decks, run: Run) -> Labels:
     """Under the apps' rules, a search may end with only a range for the best score."""
-
-    solver: PatienceSolver
-
-    def labels(self, decks: Decks, run: Run) -> Labels:
-        solved = self.solver.outcomes(decks, Run(budget=self.solver.budget))
-        return {
-            "best_score": np.where(solved.proven, solved.values, np.nan),
-            "winnable": np.where(solved.won == solved.may_win, solved.won, np.nan),
-        }
-
-    def lessons(self, decks: Decks, run: Run) -> Labels:
-        """`left` flags the cards that the best game found leaves. It is a label only if the two scores agree."""
-        found = np.empty(len(decks), np.int8)
-        bound = np.empty(len(decks), np.int8)
-        left = np.empty(decks.shape, bool)
-        for row, deck in enumerate(decks):
-            position = self.solver.first_deal(deck)
-            found[row], bound[row], moves = best.best_line(position, run.budget)
-            left[row] = np.isin(CODES[deck], np.concatenate(position.play(moves).piles))
-        return {"best_found": found, "lower_bound": bound, "left": left}
+    solved = solver.outcomes(decks, Run(budget=solver.budget))
+    return {
+        "best_score": np.where(solved.proven, solved.values, np.nan),
+        "winnable": np.where(solved.won == solved.may_win, solved.won, np.nan),
+    }
 
 
-def subject_of(pack: Pack, standard: policies.StandardPlayer, solver: PatienceSolver) -> Subject:
+def _bounded_lessons(solver: PatienceSolver, decks: Decks, run: Run) -> Labels:
+    """`left` flags the cards that the best game found leaves. It is a label only if the two scores agree."""
+    found = np.empty(len(decks), np.int8)
+    bound = np.empty(len(decks), np.int8)
+    left = np.empty(decks.shape, bool)
+    for row, deck in enumerate(decks):
+        position = solver.first_deal(deck)
+        found[row], bound[row], moves = best_line(position, run.budget)
+        left[row] = np.isin(CODES[deck], np.concatenate(position.play(moves).piles))
+    return {"best_found": found, "lower_bound": bound, "left": left}
+
+
+def _subject(pack: Pack, rules: Rules, solver: PatienceSolver) -> Subject:
     worst = len(pack) - pack.suits
     score = Target("score", f"cards left by the standard policy, minus {pack.suits}", 0, worst)
     best_score = Target("best_score", f"cards left by the best play, minus {pack.suits}", 0, worst)
+    winnable = Target("winnable", "chance that some play wins", 0, 1, is_chance=True)
     is_full = len(pack) == len(CODES)
-    if solver.rules.compulsory_discards:
-        exact = _Exact(standard, solver)
+    if rules.compulsory_discards:
         return Subject(
-            targets=(score, best_score, _WINNABLE._replace(is_rare=is_full and not solver.rules.any_card_moves)),
+            targets=(score, best_score, winnable._replace(is_rare=is_full and not rules.any_card_moves)),
             features=features_of(pack),
-            labels=exact.labels,
+            labels=partial(_exact_labels, solver),
             storage=Storage(default_count=60_000, shard_size=20_000),
             network="patience" if is_full else None,
-            lessons=exact.lessons,
+            lessons=partial(_exact_lessons, solver),
             card_meaning="left by the standard policy",
-            lone_labels={score.name: exact.scores},
-            turns=turns_of(solver.rules),
+            lone_labels={score.name: solver.standard.scores},
+            turns=Turns(
+                standard=partial(_tables, rules, policies.standard_turn),
+                free=partial(_tables, rules, _free_turn),
+                step=partial(_step, rules),
+                legal=partial(_legal, rules),
+            ),
         )
-    bounded = _Bounded(solver)
     return Subject(
-        targets=(best_score, _WINNABLE),
+        targets=(best_score, winnable),
         features=features_of(pack),
-        labels=bounded.labels,
+        labels=partial(_bounded_labels, solver),
         storage=None,
         network="apps" if is_full else None,
-        lessons=bounded.lessons,
+        lessons=partial(_bounded_lessons, solver),
         card_meaning="left by the best play",
     )
-
-
-OPTIONS = ("ranks", "suits", *Rules._fields)
-_CASUAL_GAMES = 1000
-_PERSISTENT_PLAYERS = 64
-_TRIES = 100
-_FAMILY = {
-    "patience": ("Patience", PATIENCE),
-    "aces-up": ("Aces Up", ACES_UP),
-    "aces-up-app": ("Aces Up, as the apps play it", ACES_UP_APP),
-}
-
-
-def _winnable(solver: PatienceSolver, decks: Decks, budget: int) -> list[bool | None]:
-    _, won, may_win, _ = solver.outcomes(decks, Run(budget=budget), verdict_only=True)
-    return [bool(is_won) if is_won == is_open else None for is_won, is_open in zip(won, may_win, strict=True)]
-
-
-def _win_rate(rules: Rules, suits: int, deck: Deck) -> float:
-    return casual_wins(deck, CODES, rules.any_card_moves, suits, _CASUAL_GAMES) / _CASUAL_GAMES
-
-
-def _resistance(rules: Rules, suits: int, deck: Deck) -> float:
-    return total_score(deck, CODES, rules, suits, _PERSISTENT_PLAYERS, _TRIES) / (_PERSISTENT_PLAYERS * _TRIES)
 
 
 def make(name: str, ranks: int = 13, suits: int = 4, **switches: bool) -> Game:
@@ -189,8 +149,8 @@ def make(name: str, ranks: int = 13, suits: int = 4, **switches: bool) -> Game:
     rules = plain_rules._replace(**switches)
     pack = suited_pack(ranks, suits)
     suits = int(suits)
-    standard = policies.StandardPlayer(rules, suits)
     solver = PatienceSolver(pack, rules, suits)
+    win_rate = partial(graders.win_rate, rules.any_card_moves, suits)
     return Game(
         name=name,
         title=title,
@@ -203,16 +163,14 @@ def make(name: str, ranks: int = 13, suits: int = 4, **switches: bool) -> Game:
         settings={"ranks": int(ranks), "suits": suits, **rules._asdict()},
         parts=Parts(
             players={
-                "standard": standard,
+                "standard": solver.standard,
                 "careful": policies.CarefulPlayer(rules),
                 "discards-only": policies.DiscardingPlayer(rules, suits),
             },
             solver=solver,
             adviser=partial(policies.advise, pack, rules),
             forecaster=policies.forecasts,
-            grader=Grader(
-                partial(_winnable, solver), partial(_win_rate, rules, suits), partial(_resistance, rules, suits)
-            ),
-            subject=subject_of(pack, standard, solver),
+            grader=Grader(solver.winnable, win_rate, partial(graders.resistance, rules, suits)),
+            subject=_subject(pack, rules, solver),
         ),
     )

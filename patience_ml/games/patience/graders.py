@@ -7,25 +7,16 @@ tries again, and its struggle rates the deal. Their random choices are the same 
 import numpy as np
 
 from patience_ml._kernels import kernel, step
-from patience_ml._kernels.words import count_bits, lowest_bit, only_lowest_bit, without_lowest_bit
+from patience_ml._kernels.words import count_bits, only_lowest_bit, without_lowest_bit
 from patience_ml._types import Array, Deck
 from patience_ml.decks.shuffle import CHOICES, draw, open_stream
-from patience_ml.games.patience.cards import Rules, may_move
-from patience_ml.games.patience.packed import (
-    CARD_BITS,
-    FLAGS,
-    GRID_SIZE,
-    Table,
-    beaten_tops,
-    deal_on,
-    deals_in,
-    discard_all,
-    empty_piles,
-    lay_out,
-    put,
-    take,
-)
+from patience_ml.games.patience import packed
+from patience_ml.games.patience.cards import CODES, Rules, may_move
+from patience_ml.games.patience.packed import GRID_SIZE, Table, beaten_tops, empty_piles, first_flagged, top_card
 
+_CASUAL_GAMES = 1000
+_PERSISTENT_PLAYERS = 64
+_TRIES = 100
 _WHIM = 32
 """One in this many of the persistent player's choices is a whim."""
 _PLACES, _MOVED, _TOPS = range(3)
@@ -37,7 +28,7 @@ def _any_flag(flags: int, counter: np.uint64) -> tuple[np.uint64, int]:
     counter, passed = draw(counter, count_bits(flags))
     for _ in range(passed):
         flags = without_lowest_bit(flags)
-    return counter, lowest_bit(flags) - 8
+    return counter, first_flagged(flags)
 
 
 @step
@@ -48,18 +39,18 @@ def _movers(grid: Array, table: Table, rules: Rules) -> tuple[int, int, int]:
     legal = 0
     covering = 0
     helpful = 0
-    sources = gaps ^ FLAGS if gaps else 0
+    sources = gaps ^ packed.FLAGS if gaps else 0
     while sources:
         flag = only_lowest_bit(sources)
         sources ^= flag
-        shift = lowest_bit(flag) - 8
-        card = tops >> shift & CARD_BITS
+        shift = first_flagged(flag)
+        card = top_card(tops, shift)
         if not may_move(card, rules.any_card_moves):
             continue
-        rest = take(grid, places, moved, tops, shift)[_TOPS]
-        if rest >> shift & CARD_BITS:
+        rest = packed.take(grid, places, moved, tops, shift)[_TOPS]
+        if top_card(rest, shift):
             covering |= flag
-            helpful |= flag if beaten_tops(rest | card << lowest_bit(gaps) - 8) else 0
+            helpful |= flag if beaten_tops(rest | card << first_flagged(gaps)) else 0
         elif rules.lone_moves:
             legal |= flag
     return legal | covering, covering, helpful
@@ -74,7 +65,7 @@ def _play_turn(grid: Array, table: Table, rules: Rules, has_whims: bool, counter
     places, moved, tops = table
     while True:
         if rules.compulsory_discards:
-            places, moved, tops = discard_all(grid, places, moved, tops)
+            places, moved, tops = packed.discard_all(grid, places, moved, tops)
         beaten = beaten_tops(tops)
         legal, covering, helpful = _movers(grid, (places, moved, tops), rules)
         if not beaten | legal:
@@ -86,32 +77,32 @@ def _play_turn(grid: Array, table: Table, rules: Rules, has_whims: bool, counter
             sources = legal if moves else 0
         elif beaten:
             counter, shift = _any_flag(beaten, counter)
-            places, moved, tops = take(grid, places, moved, tops, shift)
+            places, moved, tops = packed.take(grid, places, moved, tops, shift)
             continue
         if not sources:
             break
         counter, shift = _any_flag(sources, counter)
         counter, gap = _any_flag(empty_piles(tops), counter)
-        card = tops >> shift & CARD_BITS
-        places, moved, tops = take(grid, places, moved, tops, shift)
-        places, moved, tops = put(places, moved, tops, card, gap)
+        card = top_card(tops, shift)
+        places, moved, tops = packed.take(grid, places, moved, tops, shift)
+        places, moved, tops = packed.put(places, moved, tops, card, gap)
     return (places, moved, tops), counter
 
 
 @kernel
-def casual_wins(deck: Deck, codes: Array, any_card_moves: bool, suits: int, games: int) -> int:
-    """Count a deck's wins by a casual player, who has no whims, holds no discard back and moves no lone card."""
+def win_rate(any_card_moves: bool, suits: int, deck: Deck) -> float:
+    """Return how often a casual player wins, who has no whims, holds no discard back and moves no lone card."""
     rules = Rules(any_card_moves, False, True)
     grid = np.zeros(GRID_SIZE, np.int64)
-    dealt = lay_out(deck, codes, grid)
+    dealt = packed.lay_out(deck, CODES, grid)
     wins = 0
-    for game in range(games):
+    for game in range(_CASUAL_GAMES):
         counter = open_stream(CHOICES, 0, game)
         table = 0, 0, 0
-        for deal in range(1, deals_in(dealt) + 1):
-            table, counter = _play_turn(grid, deal_on(grid, dealt, table, deal), rules, False, counter)
+        for deal in range(1, packed.deals_in(dealt) + 1):
+            table, counter = _play_turn(grid, packed.deal_on(grid, dealt, table, deal), rules, False, counter)
         wins += count_bits(table[_PLACES]) == suits
-    return wins
+    return wins / _CASUAL_GAMES
 
 
 @kernel
@@ -122,8 +113,8 @@ def total_score(deck: Deck, codes: Array, rules: Rules, suits: int, players: int
     new game is kept unless it is worse.
     """
     grid = np.zeros(GRID_SIZE, np.int64)
-    dealt = lay_out(deck, codes, grid)
-    deals = deals_in(dealt)
+    dealt = packed.lay_out(deck, codes, grid)
+    deals = packed.deals_in(dealt)
     kept = np.zeros((deals + 1, 3), np.int64)  # The table after each deal of the game that is held.
     tried = np.zeros((deals + 1, 3), np.int64)
     total = 0
@@ -136,7 +127,7 @@ def total_score(deck: Deck, codes: Array, rules: Rules, suits: int, players: int
             moved = kept[back_to, _MOVED]
             tops = kept[back_to, _TOPS]
             for deal in range(back_to + 1, deals + 1):
-                table = deal_on(grid, dealt, (places, moved, tops), deal)
+                table = packed.deal_on(grid, dealt, (places, moved, tops), deal)
                 (places, moved, tops), counter = _play_turn(grid, table, rules, True, counter)
                 tried[deal, _PLACES] = places
                 tried[deal, _MOVED] = moved
@@ -151,3 +142,7 @@ def total_score(deck: Deck, codes: Array, rules: Rules, suits: int, players: int
             total += score
             counter, back_to = draw(counter, deals)
     return total
+
+
+def resistance(rules: Rules, suits: int, deck: Deck) -> float:
+    return total_score(deck, CODES, rules, suits, _PERSISTENT_PLAYERS, _TRIES) / (_PERSISTENT_PLAYERS * _TRIES)

@@ -1,4 +1,4 @@
-"""The four piles packed into words, 16 bits to a pile, as the solvers hold them.
+"""The four piles packed into words, 16 bits to a pile, as the solvers hold them, and the tables of a turn.
 
 A pile can only be some of the cards dealt on it, in order, on at most one card that was moved
 there. So `places` has bit r of a pile set while its card of deal r lies there, and bit 0 while a
@@ -24,6 +24,14 @@ FLAGS = EACH << 8
 
 Table = tuple[int, int, int]
 """`places`, `moved`, and `tops`, which holds each pile's top card or 0."""
+
+# A turn's tables are listed in rows. A row holds a table, the row and the action that led to it, and the
+# links of a hash table.
+PLACES, MOVED, TOPS, PARENT, ACTION, _HASH, _NEXT, _HEAD = range(8)
+PASSED_THROUGH = -1
+"""In place of a table's tops: a shortcut leads on from it, so it need not be dealt on."""
+TOO_MANY = -1
+_MOST_MOVES = 16  # More than one table can lead to.
 
 
 @step
@@ -140,14 +148,6 @@ def up_to(deal: int) -> int:
 def deals_in(dealt: int) -> int:
     """Return the number of the last deal."""
     return highest_bit((dealt | dealt >> 16 | dealt >> 32 | dealt >> 48) & PILE_BITS)
-
-
-# A row holds a table, the row and the action that led to it, and the links of a hash table.
-PLACES, MOVED, TOPS, PARENT, ACTION, _HASH, _NEXT, _HEAD = range(8)
-PASSED_THROUGH = -1
-"""In place of a table's tops: a shortcut leads on from it, so it need not be dealt on."""
-TOO_MANY = -1
-_MOST_MOVES = 16  # More than one table can lead to.
 
 
 def new_tables(rows: int) -> Array:

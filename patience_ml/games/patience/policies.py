@@ -4,25 +4,32 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import islice
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
 from patience_ml._errors import DeckError, SettingError
 from patience_ml._kernels import FEW_DECKS
-from patience_ml._types import Array, Decks
+from patience_ml._types import Array, Decks, Row
 from patience_ml.decks.check import read_cards, read_piles
 from patience_ml.decks.pack import NAMES, PILES, Pack
 from patience_ml.decks.shuffle import CHOICES, open_stream, raw_draw
 from patience_ml.games.game import Forecast, Forecasts, Question
 from patience_ml.games.patience import careful, lanes, transcripts
 from patience_ml.games.patience.cards import CODES, Rules
-from patience_ml.games.patience.careful import WORTH, careful_turns
 from patience_ml.games.patience.position import DEAL, PatienceMove, PatiencePosition, Shift, moves_of
 from patience_ml.games.players import FunctionPlayer, Outcomes, Played, Player, Run
 from patience_ml.games.position import STOP, View, texts
 
 _EFFORT = 8
+_ADVISERS_EFFORT = 64
+_MOST_ALTERNATIVES = 5
+_TRIAL_GAMES = 512
+_GAMES = 2048
+_MOST_TRIED = 12
+
+Table = tuple[tuple[int, ...], ...]
+"""The piles, sorted: their order is nothing to a player who cannot see the stock."""
 
 
 def standard_turn(position: PatiencePosition) -> None:
@@ -59,6 +66,9 @@ class StandardPlayer(Player):
             return self.transcripts(decks).walks(decks.shape[1], self.suits)
         return self.heights(decks, 1)[:, :, 0] - np.int8(self.suits)
 
+    def scores(self, decks: Decks) -> Array:
+        return self.walks(decks)[:, -1]
+
     def games(self, decks: Decks, run: Run) -> list[Played]:
         return self.transcripts(decks).games(decks.shape[1], self.suits)
 
@@ -66,7 +76,7 @@ class StandardPlayer(Player):
         return [Played(walk[-1], walk[-1] == 0, (), walk) for walk in self.walks(decks).tolist()]
 
     def outcomes(self, decks: Decks, run: Run) -> Outcomes:
-        scores = self.walks(decks)[:, -1]
+        scores = self.scores(decks)
         return Outcomes.exact(scores, scores == 0)
 
 
@@ -101,7 +111,7 @@ def careful_ends(
     # Holding a discard back pays only a player who knows what is coming.
     rules = position.rules._replace(compulsory_discards=True)
     unseen = np.array(sorted(position.stock), np.uint8)
-    for actions, counts in careful_turns(grid, start, unseen, rules, seed, index, effort):
+    for actions, counts in careful.careful_turns(grid, start, unseen, rules, seed, index, effort):
         end = position.copy()
         end.follow(moves_of(actions), discard_all=True)
         end.finish_win()
@@ -126,26 +136,6 @@ class CarefulPlayer(Player):
                     position, _ = next(careful_ends(position, run.seed, index, _EFFORT))
             games.append(Played.of(position))
         return games
-
-
-_ADVISERS_EFFORT = 64
-_MOST_ALTERNATIVES = 5
-
-
-class Plan(TypedDict):
-    """The moves up to the next deal, the piles that they leave, and a forecast for keen play from there on."""
-
-    move: str
-    moves: list[str]
-    piles: str
-    score_predicted: float
-    score_low: int
-    score_high: int
-    win_chance: float
-
-
-class Advice(Plan):
-    alternatives: list[Plan]
 
 
 def read_position(pack: Pack, rules: Rules, piles: Any, seen: Any) -> PatiencePosition:
@@ -186,44 +176,33 @@ def _position(pack: Pack, rules: Rules, question: Question) -> PatiencePosition:
     return position
 
 
-def _plan(start: PatiencePosition, end: PatiencePosition, counts: Array) -> Plan:
+def _plan(start: PatiencePosition, end: PatiencePosition, counts: Array) -> Row:
+    """Return the moves up to the next deal, the piles that they leave, and a forecast for keen play from there on."""
     scores = np.arange(len(counts)) - end.suits
     chances = counts / counts.sum()
     low, high = scores[np.searchsorted(chances.cumsum(), [0.1, 0.9])]
     moves = [*texts(end.moves[len(start.moves) :]), DEAL.text if end.stock else STOP]
-    return Plan(
-        move=moves[0],
-        moves=moves,
-        piles=end.piles_text(),
-        score_predicted=round(float(scores @ chances), 2),
-        score_low=int(low),
-        score_high=int(high),
-        win_chance=round(float(chances[end.suits]), 4),
-    )
+    return {
+        "move": moves[0],
+        "moves": moves,
+        "piles": end.piles_text(),
+        "score_predicted": round(float(scores @ chances), 2),
+        "score_low": int(low),
+        "score_high": int(high),
+        "win_chance": round(float(chances[end.suits]), 4),
+    }
 
 
-def advise(pack: Pack, rules: Rules, question: Question, run: Run) -> Advice:
+def advise(pack: Pack, rules: Rules, question: Question, run: Run) -> Row:
     """Return the best way to play the turn, and the next best. Of a deck, only the cards dealt so far count."""
     position = _position(pack, rules, question)
     ends = islice(careful_ends(position, run.seed, 0, _ADVISERS_EFFORT), 1 + _MOST_ALTERNATIVES)
     best, *others = (_plan(position, end, counts) for end, counts in ends)
-    return Advice(**best, alternatives=others)
-
-
-_TRIAL_GAMES = 512
-_GAMES = 2048
-_MOST_TRIED = 12
-
-Table = tuple[tuple[int, ...], ...]
-"""The piles, sorted: their order is nothing to a player who cannot see the stock."""
+    return {**best, "alternatives": others}
 
 
 def _table(position: PatiencePosition) -> Table:
     return tuple(sorted(map(tuple, position.piles)))
-
-
-def _size(table: Table) -> int:
-    return sum(map(len, table))
 
 
 def _ends_of_turn(position: PatiencePosition, move: PatienceMove) -> list[Table]:
@@ -240,7 +219,7 @@ def _ends_of_turn(position: PatiencePosition, move: PatienceMove) -> list[Table]
         if _table(after) not in ends:
             ends.add(_table(after))
             waiting += [(after, Shift(card, gap)) for card in after.movable(lone=False) for gap in after.gaps()[:1]]
-    return sorted(ends, key=lambda table: (_size(table), table))[:_MOST_TRIED]
+    return sorted(ends, key=lambda table: (sum(map(len, table)), table))[:_MOST_TRIED]
 
 
 @cache
@@ -267,7 +246,7 @@ def _play_on(position: PatiencePosition, tables: Sequence[Table], games: slice) 
     stocks = np.ascontiguousarray(unseen[_orders(len(unseen))[:, games]])
     scores = careful.cards_left(piles, stocks, position.rules.any_card_moves).astype(int) - position.suits
     return {
-        table: Forecast(float(row.mean()), float(np.mean(row == 0)), float(WORTH[row].mean()))
+        table: Forecast(float(row.mean()), float(np.mean(row == 0)), float(careful.WORTH[row].mean()))
         for table, row in zip(tables, scores, strict=True)
     }
 

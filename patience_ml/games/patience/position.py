@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self, TypedDict
+from typing import Self
 
 import numpy as np
 
 from patience_ml._errors import DeckError
-from patience_ml._types import Array, Deck
+from patience_ml._types import Array, Deck, Row
 from patience_ml.decks.notation import tokenise
 from patience_ml.decks.pack import PILES
 from patience_ml.games.patience.cards import ACES_UP_APP, CODES, DEALT, DISCARDED, NAME_OF, Rules, may_move
@@ -69,10 +69,6 @@ def moves_of(actions: Array | list[int]) -> list[PatienceMove]:
     return list(_BY_ACTION[actions])
 
 
-def count_shifts(moves: list[PatienceMove]) -> int:
-    return sum(isinstance(move, Shift) for move in moves)
-
-
 def _read_move(verb: str, rest: str) -> PatienceMove | None:
     tokens = [token for token in tokenise(rest) if token.text.lower() not in ("to", "pile")]
     if verb == "deal":
@@ -106,25 +102,6 @@ class PatienceView(View):
     """Each pile, from the bottom up."""
     unseen: frozenset[str]
     deals: int
-
-
-class DealRow(TypedDict):
-    deal: int
-    dealt: str
-    moves: list[str]
-    pile_1: str
-    pile_2: str
-    pile_3: str
-    pile_4: str
-    score: int
-
-
-class Layout(NamedTuple):
-    """The piles and the stock as the solvers take them."""
-
-    grid: Array
-    dealt: int
-    start: int
 
 
 def _names(cards: Iterable[int]) -> str:
@@ -247,19 +224,12 @@ class PatiencePosition(Position[PatienceMove]):
     def _this_turn(self) -> list[PatienceMove]:
         return self.moves[len(self.moves) - self.moves[::-1].index(DEAL) :]
 
-    def snapshot(self) -> DealRow | None:
+    def snapshot(self) -> Row | None:
         if not self.deals:
             return None
-        return DealRow(
-            deal=self.deals,
-            dealt=_names(self.last_dealt),
-            moves=texts(self._this_turn()),
-            pile_1=_names(self.piles[0]),
-            pile_2=_names(self.piles[1]),
-            pile_3=_names(self.piles[2]),
-            pile_4=_names(self.piles[3]),
-            score=self.outcome,
-        )
+        turn = {"deal": self.deals, "dealt": _names(self.last_dealt), "moves": texts(self._this_turn())}
+        piles = {f"pile_{number}": _names(pile) for number, pile in enumerate(self.piles, 1)}
+        return {**turn, **piles, "score": self.outcome}
 
     def piles_text(self) -> str:
         return " / ".join(_names(pile) or "-" for pile in self.piles)
@@ -272,12 +242,12 @@ class PatiencePosition(Position[PatienceMove]):
         turn = f"Deal {self.deals:>2}  {_names(self.last_dealt)}   {', '.join(words) or 'no move'}"
         return f"{turn}\n         {self.piles_text()}   (score {self.outcome})"
 
-    def layout(self) -> Layout:
-        """Lay the piles out as if their top cards had just been dealt. A deal must have been made."""
+    def layout(self) -> tuple[Array, int, int]:
+        """Return the solvers' grid, its places and the deal, as if that deal had just put the top cards down."""
         grid = np.zeros(GRID_SIZE, np.int64)
         dealt = 0
         for index, pile in enumerate(self.piles):
             for row, card in enumerate(pile + self.stock[index::PILES], self.deals - len(pile) + 1):
                 grid[16 * index + row] = card
                 dealt |= 1 << (16 * index + row)
-        return Layout(grid, dealt, self.deals)
+        return grid, dealt, self.deals

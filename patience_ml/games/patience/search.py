@@ -10,25 +10,9 @@ import numpy as np
 from patience_ml._kernels import inner_kernel, lazy_search, step
 from patience_ml._kernels.words import as_word, count_bits
 from patience_ml._types import Array, Decks
+from patience_ml.games.patience import packed
 from patience_ml.games.patience.cards import DEALT, NO_GAME, Rules
-from patience_ml.games.patience.packed import (
-    GRID_SIZE,
-    MOVED,
-    PASSED_THROUGH,
-    PLACES,
-    TOO_MANY,
-    TOPS,
-    Table,
-    deal_on,
-    deals_in,
-    lay_out,
-    list_turn,
-    moved_bits,
-    new_tables,
-    table_at,
-    trace,
-    up_to,
-)
+from patience_ml.games.patience.packed import GRID_SIZE, MOVED, PASSED_THROUGH, PLACES, TOO_MANY, TOPS, Table
 from patience_ml.games.patience.transcripts import ACTIONS, MOST_ACTIONS, Transcripts, is_shift, write
 
 # A frame is one deal of the line that is being tried. Its turn's tables are the rows from FIRST to END,
@@ -69,7 +53,7 @@ def new_workspace(entries: int = 1 << 16) -> Workspace:
     """Return a workspace that remembers at most `entries` positions, a power of two."""
     return Workspace(
         np.zeros(GRID_SIZE, np.int64),
-        new_tables(_MOST_TABLES),
+        packed.new_tables(_MOST_TABLES),
         np.zeros((16, 8), np.int64),
         np.empty((entries, 6), np.int64),
         np.zeros(entries // 8, np.int64),
@@ -93,7 +77,7 @@ def _recall(space: Workspace, bucket: int, deal: int, places: int, moved: int) -
             break
         row = np.uint64(entry - oldest)
         seen = memory[row, M_SEEN]
-        same = (places & seen == memory[row, M_PLACES]) & (moved & moved_bits(seen) == memory[row, M_MOVED])
+        same = (places & seen == memory[row, M_PLACES]) & (moved & packed.moved_bits(seen) == memory[row, M_MOVED])
         if same & (memory[row, M_DEAL] == deal):
             if before != _UNKNOWN:  # To the front, as the next table is likely to want it too.
                 memory[before, M_NEXT] = memory[row, M_NEXT]
@@ -106,15 +90,21 @@ def _recall(space: Workspace, bucket: int, deal: int, places: int, moved: int) -
 
 
 @step
+def _forget(space: Workspace) -> None:
+    """Empty the memory. Older entries are told by their numbers, so nothing needs clearing."""
+    space.entries[_OLDEST] = space.entries[_MADE]
+
+
+@step
 def _remember(space: Workspace, deal: int, seen: int) -> None:
     memory = space.memory
     frame = space.frames[deal]
     if space.entries[_MADE] - space.entries[_OLDEST] == len(memory):
-        forget(space)  # It is full, and recent positions are the likeliest to recur.
+        _forget(space)  # It is full, and recent positions are the likeliest to recur.
     row = space.entries[_MADE] - space.entries[_OLDEST]
     memory[row, M_SEEN] = seen
     memory[row, M_PLACES] = frame[ENTRY_PLACES] & seen
-    memory[row, M_MOVED] = frame[ENTRY_MOVED] & moved_bits(seen)
+    memory[row, M_MOVED] = frame[ENTRY_MOVED] & packed.moved_bits(seen)
     memory[row, M_GAIN] = frame[FEWEST] - count_bits(frame[ENTRY_PLACES])
     memory[row, M_DEAL] = deal
     memory[row, M_NEXT] = space.buckets[frame[BUCKET]]
@@ -126,7 +116,8 @@ def _remember(space: Workspace, deal: int, seen: int) -> None:
 def _close_frame(space: Workspace, deal: int, remember: bool) -> None:
     """Hand what a deal's search found to the deal before."""
     frames = space.frames
-    seen = frames[deal, SEEN] & up_to(deal - 1)  # This deal's cards, and later ones, are the same for every table.
+    # This deal's cards, and later ones, are the same for every table.
+    seen = frames[deal, SEEN] & packed.up_to(deal - 1)
     if remember:
         _remember(space, deal, seen)
     frames[deal - 1, SEEN] |= seen
@@ -137,7 +128,8 @@ def _close_frame(space: Workspace, deal: int, remember: bool) -> None:
 def _open_frame(space: Workspace, dealt: int, deal: int, table: Table, rules: Rules, shortcuts: bool) -> int:
     """Make a deal on a table, and list its turn. Return the number of tables, or TOO_MANY."""
     first = space.frames[deal - 1, END]
-    end, seen = list_turn(space.grid, space.tables, rules, shortcuts, first, deal_on(space.grid, dealt, table, deal))
+    just_dealt = packed.deal_on(space.grid, dealt, table, deal)
+    end, seen = packed.list_turn(space.grid, space.tables, rules, shortcuts, first, just_dealt)
     places, moved, _ = table
     frame = space.frames[deal]
     frame[FIRST] = first
@@ -160,12 +152,12 @@ def search(
     `goal` cards, and that game is then on the frames.
     """
     frames = space.frames
-    last_deal = deals_in(dealt)
+    last_deal = packed.deals_in(dealt)
     # Once no deal can cover a card, holding one back or moving a lone one gains nothing.
     last_rules = Rules(rules.any_card_moves, lone_moves=False, compulsory_discards=True)
     # The first frame has one table: the cards that lie beneath deal `start`.
     deal = start - 1
-    space.tables[0, PLACES] = dealt & up_to(deal)
+    space.tables[0, PLACES] = dealt & packed.up_to(deal)
     space.tables[0, MOVED] = 0
     space.tables[0, TOPS] = 0
     frames[deal, FIRST] = 0
@@ -182,7 +174,7 @@ def search(
             deal -= 1
             continue
         frame[CURRENT] -= 1  # Last first: tables with more moves behind them win more often.
-        table = table_at(space.tables, frame[CURRENT])
+        table = packed.table_at(space.tables, frame[CURRENT])
         places, moved, tops = table
         if tops == PASSED_THROUGH:
             continue
@@ -219,12 +211,6 @@ def _is_proven(found: tuple[Any, ...]) -> bool:
     return bool(np.all(proven))
 
 
-@step
-def forget(space: Workspace) -> None:
-    """Empty the memory. Older entries are told by their numbers, so nothing needs clearing."""
-    space.entries[_OLDEST] = space.entries[_MADE]
-
-
 @lazy_search(_FEW_NODES, _is_proven)
 def fewest_left(
     space: Workspace, decks: Decks, codes: Array, rules: Rules, pruning: SearchPruning, suits: int, budget: int
@@ -233,8 +219,8 @@ def fewest_left(
     left = np.empty(len(decks), np.int8)
     proven = np.empty(len(decks), np.bool_)
     for row in range(len(decks)):
-        forget(space)
-        dealt = lay_out(decks[row], codes, space.grid)
+        _forget(space)
+        dealt = packed.lay_out(decks[row], codes, space.grid)
         left[row], nodes = search(space, dealt, 1, rules, pruning, suits, budget)
         proven[row] = nodes <= budget or left[row] == suits
     return left, proven
@@ -248,14 +234,14 @@ def solve(
 
     No game can leave fewer than `goal`.
     """
-    forget(space)
+    _forget(space)
     left, nodes = search(space, dealt, start, rules, pruning, goal, budget)
     if goal < left < NO_GAME:  # Go straight back to that game, past all that is remembered as worse.
         search(space, dealt, start, rules, pruning, left, 1 << 62)
     count = 0
     if left < NO_GAME:
-        for deal in range(start, deals_in(dealt) + 1):
-            count = trace(space.tables, space.frames[deal, CURRENT], space.actions, count)
+        for deal in range(start, packed.deals_in(dealt) + 1):
+            count = packed.trace(space.tables, space.frames[deal, CURRENT], space.actions, count)
     return left, nodes <= budget or left == goal, count
 
 
@@ -269,10 +255,10 @@ def best_games(
     proven = np.empty(len(decks), np.bool_)
     count = 0
     for row in range(len(decks)):
-        dealt = lay_out(decks[row], codes, space.grid)
+        dealt = packed.lay_out(decks[row], codes, space.grid)
         _, proven[row], actions = solve(space, dealt, 1, rules, pruning, suits, budget)
         if not proven[row]:
-            actions = deals_in(dealt)
+            actions = packed.deals_in(dealt)
             for index in range(actions):
                 space.actions[index] = DEALT
         table = 0, 0, 0

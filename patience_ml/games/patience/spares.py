@@ -17,18 +17,9 @@ from patience_ml._kernels import inner_kernel, kernel, step
 from patience_ml._kernels.words import count_bits, lowest_bit, only_lowest_bit, without_lowest_bit
 from patience_ml._types import Array
 from patience_ml.decks.pack import ACE
+from patience_ml.games.patience import packed
 from patience_ml.games.patience.cards import DEALT, NO_GAME, action_of, beats, may_move, rank_of
-from patience_ml.games.patience.packed import (
-    EACH,
-    GRID_SIZE,
-    PILE_BITS,
-    card_at,
-    deals_in,
-    moved_bits,
-    places_of,
-    top_place,
-    up_to,
-)
+from patience_ml.games.patience.packed import EACH, GRID_SIZE, PILE_BITS, card_at, moved_bits, places_of, top_place
 
 # Rows of Sweep.kept and columns of Sweep.waiting. A table is the PLACES that hold a card, those of them
 # whose card is REAL and so no spare, and the MOVED cards. It came from its PARENT by a MOVE.
@@ -286,11 +277,11 @@ def run_sweep(sweep: Sweep, dealt: int, start: int, mode: Mode, goal: int, budge
     waiting = sweep.waiting
     tally = sweep.tally
     width = (kept.shape[1] - 1) // 13
-    deals = deals_in(dealt)
-    skipped = real_cards(grid, dealt & up_to(mode.skip), 0)
+    deals = packed.deals_in(dealt)
+    skipped = real_cards(grid, dealt & packed.up_to(mode.skip), 0)
     pack = real_cards(grid, dealt, 0) & ~skipped
     runs = skipped & ~(skipped >> 1)  # The highest card of each, so that an Ace stays an Ace.
-    beneath = 0 if mode.skip else dealt & up_to(start - 1)
+    beneath = 0 if mode.skip else dealt & packed.up_to(start - 1)
     kept[PLACES, 0] = beneath
     kept[REAL, 0] = beneath
     kept[MOVED, 0] = 0
@@ -302,7 +293,7 @@ def run_sweep(sweep: Sweep, dealt: int, start: int, mode: Mode, goal: int, budge
     winner = 0
     tally[_OVERFLOWED] = False
     for deal in range(max(start, mode.skip + 1), deals + 1):
-        sweep.stock[0] = real_cards(grid, dealt & ~up_to(deal), 0)
+        sweep.stock[0] = real_cards(grid, dealt & ~packed.up_to(deal), 0)
         for priority in range(_PRIORITIES):
             sweep.queues[priority] = -1
         tally[_WAITING] = 0

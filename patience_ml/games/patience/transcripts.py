@@ -1,27 +1,16 @@
-"""Many whole games at once, each with every move written out, where discards are compulsory."""
+"""Games with compulsory discards, many at once: every move written out, and single steps for the proofs."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from patience_ml._kernels import inner_kernel, kernel, lazy_kernel, step
-from patience_ml._kernels.words import lowest_bit, without_lowest_bit
+from patience_ml._kernels.words import without_lowest_bit
 from patience_ml._types import Array, Decks
 from patience_ml.decks.pack import PILES
-from patience_ml.games.patience.cards import CODES, DEALT, DISCARDED, may_move, rank_of
-from patience_ml.games.patience.packed import (
-    CARD_BITS,
-    GRID_SIZE,
-    PILE_BITS,
-    Table,
-    beaten_tops,
-    deal_on,
-    deals_in,
-    empty_piles,
-    lay_out,
-    put,
-    take,
-)
+from patience_ml.games.patience import packed
+from patience_ml.games.patience.cards import CODES, DEALT, DISCARDED, action_of, may_move, rank_of
+from patience_ml.games.patience.packed import GRID_SIZE, PILE_BITS, Table, beaten_tops, first_flagged, top_card
 from patience_ml.games.patience.position import moves_of
 from patience_ml.games.players import Played
 
@@ -89,15 +78,9 @@ def _add_shift(out: Array, count: int, action: int, tops_before: int, tops: int)
 
 
 @step
-def _next_discard(tops: int) -> int:
-    """Return the shift of the leftmost pile whose top card is beaten. There must be one."""
-    return lowest_bit(beaten_tops(tops)) - 8
-
-
-@step
 def _shift_of(tops: int, card: int) -> int:
     shift = 0
-    while tops >> shift & CARD_BITS != card:
+    while top_card(tops, shift) != card:
         shift += 16
     return shift
 
@@ -107,19 +90,19 @@ def write(grid: Array, dealt: int, table: Table, action: int, deal: int, out: Ar
     """Make deal number `deal`, or a move to a gap, and then every discard. Add them all to `count` in `out`."""
     places, moved, tops = table
     if action == DEALT:
-        places, moved, tops = deal_on(grid, dealt, table, deal)
+        places, moved, tops = packed.deal_on(grid, dealt, table, deal)
         out[ACTIONS, count] = action
         count += 1
     else:
         tops_before = tops
-        places, moved, tops = take(grid, places, moved, tops, _shift_of(tops, action >> 8))
-        places, moved, tops = put(places, moved, tops, action >> 8, 16 * (action & 255))
+        places, moved, tops = packed.take(grid, places, moved, tops, _shift_of(tops, action >> 8))
+        places, moved, tops = packed.put(places, moved, tops, action >> 8, 16 * (action & 255))
         count = _add_shift(out, count, action, tops_before, tops)
     while beaten_tops(tops):
-        shift = _next_discard(tops)
-        out[ACTIONS, count] = (tops >> shift & CARD_BITS) << 8 | DISCARDED
+        shift = first_flagged(beaten_tops(tops))
+        out[ACTIONS, count] = action_of(top_card(tops, shift), DISCARDED)
         count += 1
-        places, moved, tops = take(grid, places, moved, tops, shift)
+        places, moved, tops = packed.take(grid, places, moved, tops, shift)
     return (places, moved, tops), count
 
 
@@ -127,16 +110,16 @@ def write(grid: Array, dealt: int, table: Table, action: int, deal: int, out: Ar
 def _standard_action(table: Table, any_card_moves: bool) -> int:
     """Move the highest card that covers another to the leftmost gap, or else deal."""
     places, _, tops = table
-    gaps = empty_piles(tops)
+    gaps = packed.empty_piles(tops)
     if not gaps:
         return DEALT
     chosen = 0
     for shift in range(0, GRID_SIZE, 16):
-        pile = places >> shift & 0xFFFF
-        card = tops >> shift & CARD_BITS
+        pile = places >> shift & PILE_BITS
+        card = top_card(tops, shift)
         if without_lowest_bit(pile) and rank_of(card) > rank_of(chosen) and may_move(card, any_card_moves):
             chosen = card
-    return chosen << 8 | lowest_bit(gaps) >> 4 if chosen else DEALT
+    return action_of(chosen, first_flagged(gaps) // 16) if chosen else DEALT
 
 
 @lazy_kernel
@@ -147,11 +130,11 @@ def standard_games(decks: Decks, codes: Array, any_card_moves: bool) -> Transcri
     grid = np.empty(GRID_SIZE, np.int64)
     count = 0
     for row in range(len(decks)):
-        dealt = lay_out(decks[row], codes, grid)
+        dealt = packed.lay_out(decks[row], codes, grid)
         table = 0, 0, 0
         deal = 0
         action = DEALT
-        while action != DEALT or deal < deals_in(dealt):
+        while action != DEALT or deal < packed.deals_in(dealt):
             deal += action == DEALT
             table, count = write(grid, dealt, table, action, deal, out, count)
             action = _standard_action(table, any_card_moves)
@@ -179,7 +162,7 @@ def standard_steps(top_cards: Array, heights: Array, any_card_moves: bool) -> Ar
         action = _standard_action(table, any_card_moves)
         leaves = joins = -1
         if beaten_tops(tops):
-            leaves = _next_discard(tops) >> 4
+            leaves = first_flagged(beaten_tops(tops)) >> 4
         elif action != DEALT:
             leaves = _shift_of(tops, action >> 8) >> 4
             joins = action & 255

@@ -1,8 +1,7 @@
 """What is learned of a game of turning cards: the hops from one card to the next, and the lines that they allow.
 
 It is told that the cards lie in a circle, that play starts at the top, and that a card is turned only once.
-
-`arrows[deck, position]` is the set that each card leads to, and all that is known here of the game.
+The searches know nothing of the game but `arrows[deck, position]`, the set that each card leads to.
 """
 
 from collections.abc import Callable
@@ -16,6 +15,8 @@ from patience_ml._kernels import lazy_kernel, step
 from patience_ml._kernels.words import count_bits, lowest_bit, without_lowest_bit
 from patience_ml._types import Array, Decks, Json
 from patience_ml.learning.rules.rulebook import Condition, conditions_of, sentence
+
+_ALL_BUT_THE_TOP = ~1
 
 
 class Pairs(NamedTuple):
@@ -94,9 +95,6 @@ class Hops:
         if self.hops_explained < self.hops_watched:
             said.append(f"This explains only {self.hops_explained:,} of the {self.hops_watched:,} hops watched.")
         return said
-
-
-_ALL_BUT_THE_TOP = ~1
 
 
 @lazy_kernel
