@@ -1,9 +1,11 @@
 """`RuleLearner`: the house rules that it finds, how it says them, and what it refuses."""
 
+import io
 import pickle
 from pathlib import Path
 from random import Random
 
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
@@ -196,6 +198,66 @@ def test_rules_beyond_its_vocabulary_are_not_called_exact(caplog):
     assert 0 < learner.explained_ < 1
     assert f"only {round(520 * learner.explained_)} of the 520 turns" in str(learner.rules_)
     assert "not exact" in caplog.text
+    assert "a rule that it cannot express. It can ask about a top card's rank" in caplog.text
+
+
+def log_of(watched, **house):
+    turns = [(deck, turn, table) for deck in watched for turn, table in enumerate(play(deck, **house), 1)]
+    return pd.DataFrame(turns, columns=["deck", "turn", "table"])
+
+
+def saved(content, encoding="utf-8"):
+    Path("log.csv").write_bytes(content.encode(encoding))
+    return "log.csv"
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda log: log,
+        lambda log: log.sort_values("turn", kind="stable"),
+        lambda log: log.to_dict("records"),
+        lambda log: saved(log.to_csv()),
+        lambda log: Path(saved(log.rename(columns=str.title).to_csv(sep=";", lineterminator="\r\n"), "utf-8-sig")),
+        lambda log: saved("My games\n\n" + log.iloc[:, ::-1].to_csv(sep="\t", index=False), "utf-16"),
+        lambda log: saved(log.assign(deck=log["deck"].where(log["turn"] == 1)).to_csv(index=False) + ",,\n"),
+        lambda log: io.StringIO(log.to_json(orient="records", lines=True)),
+        lambda log: log.to_excel("log.xlsx", startrow=2) or "log.xlsx",
+    ],
+)
+def test_a_log_teaches_its_own_rules_however_it_is_saved(form):
+    learner = pm.RuleLearner().fit(form(log_of(decks(30), beats=in_colour)))
+    assert "if a higher card of its colour is showing." in str(learner.rules_)
+    assert learner.rules_.turns_explained == 30 * 13
+
+
+def test_a_log_that_cannot_be_read_never_teaches_the_standard_rules():
+    log = log_of(decks(3), beats=in_colour)
+    for broken, cause in (
+        (log.rename(columns={"table": "piles"}), "head the column of its piles `table`"),
+        (log.rename(columns={"deck": "cards"}), "needs a `deck` column"),
+        (log.drop(index=25), "deck 2, turn 13: there is no table"),
+    ):
+        with pytest.raises(pm.DeckError, match=cause):
+            pm.RuleLearner().fit(saved(broken.to_csv(index=False)))
+    with pytest.raises(pm.SettingError, match="not both"):
+        pm.RuleLearner().fit(log, tables=[])
+
+
+def test_scores_that_contradict_the_games_are_refused(monkeypatch):
+    monkeypatch.setattr("patience_ml.learning.rules.estimator.GAMES_WATCHED", 60)
+    table = pm.label("patience", 70)
+    learner = pm.RuleLearner()
+    with pytest.raises(pm.SettingError, match="of 70 scores contradict"):
+        learner.fit(table["deck"], table["best_score"])
+    with pytest.raises(pm.SettingError, match=r"1 of 70 scores contradict .* row 70"):
+        learner.fit(table["deck"], table["score"] + (table.index == 69))
+    assert not hasattr(learner, "held_out_")
+    log = log_of(decks(3))
+    so_far = [score([written]) for written in log["table"]]
+    assert learner.fit(log, so_far).explained_ == 1
+    with pytest.raises(pm.SettingError, match=r"3 of 3 scores contradict .* row 13"):
+        learner.fit(log, [value + 4 for value in so_far])
 
 
 def test_the_estimator_clones_pickles_and_cross_validates():

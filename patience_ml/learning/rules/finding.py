@@ -13,22 +13,19 @@ from typing import NamedTuple
 import numpy as np
 
 from patience_ml._types import Array, Decks
+from patience_ml.learning.rules import rulebook
 from patience_ml.learning.rules.hops import HOP_QUESTIONS, Hops, Pairs
 from patience_ml.learning.rules.imagining import after_moves
-from patience_ml.learning.rules.rulebook import (
-    ANY_GAP,
-    LEFTMOST_GAP,
-    OFF,
-    RIGHTMOST_GAP,
-    Choices,
-    Condition,
-    Rule,
-    Rulebook,
-    first_pile,
-    play_turn,
-)
-from patience_ml.learning.rules.tables import QUESTIONS, Tables, Tops
+from patience_ml.learning.rules.rulebook import Choices, Condition, Rule, Rulebook, first_pile, play_turn
+from patience_ml.learning.rules.tables import QUESTIONS, Games, Tables, Tops, turns_of
 
+GAMES_WATCHED = 300
+"""A hundred are nearly always enough. The rest make sure of the rare cases."""
+_MOST_RULES = 8
+_TURNS_A_SLIP = 1000
+"""Moves that are seen no more often than this are taken for mistakes in the record."""
+_MOVES_A_REFUSAL = 20
+"""A player who makes this many moves for each one left unmade is taken to have no choice."""
 _MOST_CONDITIONS = 5
 _BEAM = 8
 _MISTAKE = 4
@@ -127,15 +124,6 @@ def binding_conditions(answers: Mapping[str, Array], offered: Array, chosen: Arr
     return tuple(kept)
 
 
-GAMES_WATCHED = 300
-"""A hundred are nearly always enough. The rest make sure of the rare cases."""
-_MOST_RULES = 8
-_TURNS_A_SLIP = 1000
-"""Moves that are seen no more often than this are taken for mistakes in the record."""
-_MOVES_A_REFUSAL = 20
-"""A player who makes this many moves for each one left unmade is taken to have no choice."""
-
-
 def _answers(tops: Tops) -> dict[str, Array]:
     return {name: question.answer(tops) for name, question in QUESTIONS.items()}
 
@@ -155,7 +143,7 @@ def _find_discards(before: Tables, after: Tables) -> tuple[Rule, ...]:
         conditions = telling_conditions(_answers(tops), has_no_gap & ~stays, has_no_gap & stays)
         if conditions is None:
             break
-        rules += (Rule(conditions, OFF),)
+        rules += (Rule(conditions, rulebook.OFF),)
     return rules
 
 
@@ -164,7 +152,7 @@ def _next_move(action: str, stalled: Tables, after: Tables) -> Rule | None:
     tops = Tops(stalled)
     gaps = tops.heights == 0
     is_clear = gaps.any(axis=0) & (gaps | after.hold(tops.cards.T).T).all(axis=0)
-    filling = after.cards[np.arange(len(after)), first_pile(gaps, action == RIGHTMOST_GAP), 1]
+    filling = after.cards[np.arange(len(after)), first_pile(gaps, action == rulebook.RIGHTMOST_GAP), 1]
     played = is_clear & ~gaps & (tops.cards == filling)
     # A rule acts on the leftmost card that it fits, so nothing is known of those further right.
     is_further_left = played.cumsum(axis=0) == 0
@@ -176,7 +164,7 @@ def _with_moves(rules: tuple[Rule, ...], before: Tables, after: Tables) -> Ruleb
     """Add moves for as long as one explains more turns."""
     while len(rules) < _MOST_RULES:
         stalled = play_turn(rules, before.copy())
-        moves = (_next_move(action, stalled, after) for action in (LEFTMOST_GAP, RIGHTMOST_GAP))
+        moves = (_next_move(action, stalled, after) for action in (rulebook.LEFTMOST_GAP, rulebook.RIGHTMOST_GAP))
         trials = [rules, *((*rules, move) for move in moves if move)]
         best = max(trials, key=lambda trial: explained(trial, before, after).sum())
         if best is rules:
@@ -193,11 +181,11 @@ def find_policy(before: Tables, after: Tables) -> Rulebook:
     return max(books, key=lambda book: book.turns_explained)
 
 
-def find_choices(before: Tables, after: Tables) -> Choices:
+def _find_choices(before: Tables, after: Tables) -> Choices:
     """A turn shows its move if one move explains it, and the moved card still lies in the gap."""
     no_moves = Choices(_find_discards(before, after), moves=(), must_fill=False, piles=len(before.heights))
     stalled = play_turn(no_moves.discards, before.copy())
-    moved = after_moves(replace(no_moves, moves=(Rule((), ANY_GAP),)), stalled)
+    moved = after_moves(replace(no_moves, moves=(Rule((), rulebook.ANY_GAP),)), stalled)
     would_show = moved.tables.heights[moved.gaps, np.arange(len(moved.gaps))] > 0
     shown = would_show & moved.tables.equals(after[moved.parents])
     if shown.sum() * _TURNS_A_SLIP <= len(before):
@@ -206,9 +194,14 @@ def find_choices(before: Tables, after: Tables) -> Choices:
     offered[moved.sources[would_show], moved.parents[would_show]] = True
     turns = moved.parents[shown]
     conditions = binding_conditions(_answers(Tops(stalled, turns)), offered[:, turns], moved.sources[shown])
-    bound = replace(no_moves, moves=(Rule(conditions, ANY_GAP),), must_fill=True)
+    bound = replace(no_moves, moves=(Rule(conditions, rulebook.ANY_GAP),), must_fill=True)
     refusals = np.count_nonzero(~bound.may_deal(Tops(after)))
     return replace(bound, must_fill=bool(refusals * _MOVES_A_REFUSAL < len(turns)))
+
+
+def find_rules(decks: Decks, games: Games, free_games: Games, shuffled: bool = False) -> tuple[Rulebook, Choices]:
+    """Learn a game of piles: the policy from one player's games of some decks, and the choices from another's."""
+    return find_policy(*turns_of(decks, games, shuffled)), _find_choices(*turns_of(decks, free_games, shuffled))
 
 
 def find_hops(decks: Decks, orders: Sequence[Sequence[int]]) -> Hops:

@@ -107,23 +107,16 @@ class _Search:
             self.play_on(*self.narrowed(tables, owners), dealt + self.choices.piles)
 
 
-class Found(NamedTuple):
-    """Each deck's best result in the games imagined, and whether every game was imagined."""
-
-    results: Array
-    is_whole: Array
-
-
-def best_scores(choices: Choices, decks: Decks, width: int) -> Found:
+def best_scores(choices: Choices, decks: Decks, width: int) -> tuple[Array, Array]:
+    """Return each deck's best score in the games imagined, and whether every game was imagined."""
     search = _Search(choices, decks, width)
     deals = len(range(0, decks.shape[1], choices.piles))
     for first, count in spans(0, len(decks), _MOST_TABLES):
         search.play_on(Tables.empty(count, choices.piles, deals), np.arange(first, first + count), dealt=0)
-    scores = scores_of(search.fewest, decks)
-    return Found(scores, search.is_whole)
+    return scores_of(search.fewest, decks), search.is_whole
 
 
 def width_for(choices: Choices, pack: Pack) -> int:
     """Where a narrow search is nearly always whole, a wide one costs little more and finishes the rest."""
-    trial = best_scores(choices, pack.shuffles(_TRIAL_SEED, 0, _TRIAL_DECKS), NARROW)
-    return _WIDE if trial.is_whole.mean() >= _MOSTLY else NARROW
+    _, is_whole = best_scores(choices, pack.shuffles(_TRIAL_SEED, 0, _TRIAL_DECKS), NARROW)
+    return _WIDE if is_whole.mean() >= _MOSTLY else NARROW

@@ -162,8 +162,11 @@ class Rulebook:
             said.append("No rule was found: only deal.")
         if not self.explains_all:
             said.append(
-                f"This explains only {self.turns_explained:,} of the {self.turns_watched:,} turns watched: "
-                "the player follows no fixed policy that could be found, so these scores are not exact."
+                f"This explains only {self.turns_explained:,} of the {self.turns_watched:,} turns watched, "
+                "so these scores are not exact. Either the player follows no fixed policy, or there is a rule that "
+                "it cannot express. It can ask about a top card's rank, what lies beneath it, how many piles are "
+                "empty, and how the other top cards compare with it by rank, suit, colour and side. It cannot name "
+                "a suit, or look at other turns."
             )
         return said
 

@@ -1,8 +1,7 @@
 """Many tables at once, and what the learner may ask about their top cards.
 
 That cards lie in piles, and are dealt on them from the left, is told and not learned.
-
-None of it is particular to a game. Stored rules name the questions, so the names stay.
+Nothing here is particular to a game. Stored rules name the questions, so the names stay.
 """
 
 from abc import ABC, abstractmethod
@@ -23,6 +22,7 @@ CODES = np.array([card + 4 if card >= 4 else 4 * ACE + card for card in range(52
 
 Table = Sequence[Sequence[int]]
 """Piles of a deck's cards, each from the bottom up."""
+Games = Sequence[Sequence[Table]]
 
 
 def rank_of(codes: Array) -> Array:
@@ -35,6 +35,13 @@ def suit_of(codes: Array) -> Array:
 
 def is_red(codes: Array) -> Array:
     return (codes + 1) & 2 != 0
+
+
+_RANK_WORDS = {8: "an 8", 11: "a Jack", 12: "a Queen", 13: "a King", ACE: "an Ace"}
+_RANKS = {"": None, "higher": np.greater, "lower": np.less, "equal": np.equal}
+_SUITS = {"": None, "of its suit": suit_of, "of its colour": is_red}
+_COVERS = ("", "covering another")
+_SIDES = {"": np.not_equal, "to its left": np.less, "to its right": np.greater}
 
 
 @dataclass
@@ -125,8 +132,11 @@ class Tops:
         return self._tables.cards.take(self._places - (self.heights > 0))
 
 
-def turns_of(decks: Decks, games: Sequence[Sequence[Table]]) -> tuple[Tables, Tables]:
-    """From each game's tables at the ends of its turns, return those before and after every turn."""
+def turns_of(decks: Decks, games: Games, shuffled: bool = False) -> tuple[Tables, Tables]:
+    """From each game's tables at the ends of its turns, return those before and after every turn.
+
+    `shuffled` parts the two, for a control that can learn nothing.
+    """
     before: list[Table] = []
     after: list[Table] = []
     for stock, tables in zip(decks.tolist(), games, strict=True):
@@ -136,15 +146,10 @@ def turns_of(decks: Decks, games: Sequence[Sequence[Table]]) -> tuple[Tables, Ta
             after.append(end)
             del stock[: len(table)]
             table = end
+    if shuffled:
+        after = [after[turn] for turn in np.random.default_rng(0).permutation(len(after))]
     tallest = max(len(cards) for table in before + after for cards in table)
     return Tables.of(before, tallest), Tables.of(after, tallest)
-
-
-_RANK_WORDS = {8: "an 8", 11: "a Jack", 12: "a Queen", 13: "a King", ACE: "an Ace"}
-_RANKS = {"": None, "higher": np.greater, "lower": np.less, "equal": np.equal}
-_SUITS = {"": None, "of its suit": suit_of, "of its colour": is_red}
-_COVERS = ("", "covering another")
-_SIDES = {"": np.not_equal, "to its left": np.less, "to its right": np.greater}
 
 
 def _phrase(*words: str) -> str:

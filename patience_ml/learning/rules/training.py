@@ -1,7 +1,7 @@
 """Training a game's rules model. It watches only training decks, and the test decks are never read here."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -22,11 +22,11 @@ from patience_ml.learning.metrics import r2, rmse
 from patience_ml.learning.model import DECIMALS, Inputs, Model
 from patience_ml.learning.reasons import fit_usual
 from patience_ml.learning.regression import FeatureSettings, load_splits
-from patience_ml.learning.rules.finding import GAMES_WATCHED, find_choices, find_hops, find_policy
+from patience_ml.learning.rules.finding import GAMES_WATCHED, find_hops, find_policy, find_rules
 from patience_ml.learning.rules.hops import Hops
 from patience_ml.learning.rules.imagining import width_for
 from patience_ml.learning.rules.model import EXPECTED_LENGTH, RULES_FILE, CircleModel, load
-from patience_ml.learning.rules.tables import Table, Tables, turns_of
+from patience_ml.learning.rules.tables import turns_of
 
 _CURVE_GAMES = (1, 3, 10, 30, 100)
 _CURVE_TRAININGS = 5
@@ -45,16 +45,11 @@ def _watch_piles(game: Game, decks: Decks, unseen: Decks, shuffle_labels: bool) 
     turns = game.subject.turns
     assert turns is not None
 
-    def shown(some: Decks, games: Sequence[Sequence[Table]]) -> tuple[Tables, Tables]:
-        before, after = turns_of(some, games)
-        return before, after[np.random.default_rng(0).permutation(len(after))] if shuffle_labels else after
-
     def lesson(some: slice) -> Array:
-        return find_policy(*shown(decks[some], standard[some])).imagine(unseen).walks[:, -1]
+        return find_policy(*turns_of(decks[some], standard[some], shuffle_labels)).imagine(unseen).walks[:, -1]
 
     standard = turns.standard(decks)
-    policy = find_policy(*shown(decks, standard))
-    choices = find_choices(*shown(decks, turns.free(decks)))
+    policy, choices = find_rules(decks, standard, turns.free(decks), shuffle_labels)
     return {"policy": asdict(policy), "choices": asdict(choices), "width": width_for(choices, game.pack)}, lesson
 
 
