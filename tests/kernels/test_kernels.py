@@ -14,6 +14,7 @@ import pytest
 import patience_ml as pm
 from patience_ml import _kernels, _workers
 from patience_ml.games.no_deal import expectation
+from tests.conftest import HERE
 
 
 def interpreted(monkeypatch, job):
@@ -210,3 +211,28 @@ def test_without_the_jit_a_large_job_is_refused_in_one_line():
     assert done.returncode == 2
     [line] = done.stderr.removeprefix("Still working; Ctrl-C stops it.\n").splitlines()  # Said on a slow start.
     assert "NUMBA_DISABLE_JIT is set" in line
+
+
+HANGING = """
+from patience_ml._kernels import kernel
+
+@kernel
+def spin(state):
+    while state:
+        state = state * 5 % 7
+    return state
+
+spin(0)
+
+def test_spinning():
+    spin(1)
+"""
+
+
+def test_the_time_limit_ends_a_run_that_hangs_in_a_kernel():
+    Path("test_hanging.py").write_text(HANGING, encoding="utf-8")
+    settings = HERE.parent / "pyproject.toml"
+    command = [sys.executable, "-m", "pytest", "-c", settings, "--rootdir=.", "--timeout=1", "test_hanging.py"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 1
+    assert re.search(r"Timeout.*in test_spinning", done.stdout, re.DOTALL)
