@@ -34,5 +34,5 @@ from .studies.markov import check_forecast as check_forecast
 from .studies.markov import forecast as forecast
 from .studies.markov import transitions as transitions
 from .studies.simulation import simulate as simulate
+from .studies.simulation import winnability as winnability
 from .studies.sources import reproduce as reproduce
-from .studies.winnability import winnability as winnability

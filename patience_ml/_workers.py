@@ -142,6 +142,7 @@ def _cluster(address: str) -> Iterator[Workers]:
 
 @contextmanager
 def fitting_workers(jobs: int | None) -> Iterator[Workers]:
+    """Open threads on which scikit-learn starts none of its own."""
     import sklearn.ensemble  # noqa: F401 - only the thread pools that are loaded can be limited.
 
     pools = ThreadpoolController()

@@ -1,9 +1,10 @@
-"""The verbs that play and solve decks."""
+"""The verbs that read, play and solve decks, and advise on a game under way."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from patience_ml._errors import SettingError
 from patience_ml._types import Deck, Fields, Row, frame
@@ -101,13 +102,12 @@ def solved_decks(
     solver = chosen.solver
     name = chosen.policy_name(policy)
     budget = run_of(chosen, max_nodes).budget
+    best_line = partial(solver.best_line, budget=budget)
     moves = source.moves(moves)
     played = None if moves is None else chosen.moves_of(moves)
 
     def answers(batch: Batch) -> Iterator[Row]:
-        review: dict[str, object] = {}
-        if played is not None:
-            review.update(mistakes.review_within(chosen, batch.decks[0], played, budget))
+        review = {} if played is None else mistakes.review(chosen, batch.decks[0], played, best_line)
         if no_moves:
             review.pop("continuation", None)
         for found, line in solver.solve(batch.decks, name, budget, with_moves=not no_moves):
@@ -175,12 +175,6 @@ def advised_move(
     return Answers(chosen, Source(), [record])
 
 
-class Hint(TypedDict):
-    best_move: str
-    best_from_here: int
-    proven_from_here: bool
-
-
 def _last_progress(game: Game, deck: Deck, moves: Sequence[Move]) -> int:
     """Count the moves up to the last that cannot be played back. Those after it only rearranged the table."""
     position = game.start(deck)
@@ -192,7 +186,7 @@ def _last_progress(game: Game, deck: Deck, moves: Sequence[Move]) -> int:
     return count
 
 
-def hint(game: Game, deck: Deck, moves: Sequence[Move], budget: int) -> Hint:
+def hint(game: Game, deck: Deck, moves: Sequence[Move], budget: int) -> Fields:
     """Return a move that keeps the best result.
 
     Two searches could send a card back and forth between gaps for ever. So a search starts where the game last made
@@ -205,11 +199,11 @@ def hint(game: Game, deck: Deck, moves: Sequence[Move], budget: int) -> Hint:
         position.push(move)
         is_followed = line.moves[:1] == [move]
         line = line._replace(moves=line.moves[1:]) if is_followed else game.solver.best_line(position, budget)
-    return Hint(
-        best_move=line.moves[0].text if line.moves else STOP,
-        best_from_here=position.play(line.moves).outcome,
-        proven_from_here=line.value == line.bound,
-    )
+    return {
+        "best_move": line.moves[0].text if line.moves else STOP,
+        "best_from_here": position.play(line.moves).outcome,
+        "proven_from_here": line.value == line.bound,
+    }
 
 
 play = framed(played_decks, "play")

@@ -16,13 +16,16 @@ if TYPE_CHECKING:
     from patience_ml.inputs import Answers
 
 
+def _if_named(game: str) -> str | None:
+    """Without --game, a verb chooses the game that suits its decks."""
+    return None if click.get_current_context().get_parameter_source("game") == ParameterSource.DEFAULT else game
+
+
 def answers_of(
     verb: "Callable[..., Answers]", form: str, game: str, file: str | None, deck: tuple[str, ...], **rest: Any
 ) -> "Answers":
     """Call a verb with a command's options, for records that can be printed as they come."""
-    is_named = click.get_current_context().get_parameter_source("game") != ParameterSource.DEFAULT
-    decks = options.decks_given(file, deck)
-    return verb(decks, game if is_named else None, _look_ahead=form == "csv", **rest)
+    return verb(options.decks_given(file, deck), _if_named(game), _look_ahead=form == "csv", **rest)
 
 
 @click.command()
@@ -106,32 +109,23 @@ def grade(form: str, **rest: Any) -> None:
 @options.game
 @options.count(default=1, show_default=True, help="How many deals to find.")
 @click.option("--winnable/--unwinnable", default=None)
-@click.option(
-    "--best",
-    "--score",
-    "--length",
-    "best",
-    callback=_range,
-    metavar="RANGE",
-    help="The best score or length, as in 0 or 3-8.",
-)
+@click.option("--best", callback=_range, metavar="RANGE", help="The best score or length, as in 0 or 3-8.")
 @click.option("--level", type=int, help="Winnable deals of a level, from 1, the easiest fifth, to 5.")
 @click.option("--difficulty", help="easy, medium or hard: winnable deals, graded by a casual player's wins.")
 @click.option("--rating", callback=_range, metavar="RANGE", help="Winnable deals rated within a range, as in 80-100.")
 @click.option("--ramp", is_flag=True, help="Winnable deals whose ratings rise evenly.")
 @click.option("--app", help="Search the numbered deals of pysol or kpatience, from 1 up.")
-@click.option("--pysol", is_flag=True, help="The same as --app pysol.")
 @click.option("--seed", type=int, help="Search this seed's shuffles.  [default: 0]")
 @click.option("--limit", type=options.COUNT, help="Give up after this many decks.")
 @options.group(options.searching, options.rules)
-def find(form: str, **rest: Any) -> None:
+def find(form: str, game: str, **rest: Any) -> None:
     """Find deals that meet a condition, with solutions.
 
-    The exit code is 1 if fewer were found than were asked for.
+    With --app, the game is by default aces-up-app. The exit code is 1 if fewer were found than were asked for.
     """
     from patience_ml.cli import deck_views
 
-    found = patience_ml.find(progress=True, **rest)
+    found = patience_ml.find(game=_if_named(game), progress=True, **rest)
     emit(records(found), form, deck_views.found)
     if len(found) < rest["count"]:
         raise click.exceptions.Exit(1)

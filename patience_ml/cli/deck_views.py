@@ -3,27 +3,46 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
-from typing import cast
 
 from rich.console import Console
 from rich.text import Text
 
-from patience_ml.cli.printing import (
-    Record,
-    cell,
-    columns,
-    game_in,
-    say,
-    wrapped,
-)
+from patience_ml.cli.printing import Record, cell, columns, game_in, say, wrapped
 from patience_ml.decks.pack import RANKS, SUIT_SYMBOLS, SUITS
 from patience_ml.games.catalogue import describe
 from patience_ml.games.game import Game
 from patience_ml.games.position import stages
 from patience_ml.studies import mistakes
-from patience_ml.studies.mistakes import Review
 
 _WAYS = {"F": "go forward", "B": "go back", "stop": "the game is over"}
+_FEW = 3
+_CARD = re.compile(rf"\b([{RANKS}])([{SUITS}])\b")
+
+
+def terminal() -> Console:
+    return Console(highlight=False, soft_wrap=True)
+
+
+def dressed(text: str, console: Console) -> Text:
+    """Return text with its cards as people know them. Files and pipes keep the letters."""
+    shown = Text(text)
+    if console.is_terminal and console.encoding.startswith("utf"):
+        shown = Text(_CARD.sub(lambda card: card[1] + SUIT_SYMBOLS[card[2]], text))
+    for card in _CARD.finditer(text):
+        if card[2] in "DH":
+            shown.stylize("red", *card.span())
+    return shown
+
+
+def show(lines: str, label: str = "") -> None:
+    """Print lines that hold cards, as they stand. A label may be a user's text, so it is left alone."""
+    console = terminal()
+    console.print(Text(label) + dressed(lines, console))
+
+
+def tell(paragraph: str, indent: int = 0) -> None:
+    """Print a paragraph that holds cards."""
+    show(wrapped(paragraph, indent))
 
 
 def _best_from_here(game: Game, row: Record) -> None:
@@ -124,12 +143,9 @@ def review(game: Game, row: Record) -> None:
         )
         tell(_verdict(row))
     say()
-    say(mistakes.summary(game, cast(mistakes.Review, row), row[game.solver.best_name] if row["proven"] else None))
+    say(mistakes.summary(game, row, row[game.solver.best_name] if row["proven"] else None))
     if not (row["mistakes_proven"] and row["proven_from_here"]):
         _best_from_here(game, row)
-
-
-_FEW = 3
 
 
 def few_or_many(
@@ -172,7 +188,7 @@ def _tags(row: Record) -> Record:
 
 
 def _answers(row: Record) -> Record:
-    hidden = {"game", "variation", "id", "deal", "deck", "moves", "walk", *Review.__annotations__}
+    hidden = {"game", "variation", "id", "deal", "deck", "moves", "walk", *mistakes.FIELDS}
     return {name: "undecided" if value is None else value for name, value in row.items() if name not in hidden}
 
 
@@ -239,32 +255,3 @@ def found(rows: Iterable[Record]) -> None:
         say(f"{game_in(row)}: {', '.join(facts)}")
         tell(row["deck"], indent=2)
     say("--format csv, json or jsonl adds each solution, and `patience-ml solve` shows one.")
-
-
-_CARD = re.compile(rf"\b([{RANKS}])([{SUITS}])\b")
-
-
-def terminal() -> Console:
-    return Console(highlight=False, soft_wrap=True)
-
-
-def dressed(text: str, console: Console) -> Text:
-    """Return text with its cards as people know them. Files and pipes keep the letters."""
-    shown = Text(text)
-    if console.is_terminal and console.encoding.startswith("utf"):
-        shown = Text(_CARD.sub(lambda card: card[1] + SUIT_SYMBOLS[card[2]], text))
-    for card in _CARD.finditer(text):
-        if card[2] in "DH":
-            shown.stylize("red", *card.span())
-    return shown
-
-
-def show(lines: str, label: str = "") -> None:
-    """Print lines that hold cards, as they stand. A label may be a user's text, so it is left alone."""
-    console = terminal()
-    console.print(Text(label) + dressed(lines, console))
-
-
-def tell(paragraph: str, indent: int = 0, hanging: int = 0) -> None:
-    """Print a paragraph that holds cards."""
-    show(wrapped(paragraph, indent, hanging))

@@ -63,15 +63,10 @@ def _json_array(rows: Iterable[Record]) -> Iterator[str]:
 
 
 def emit(rows: Iterable[Record], form: str, view: Callable[[Iterable[Record]], None]) -> None:
-    """Write records as data, or hand them to `view` for people."""
+    """Print records as data, as they come, or hand them to `view` for people."""
     if form == "table":
         view(rows)
-    else:
-        write(rows, form)
-
-
-def write(rows: Iterable[Record], form: str) -> None:
-    """Print records as they come."""
+        return
     if isinstance(sys.stdout, io.TextIOWrapper):  # Data is the same bytes on every system.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     if form == "csv":

@@ -1,5 +1,6 @@
 """The commands that study the games in the large."""
 
+import math
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -39,10 +40,9 @@ def _show_simulation(records: Iterable[Record]) -> None:
                 f"{row['undecided']:,} of them might be wins."
             )
     say()
-    bars(
-        rows[0]["outcome"],
-        {row["policy"]: {v: n / row["games"] for v, n in row["distribution"].items()} for row in rows},
-    )
+    games = rows[0]["games"]
+    shares = {row["policy"]: {value: n / games for value, n in row["distribution"].items()} for row in rows}
+    bars(rows[0]["outcome"], shares)
 
 
 @click.command()
@@ -102,8 +102,8 @@ def _show_forecast(records: Iterable[Record]) -> None:
 
 @click.command()
 @options.game
-@click.option("--after-deal", "--deal", "after_deal", type=int, help="The deals played out so far, 1 to 13.")
-@click.option("--score", type=int, help="The cards on the columns then, minus 4.")
+@click.option("--after-deal", type=int, help="The deals played out so far, 1 to 13.")
+@click.option("--score", type=int, help="The cards on the table then, minus 4.")
 @click.option("--transitions", is_flag=True, help="Give the transition matrices instead.")
 @click.option("--check", is_flag=True, help="Test the chain on unseen games instead.")
 @options.count(help="Games to fit the chain on.  [default: 2,000,000]")
@@ -122,11 +122,11 @@ def forecast(form: str, after_deal: int | None, score: int | None, transitions: 
 def _show_winnability(records: Iterable[Record]) -> None:
     rows = list(records)
     columns(rows)
-    say(
-        "low and high bound a 95% interval"
-        + (", with undecided decks counted both ways." if any(row["undecided"] for row in rows) else ".")
-    )
-    if len(rows) == 2 and (error := sum(row["standard_error"] ** 2 for row in rows) ** 0.5):
+    if any(row["low"] is not None for row in rows):
+        undecided = ", with undecided decks counted both ways" if any(row["undecided"] for row in rows) else ""
+        say(f"low and high bound a 95% interval{undecided}.")
+    if len(rows) == 2 and all(row["standard_error"] for row in rows):
+        error = math.hypot(*(row["standard_error"] for row in rows))
         say(f"The two methods are {abs(rows[0]['winnable'] - rows[1]['winnable']) / error:.1f} standard errors apart.")
 
 
@@ -143,10 +143,8 @@ def winnability(form: str, **rest: Any) -> None:
 def _show_paths(rows: Iterable[Record]) -> None:
     for row in rows:
         say(row["deck"])
-        say(
-            ", ".join(f"{name}: {cell(value)}" for name, value in row.items() if name not in ("game", "deck")),
-            indent=2,
-        )
+        counts = (f"{name}: {cell(value)}" for name, value in row.items() if name not in ("game", "deck"))
+        say(", ".join(counts), indent=2)
 
 
 @click.command()

@@ -147,8 +147,8 @@ class WinTally(NamedTuple):
 class WinCounter(NamedTuple):
     """A way to estimate how often a game can be won."""
 
-    tally: Callable[[int, int, int, int], WinTally]
-    """From seed, start, count and budget."""
+    tally: Callable[..., WinTally]
+    """From a seed, start, count and `budget`."""
     batch: int
     default_count: int
     weighted: bool = False

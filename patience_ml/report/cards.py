@@ -30,6 +30,15 @@ _ROW = 13
 _GAP = 0.12
 _SHADES = LinearSegmentedColormap.from_list("chance", ["white", "#f5b942"])
 
+POSITION = (("KS", "9D", "6H"), ("4C", "QH"), ("JD", "8C", "AS"), ())
+"""The piles that show the rules, from the bottom up: two of them show a discard, and two a move."""
+_GREEN = COLOURS[2]
+_PILE_STEP = 1.55
+_FAN = 0.44
+_RADIUS = 9.9
+_TURNED = 4
+_LONG_HOP = 6
+
 
 def face(name: str) -> str:
     """Return a card as it is printed on its corner: TD is 10♦."""
@@ -103,17 +112,6 @@ def draw_deck(axes: Axes, game: Game, deck: Deck, chances: Array | None = None) 
         bar.set_label(label, fontsize=8)
         bar.ax.tick_params(labelsize=8)
     return axes
-
-
-POSITION = (("KS", "9D", "6H"), ("4C", "QH"), ("JD", "8C", "AS"), ())
-"""From the bottom up: a discard is due between the first two, and a move is open between the last two."""
-
-_GREEN = COLOURS[2]
-_PILE_STEP = 1.55
-_FAN = 0.44
-_RADIUS = 9.9
-_TURNED = 4
-_LONG_HOP = 6
 
 
 def sentences(game: Game) -> tuple[str, str, str]:

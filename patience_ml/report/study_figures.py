@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle, pairwise
-from typing import Literal
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -21,11 +21,11 @@ from patience_ml.report.style import BLUE, COLOURS, GREY, INK, ORANGE, PALE, dre
 
 Distribution = tuple[str, Mapping[int, int]]
 """A name, and how many games had each outcome."""
+Figures = Iterator[tuple[str, Axes]]
+"""Each with the name of its file."""
 
 
-def _legend(
-    axes: Axes, handles: Sequence[Artist], names: Sequence[str], place: Literal["best", "upper left"] = "best"
-) -> None:
+def _legend(axes: Axes, handles: Sequence[Artist], names: Sequence[str], place: Any = "best") -> None:
     legend = axes.legend(handles, ["name"] * len(names), frameon=False, fontsize=9, loc=place)
     # Given at first, a name that starts with an underscore would be left out.
     for text, name in zip(legend.get_texts(), names, strict=True):
@@ -96,8 +96,7 @@ def _probability_plot(title: str, outcome: str, counts: Counter[int]) -> Axes:
     return axes
 
 
-def source_figures(walks: Array, lengths: Mapping[str, Counter[int]]) -> Iterator[tuple[str, Axes]]:
-    """Yield each of the sources' figures with the name of its file."""
+def source_figures(walks: Array, lengths: Mapping[str, Counter[int]]) -> Figures:
     for count in (10**3, 10**4):
         yield f"walks_{count}", _walks_and_ends(walks[:count])
     scores = Counter(walks[:, -1].tolist())

@@ -1,11 +1,10 @@
 """Which No-Deal decks have a Hamiltonian path, and which a cycle."""
 
-import math
-from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,46 +21,25 @@ from patience_ml.games.no_deal.solver import NoDealSolver
 from patience_ml.games.no_deal.wins import COVERS, CYCLES, KINDS, STARTS, WINS
 from patience_ml.games.position import stages
 from patience_ml.inputs import Batch, each_deck, game_and_source
-from patience_ml.studies import hamilton
-from patience_ml.studies.winnability import mean_and_error, warn_if_thin
+from patience_ml.studies.simulation import sampled
 
-MOST_ORDERS = 100_000_000
+_MOST_ORDERS = 100_000_000
 _BATCH = 20_000
 _MOST_TRIES = 2_000_000
 _GROUPS = ("cycle", "top-path, loops split", "top-path, no loop cover", "other-path", "none")
+_WINNABLE = 3
+"""So many of the groups can be won."""
+_OTHER_PATH, _NONE = 3, 4
+_COUNTS = {"winning_paths": WINS, "cycles": CYCLES, "starting_cards": STARTS, "loop_covers": COVERS}
 
 
-class Paths(TypedDict):
-    kind: str
-    winning_paths: int
-    cycles: int
-    starting_cards: int
-    loop_covers: int
+def _classify(batch: Batch) -> Iterator[Row]:
+    counts = wins.classify(batch.decks)
+    for kind, row in zip(wins.kinds_of(counts), counts.tolist(), strict=True):
+        yield {"kind": KINDS[kind], **{name: row[column] for name, column in _COUNTS.items()}}
 
 
-class Share(TypedDict):
-    kind: str
-    decks: int | None
-    share: float
-    standard_error: float
-    share_of_winnable: float | None
-
-
-def classify(decks: Decks) -> list[Paths]:
-    counts = wins.classify(decks)
-    return [
-        {
-            "kind": KINDS[kind],
-            "winning_paths": row[WINS],
-            "cycles": row[CYCLES],
-            "starting_cards": row[STARTS],
-            "loop_covers": row[COVERS],
-        }
-        for kind, row in zip(wins.kinds_of(counts), counts.tolist(), strict=True)
-    ]
-
-
-def examples(pack: Pack, kind: str, seed: int) -> Iterator[Deck]:
+def _examples(pack: Pack, kind: str, seed: int) -> Iterator[Deck]:
     """Yield distinct decks of a kind, until many tries have given no new one."""
     seen: set[bytes] = set()
     tries = 0
@@ -88,29 +66,10 @@ def _count(decks: Decks) -> Array:
     return np.bincount(_groups(wins.classify(decks)), minlength=len(_GROUPS))
 
 
-def _records(shares: Array, errors: Array, decks: Array | None) -> list[Share]:
-    winnable = shares[:3].sum()
-    return [
-        {
-            "kind": name,
-            "decks": None if decks is None else int(decks[group]),
-            "share": float(shares[group]),
-            "standard_error": float(errors[group]),
-            "share_of_winnable": float(shares[group] / winnable) if group < 3 and winnable else None,
-        }
-        for group, name in enumerate(_GROUPS)
-    ]
-
-
-def count_orders(pack: Pack) -> int:
-    return math.factorial(len(pack)) // math.prod(map(math.factorial, Counter(pack.cards).values()))
-
-
-def exact_shares(pack: Pack, on: Workers, progress: Progress) -> list[Share]:
+def _count_orders(pack: Pack, on: Workers, progress: Progress) -> Array:
     """Classify every distinct order of a short pack."""
-    orders = count_orders(pack)
-    if orders > MOST_ORDERS:
-        raise SettingError(f"this pack has {orders:.3g} orders, and an exact count takes at most {MOST_ORDERS:,}")
+    if pack.orders > _MOST_ORDERS:
+        raise SettingError(f"this pack has {pack.orders:.3g} orders, and an exact count takes at most {_MOST_ORDERS:,}")
 
     def batches() -> Iterator[tuple[Array]]:
         deck = pack.array.copy()
@@ -122,8 +81,8 @@ def exact_shares(pack: Pack, on: Workers, progress: Progress) -> list[Share]:
     totals = np.zeros(len(_GROUPS), np.int64)
     for part in on.map(_count, batches()):
         totals += part
-        progress("Counting", int(totals.sum()), orders)
-    return _records(totals / orders, np.zeros(len(totals)), totals)
+        progress("Counting", int(totals.sum()), pack.orders)
+    return totals
 
 
 def _weigh(pack: Pack, seed: int, start: int, count: int) -> Array:
@@ -136,21 +95,9 @@ def _weigh(pack: Pack, seed: int, start: int, count: int) -> Array:
     counts = wins.classify(decks)
     parts = np.zeros((len(decks), len(_GROUPS)))
     parts[np.arange(len(decks)), _groups(counts)] = weights
-    parts[:, 3] = weights * (len(pack) - counts[:, STARTS]) / counts[:, STARTS]
-    parts[:, 4] = parts.sum(axis=1)
+    parts[:, _OTHER_PATH] = weights * (len(pack) - counts[:, STARTS]) / counts[:, STARTS]
+    parts[:, _NONE] = parts.sum(axis=1)  # Its share is what these leave.
     return np.array([parts.sum(axis=0), (parts**2).sum(axis=0)])
-
-
-def sampled_shares(pack: Pack, seed: int, count: int, on: Workers, progress: Progress) -> list[Share]:
-    """Estimate the shares by importance sampling."""
-    sums = np.zeros((2, len(_GROUPS)))
-    for batches, part in enumerate(on.map(_weigh, ((pack, seed, *span) for span in spans(0, count, _BATCH))), 1):
-        sums += part
-        progress("Sampling", min(count, batches * _BATCH), count)
-    warn_if_thin(*sums[:, 4])
-    shares, errors = np.array([mean_and_error(total, squares, count) for total, squares in sums.T]).T
-    shares[4] = 1 - shares[4]
-    return _records(shares, errors, None)
 
 
 def _with_plain_graph(game: Game) -> Game:
@@ -172,7 +119,7 @@ def paths(
 
 
 def _classified(game: Game, batches: Iterable[Batch], figure: str | Path | None, jobs: int | None) -> list[Row]:
-    rows = list(each_deck(game, lambda batch: hamilton.classify(batch.decks), batches, jobs))
+    rows = list(each_deck(game, _classify, batches, jobs))
     if figure is not None and rows:
         from patience_ml.report import study_figures, style
 
@@ -190,7 +137,7 @@ def path_examples(
     """Build decks of a kind that `paths` names. They are not a fair sample of that kind."""
     game = _with_plain_graph(game_of("no-deal", **rules))
     count = count_of(count, 1)
-    decks = islice(hamilton.examples(game.pack, one_of("kind", kind, KINDS), seed_of(seed)), count)
+    decks = islice(_examples(game.pack, one_of("kind", kind, KINDS), seed_of(seed)), count)
     rows = _classified(game, (Batch(deck[None], place) for place, deck in enumerate(decks)), figure, 1)
     if len(rows) < count:
         log.warning("Only %d decks of this kind were found.", len(rows))
@@ -206,12 +153,29 @@ def path_shares(
     progress: bool = False,
     **rules: Any,
 ) -> pd.DataFrame:
-    """Return the share of each kind of deck: by importance sampling, or over every order if `exact`."""
+    """Return the share of each kind of deck: by importance sampling, or over every order if `exact`.
+
+    A standard error that cannot be trusted is missing.
+    """
     game = _with_plain_graph(game_of("no-deal", **rules))
     with workers(jobs) as on, shown(progress) as update:
         if exact:
-            shares = hamilton.exact_shares(game.pack, on, update)
+            decks = _count_orders(game.pack, on, update)
+            shares = decks / decks.sum()
+            errors = np.zeros(len(decks))
         else:
-            count = count_of(count, 20_000_000)
-            shares = hamilton.sampled_shares(game.pack, seed_of(seed), count, on, update)
-        return frame({**heading(game), **share} for share in shares)
+            weigh = partial(_weigh, game.pack)
+            shares, errors = sampled(weigh, seed_of(seed), count_of(count, 20_000_000), _BATCH, on, update)
+            shares[_NONE] = 1 - shares[_NONE]
+    winnable = shares[:_WINNABLE].sum()
+    return frame(
+        {
+            **heading(game),
+            "kind": name,
+            "decks": int(decks[group]) if exact else None,
+            "share": shares[group],
+            "standard_error": errors[group],
+            "share_of_winnable": shares[group] / winnable if group < _WINNABLE and winnable else None,
+        }
+        for group, name in enumerate(_GROUPS)
+    )

@@ -1,32 +1,24 @@
 """The score from deal to deal as a Markov chain, as "Solving Patience" proposes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from patience_ml._errors import SettingError, count_of, seed_of, whole_number
 from patience_ml._progress import log
-from patience_ml._types import Array, frame
+from patience_ml._types import Array, Row, frame
 from patience_ml._workers import fitting_workers, spans
 from patience_ml.decks.pack import PILES
 from patience_ml.games.catalogue import game_of, heading
 from patience_ml.games.game import Game
 from patience_ml.games.patience.policies import StandardPlayer
 from patience_ml.learning.metrics import r2
-from patience_ml.studies import markov
 
 _BATCH = 100_000
-
-
-class Check(TypedDict):
-    deal: int
-    r2_chain: float
-    coverage: float
-    r2_score: float
-    r2_with_previous: float
-    r2_with_heights: float
+_GAMES = 2_000_000
 
 
 def walker(game: Game) -> StandardPlayer:
@@ -45,14 +37,15 @@ class Chain:
     counts: Array
 
     @classmethod
-    def fit(cls, game: Game, seed: int, count: int) -> "Chain":
+    def fit(cls, game: Game, seed: int, count: int | None) -> "Chain":
         """Count the standard policy's steps. Before the first deal the table is empty."""
         player = walker(game)
         scores = np.arange(len(game.pack) + 1) - player.suits
         deals = -(-len(game.pack) // PILES)
         counts = np.zeros((deals, len(scores) ** 2), np.int64)
-        for span in spans(0, count, _BATCH):
-            left = np.pad(player.walks(game.pack.shuffles(seed, *span)).astype(int) + player.suits, ((0, 0), (1, 0)))
+        for span in spans(0, count_of(count, _GAMES), _BATCH):
+            walks = player.walks(game.pack.shuffles(seed_of(seed), *span))
+            left = np.pad(walks.astype(int) + player.suits, ((0, 0), (1, 0)))
             for deal in range(deals):
                 counts[deal] += np.bincount(left[:, deal] * len(scores) + left[:, deal + 1], minlength=counts.shape[1])
         return cls(scores, counts.reshape(deals, len(scores), len(scores)))
@@ -90,7 +83,7 @@ def _gain(states: Array, finals: Array) -> float:
     return r2(finals[half:], model.fit(states[:half], finals[:half]).predict(states[half:]))
 
 
-def check(game: Game, chain: Chain, seed: int, start: int, count: int) -> list[Check]:
+def _checks(game: Game, chain: Chain, seed: int, start: int, count: int) -> Iterator[Row]:
     """Test the chain on unseen games, and measure what the score alone leaves out."""
     player = walker(game)
     heights = player.heights(game.pack.shuffles(seed, start, count), PILES)
@@ -98,7 +91,6 @@ def check(game: Game, chain: Chain, seed: int, start: int, count: int) -> list[C
     walks = left - player.suits
     finals = walks[:, -1].astype(float)
     half = count // 2
-    rows = []
     for deal in range(1, walks.shape[1] - 1):
         matrix = chain.finals(deal)
         came = left[:, deal], left[:, -1]
@@ -107,30 +99,21 @@ def check(game: Game, chain: Chain, seed: int, start: int, count: int) -> list[C
         step = np.maximum(matrix[came], 1e-12)
         inside = (np.clip(below + step, 0.1, 0.9) - np.clip(below, 0.1, 0.9)) / step
         score = walks[:, [deal]]
-        rows.append(
-            Check(
-                deal=deal,
-                r2_chain=r2(finals[half:], (matrix @ chain.scores)[left[half:, deal]]),
-                coverage=float(inside.mean()),
-                r2_score=_gain(score, finals),
-                r2_with_previous=_gain(np.hstack([score, walks[:, [deal - 1]]]), finals),
-                r2_with_heights=_gain(np.hstack([score, np.sort(heights[:, deal - 1], axis=1)]), finals),
-            )
-        )
-    return rows
-
-
-_CHAIN_GAMES = 2_000_000
-
-
-def _chain(game: Game, count: int | None, seed: int) -> markov.Chain:
-    return markov.Chain.fit(game, seed_of(seed), count_of(count, _CHAIN_GAMES))
+        yield {
+            **heading(game),
+            "deal": deal,
+            "r2_chain": r2(finals[half:], (matrix @ chain.scores)[left[half:, deal]]),
+            "coverage": float(inside.mean()),
+            "r2_score": _gain(score, finals),
+            "r2_with_previous": _gain(np.hstack([score, walks[:, [deal - 1]]]), finals),
+            "r2_with_heights": _gain(np.hstack([score, np.sort(heights[:, deal - 1], axis=1)]), finals),
+        }
 
 
 def transitions(game: str = "patience", *, count: int | None = None, seed: int = 0, **rules: Any) -> pd.DataFrame:
     """Return the transition matrices of the standard policy's score, a row for each entry above zero."""
     chosen = game_of(game, **rules)
-    chain = _chain(chosen, count, seed)
+    chain = Chain.fit(chosen, seed, count)
     deals, befores, afters = entries = np.nonzero(chain.counts)
     columns = {"deal": deals + 1, "score_before": chain.scores[befores], "score_after": chain.scores[afters]}
     return pd.DataFrame(
@@ -143,7 +126,7 @@ def forecast(
 ) -> pd.DataFrame:
     """Return the chance of each final score, given the score after a deal, under the standard policy."""
     chosen = game_of(game, **rules)
-    chain = _chain(chosen, count, seed)
+    chain = Chain.fit(chosen, seed, count)
     chances, seen = chain.forecast(
         whole_number("the deal", after_deal, 1, len(chain.counts)), whole_number("score", score, -4, 52)
     )
@@ -157,8 +140,7 @@ def forecast(
 def check_forecast(game: str = "patience", *, count: int | None = None, seed: int = 0, **rules: Any) -> pd.DataFrame:
     """Test the chain on unseen games, deal by deal, and measure how far the score is from a Markov state."""
     chosen = game_of(game, **rules)
-    chain = _chain(chosen, count, seed)
+    chain = Chain.fit(chosen, seed, count)
     fitted = int(chain.counts[0].sum())
     with fitting_workers(1) as on:
-        checks = on.run(markov.check, chosen, chain, seed, fitted, max(1000, min(400_000, fitted // 5)))
-    return frame({**heading(chosen), **row} for row in checks)
+        return on.run(frame, _checks(chosen, chain, seed, fitted, max(1000, min(400_000, fitted // 5))))

@@ -1,16 +1,24 @@
 """Where a game that someone played went wrong, and whether that was bad play or bad luck."""
 
-from collections.abc import Callable, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
-from patience_ml._types import Deck
+from patience_ml._types import Deck, Json
 from patience_ml.games.game import Forecast, Forecasts, Game
 from patience_ml.games.players import Line
 from patience_ml.games.position import STOP, Move, Position, texts
 
-Kind = Literal["poor", "unlucky"]
+_FIRST_MISTAKE = ("mistake_number", "mistake", "better_move", "best_after_mistake", "mistake_proven")
+_VERDICT = ("mistake_kind", "mistake_score_predicted", "mistake_win_chance")
+_SOUND_MOVE = ("sound_move", "sound_score_predicted", "sound_win_chance")
+_FROM_HERE = ("best_from_here", "proven_from_here", "continuation")
+FIELDS = (*_FIRST_MISTAKE, *_VERDICT, *_SOUND_MOVE, *_FROM_HERE, "mistakes", "mistakes_proven")
+"""Every review has them all, in this order. docs/advice.md says what they mean."""
+_CLEAR_IN_CARDS = 0.25
+_CLEAR_IN_CHANCE = 0.02
+
 BestLine = Callable[[Position[Any]], Line]
 """A solver with its budget."""
 After = Callable[[int], Line]
@@ -26,62 +34,6 @@ class Result(NamedTuple):
 
 Results = list[Result]
 """At the start, and after each move."""
-
-_CLEAR_IN_CARDS = 0.25
-_CLEAR_IN_CHANCE = 0.02
-
-
-class Mistake(TypedDict):
-    """A move that was poor, or that worsened the best result."""
-
-    number: int
-    move: str
-    kind: Kind
-    cost: int | None
-    """How much it worsened the best result. None is undecided."""
-
-
-class FirstMistake(TypedDict):
-    """The first move that lost the best result. Only a player who knows the deck can be sure to avoid it."""
-
-    mistake_number: int | None
-    mistake: str | None
-    better_move: str | None
-    best_after_mistake: int | None
-    mistake_proven: bool
-
-
-class Verdict(TypedDict):
-    """The same move, judged only by what the player could see."""
-
-    mistake_kind: Kind | None
-    mistake_score_predicted: float | None
-    mistake_win_chance: float | None
-    sound_move: str | None
-    sound_score_predicted: float | None
-    sound_win_chance: float | None
-
-
-class Review(FirstMistake, Verdict):
-    mistakes: list[Mistake]
-    mistakes_proven: bool
-    """Whether every move's cost is decided. If not, unlucky moves may be missing from `mistakes`."""
-    best_from_here: int
-    proven_from_here: bool
-    continuation: list[str]
-
-
-_NO_MISTAKE = FirstMistake(
-    mistake_number=None, mistake=None, better_move=None, best_after_mistake=None, mistake_proven=True
-)
-_NO_VERDICT = Verdict(
-    mistake_kind=None,
-    mistake_score_predicted=None,
-    mistake_win_chance=None,
-    sound_move=None,
-    sound_score_predicted=None,
-    sound_win_chance=None,
-)
 
 
 def _clearly_beats(one: Forecast, other: Forecast) -> bool:
@@ -105,20 +57,21 @@ def _sign(game: Game) -> int:
     return 1 if game.lower_is_better else -1
 
 
-def _verdict(game: Game, before: Position[Any], move: Move, better_move: str | None) -> Verdict:
+def _verdict(game: Game, before: Position[Any], move: Move, better_move: str | None) -> Json:
+    """Judge a move only by what the player could see."""
     if game.parts.forecaster is None:  # Nothing is hidden, so nothing is luck.
-        return {**_NO_VERDICT, "mistake_kind": "poor", "sound_move": better_move}
+        return {"mistake_kind": "poor", "sound_move": better_move}
     forecasts = game.parts.forecaster(before)
     better = _clearly_better(move, forecasts)
     sound = max(better, key=lambda other: forecasts[other].worth, default=move)
-    return Verdict(
-        mistake_kind="poor" if better else "unlucky",
-        mistake_score_predicted=round(forecasts[move].score, 2),
-        mistake_win_chance=round(forecasts[move].win_chance, 4),
-        sound_move=sound.text,
-        sound_score_predicted=round(forecasts[sound].score, 2),
-        sound_win_chance=round(forecasts[sound].win_chance, 4),
-    )
+    return {
+        "mistake_kind": "poor" if better else "unlucky",
+        "mistake_score_predicted": round(forecasts[move].score, 2),
+        "mistake_win_chance": round(forecasts[move].win_chance, 4),
+        "sound_move": sound.text,
+        "sound_score_predicted": round(forecasts[sound].score, 2),
+        "sound_win_chance": round(forecasts[sound].win_chance, 4),
+    }
 
 
 def _best_results(game: Game, length: int, after: After) -> Results:
@@ -148,30 +101,28 @@ def _best_results(game: Game, length: int, after: After) -> Results:
     ]
 
 
-def _first_mistake(game: Game, moves: Sequence[Move], results: Results, after: After) -> FirstMistake:
-    """Find the first move after which the deck's best result is out of reach."""
+def _first_mistake(game: Game, moves: Sequence[Move], results: Results, after: After) -> Json:
+    """Find the first move after which the deck's best result is out of reach. Only the solver can tell."""
     best_of_deck = results[0].at_best
     # The best result only gets worse, so the positions that surely keep it come first.
     number = next((count for count, result in enumerate(results) if result.at_worst != best_of_deck), None)
     if number is None:
-        return _NO_MISTAKE
+        return {"mistake_proven": True}
     may_keep_it = results[number].at_best == best_of_deck
     if may_keep_it:  # A search ran out before it could tell.
-        return {**_NO_MISTAKE, "mistake_proven": False}
+        return {"mistake_proven": False}
     better_line = after(number - 1).moves
-    return FirstMistake(
-        mistake_number=number,
-        mistake=moves[number - 1].text,
-        better_move=better_line[0].text if better_line else STOP,
-        best_after_mistake=_sign(game) * results[number].at_worst,
-        mistake_proven=True,
-    )
+    return {
+        "mistake_number": number,
+        "mistake": moves[number - 1].text,
+        "better_move": better_line[0].text if better_line else STOP,
+        "best_after_mistake": _sign(game) * results[number].at_worst,
+        "mistake_proven": True,
+    }
 
 
-def _all_mistakes(
-    game: Game, deck: Deck, moves: Sequence[Move], results: Results, after: After
-) -> tuple[list[Mistake], bool]:
-    """Return the mistakes, and whether every move's cost is decided."""
+def _all_mistakes(game: Game, deck: Deck, moves: Sequence[Move], results: Results, after: After) -> Json:
+    """List the moves that were poor or worsened the best result. A cost of None is undecided."""
     forecaster = game.parts.forecaster
     position = game.start(deck)
     found = []
@@ -188,12 +139,12 @@ def _all_mistakes(
         poor = not is_forced and (is_poor(move, forecaster(position)) if forecaster else least_cost > 0)
         position.push(move)
         if poor or least_cost:
-            kind: Kind = "poor" if poor else "unlucky"
-            found.append(Mistake(number=len(position.moves), move=move.text, kind=kind, cost=cost))
-    return found, proven
+            kind = "poor" if poor else "unlucky"
+            found.append({"number": len(position.moves), "move": move.text, "kind": kind, "cost": cost})
+    return {"mistakes": found, "mistakes_proven": proven}
 
 
-def review(game: Game, deck: Deck, moves: Sequence[Move], best_line: BestLine) -> Review:
+def review(game: Game, deck: Deck, moves: Sequence[Move], best_line: BestLine) -> Json:
     """List a game's mistakes, explain the first that lost the best result, and finish the game."""
 
     def position(count: int) -> Position[Any]:
@@ -205,28 +156,18 @@ def review(game: Game, deck: Deck, moves: Sequence[Move], best_line: BestLine) -
 
     onward = after(len(moves))  # First, so that an illegal move is refused before any search.
     results = _best_results(game, len(moves), after)
-    mistake = _first_mistake(game, moves, results, after)
-    verdict = _NO_VERDICT
-    if number := mistake["mistake_number"]:
-        verdict = _verdict(game, position(number - 1), moves[number - 1], mistake["better_move"])
-    mistakes, proven = _all_mistakes(game, deck, moves, results, after)
-    return {
-        **mistake,
-        **verdict,
+    found = dict.fromkeys(FIELDS) | _first_mistake(game, moves, results, after)
+    if number := found["mistake_number"]:
+        found |= _verdict(game, position(number - 1), moves[number - 1], found["better_move"])
+    return found | {
         "best_from_here": position(len(moves)).play(onward.moves).outcome,
         "proven_from_here": onward.value == onward.bound,
         "continuation": texts(onward.moves),
-        "mistakes": mistakes,
-        "mistakes_proven": proven,
+        **_all_mistakes(game, deck, moves, results, after),
     }
 
 
-def review_within(game: Game, deck: Deck, moves: Sequence[Move], budget: int) -> Review:
-    """Review a game with so many nodes for each search."""
-    return review(game, deck, moves, partial(game.solver.best_line, budget=budget))
-
-
-def summary(game: Game, found: Review, allowed: int | None, whose: str = "your") -> str:
+def summary(game: Game, found: Mapping[str, Any], allowed: int | None, whose: str = "your") -> str:
     """Add a review up, from the best result that the deck allows to the one that is left. None is undecided."""
     lost = {"poor": 0, "unlucky": 0}
     for mistake in found["mistakes"]:

@@ -1,24 +1,48 @@
-"""Many games, kept only as counts, so that memory stays constant."""
+"""How games end and how often they can be won, with 95% intervals. Only sums are kept, so memory stays level."""
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from patience_ml._errors import count_of, path_of, seed_of
+from patience_ml._errors import count_of, one_of, path_of, seed_of
 from patience_ml._progress import log, shown
 from patience_ml._types import Array, Fields, Progress, frame
 from patience_ml._workers import Workers, spans, workers
 from patience_ml.games.catalogue import describe, game_of, heading, run_of
 from patience_ml.games.game import Game, Policy
-from patience_ml.games.players import Player, Run
-from patience_ml.studies import simulation
-from patience_ml.studies.winnability import Z, wilson
+from patience_ml.games.players import Player, Run, WinCounter
+
+Z = 1.959964
+_FEW_HITS = {1: 0.051, 2: 0.355, 3: 0.818}
+"""The Poisson means that give so many hits, or more, one time in 20. Wilson's end is too near for so few."""
+_LEAST_HITS = 5
+"""With fewer wins or losses, their share has no standard error that can be trusted."""
+_LEAST_WORTH = 75
+"""Nor has an importance sample that is worth fewer equal decks. A few large weights carry it, and it may lack them."""
+_AMPLE_WORTH = 2000
+_TRIAL_START = 2**61
+_LARGEST_TRIAL = 1_000_000
+
+Weigh = Callable[[int, int, int], Any]
+"""From a seed, start and count to the sums of those decks' weights, and of their squares."""
+
+
+def wilson(hits: int, count: int, undecided: int = 0) -> tuple[float, float]:
+    """Return Wilson's interval for a share. Undecided trials count as misses below and as hits above."""
+
+    def lowest(hits: int) -> float:
+        spread = Z * math.sqrt(hits * (count - hits) / count + Z * Z / 4)
+        end = (hits + Z * Z / 2 - spread) / (count + Z * Z)
+        return min(end, _FEW_HITS.get(hits, count) / count) if hits else 0.0
+
+    return lowest(hits), 1 - lowest(count - hits - undecided)
 
 
 @dataclass(frozen=True)
@@ -150,7 +174,7 @@ def simulate(
     count = count_of(count, min(1_000_000, usual), 2)
     run = run_of(chosen, max_nodes, policy_seed)
     with workers(1 if any(map(callable, policies)) else jobs, scheduler) as on, shown(progress) as update:
-        tallies = simulation.tallies_of(chosen, players, seed_of(seed), count, run, on, update)
+        tallies = tallies_of(chosen, players, seed_of(seed), count, run, on, update)
     if figure is not None:
         from patience_ml.report import study_figures, style
 
@@ -161,3 +185,79 @@ def simulate(
         {**heading(chosen), "policy": name, "outcome": chosen.outcome_name, **tally.summary(tallies[0])}
         for name, tally in zip(names, tallies, strict=True)
     )
+
+
+def _sums(weigh: Weigh, seed: int, decks: range, batch: int, on: Workers, progress: Progress, task: str) -> Array:
+    sums = np.array(0.0)
+    for batches, part in enumerate(on.map(weigh, ((seed, *span) for span in spans(decks.start, decks.stop, batch))), 1):
+        sums = sums + part
+        progress(task, min(len(decks), batches * batch), len(decks))
+    return sums
+
+
+def _worth(sums: Array) -> Array:
+    """Return how many decks of equal weight would be as good as a sample."""
+    return sums[0] ** 2 / np.where(sums[1] > 0, sums[1], 1)
+
+
+def sampled(weigh: Weigh, seed: int, count: int, batch: int, on: Workers, progress: Progress) -> tuple[Array, Array]:
+    """Return the mean weights of an importance sample, and their standard errors, NaN where it is too small."""
+    sums = _sums(weigh, seed, range(count), batch, on, progress, "Sampling")
+    worth = _worth(sums)
+    if np.any(worth < _AMPLE_WORTH):
+        # A sample looks best when it has missed the large weights, and is too low. So other decks judge its size.
+        trial = range(_TRIAL_START, _TRIAL_START + min(4 * count, _LARGEST_TRIAL))
+        judged = _worth(_sums(weigh, 0, trial, batch, on, progress, "Checking the error")) * count / len(trial)
+        worth = np.where(worth < _AMPLE_WORTH, judged, worth)
+    if np.any(worth < _LEAST_WORTH):
+        log.warning("Where an error is missing, the sample is too small for one that can be trusted: raise --count.")
+    means = sums[0] / count
+    errors = np.sqrt(np.maximum(sums[1] / count - means**2, 0) / count)
+    return means, np.where(worth < _LEAST_WORTH, np.nan, errors)
+
+
+def estimate(counter: WinCounter, seed: int, count: int, budget: int, on: Workers, progress: Progress) -> Fields:
+    """Return the share of decks that can be won, with its standard error and interval where they can be trusted."""
+    weigh = partial(counter.tally, budget=budget)
+    if counter.weighted:
+        wins = None
+        undecided = 0
+        share, error = map(float, sampled(weigh, seed, count, counter.batch, on, progress))
+        low, high = np.clip([share - Z * error, share + Z * error], 0, 1).tolist()
+    else:
+        wins, _, undecided = map(int, _sums(weigh, seed, range(count), counter.batch, on, progress, "Counting wins"))
+        share = wins / count
+        error = math.sqrt(share * (1 - share) / count) if min(wins, count - wins) >= _LEAST_HITS else math.nan
+        low, high = wilson(wins, count, undecided)
+    doubts: Fields = {"standard_error": error, "low": low, "high": high}
+    return {"decks": count, "wins": wins, "undecided": undecided, "winnable": share} | doubts
+
+
+def winnability(
+    game: str = "patience",
+    count: int | None = None,
+    *,
+    method: str | None = None,
+    seed: int = 0,
+    max_nodes: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+    **rules: Any,
+) -> pd.DataFrame:
+    """Estimate the share of decks that best play can win, by each method, with a 95% interval.
+
+    Plain No-Deal has two methods, "screening" and "sampling". All else has "solving", where
+    undecided decks widen the interval. An error or an interval that cannot be trusted is missing.
+    """
+    chosen = game_of(game, **rules)
+    counters = chosen.solver.win_counters()
+    methods = list(counters) if method is None else [one_of("method", method, counters)]
+    budget = run_of(chosen, max_nodes).budget
+    rows = []
+    with workers(jobs, scheduler) as on, shown(progress) as update:
+        for one in methods:
+            decks = count_of(count, counters[one].default_count)
+            found = estimate(counters[one], seed_of(seed), decks, budget, on, update)
+            rows.append({**heading(chosen), "method": one, **found})
+    return frame(rows)

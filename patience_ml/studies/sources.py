@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +17,8 @@ from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import Game
 from patience_ml.games.no_deal.steps import POLICIES
 from patience_ml.games.players import Run
-from patience_ml.studies import sources
+from patience_ml.report import page
+from patience_ml.report.study_figures import Figures, source_figures
 from patience_ml.studies.markov import walker
 from patience_ml.studies.simulation import Moments, counted, tallies_of
 
@@ -30,6 +30,8 @@ _STRATEGIES = ((18.747456, 6.316), (18.787904, 6.218), (19.148144, 5.874))
 _TALK_GAMES = 10**6
 _SHAPIRO_LIMIT = 5000  # SciPy's p-value is not to be trusted on more.
 _TOLERANCE = 3  # Standard errors. With some twenty claims, two would cry wolf.
+
+Pair = tuple[float, float]
 
 
 class Claim(NamedTuple):
@@ -54,23 +56,7 @@ class Games(NamedTuple):
     conceding: Game
 
 
-@dataclass(frozen=True)
-class Reproduction:
-    """The claims, and what the sources' figures are drawn from."""
-
-    claims: list[Claim]
-    walks: Array
-    lengths: dict[str, Counter[int]]
-
-
-def _compare(
-    source: str,
-    claim: str,
-    published: tuple[float, float],
-    ours: tuple[float, float],
-    rounding: float = 0,
-    why: str = "",
-) -> Claim:
+def _compare(source: str, claim: str, published: Pair, ours: Pair, rounding: float = 0, why: str = "") -> Claim:
     """Compare two figures, each given with its standard error, allowing for the printed rounding."""
     gap = max(0.0, abs(ours[0] - published[0]) - rounding)
     error = math.hypot(published[1], ours[1])
@@ -80,15 +66,22 @@ def _compare(
     return Claim(source, claim, *published, *ours, "differs", f"The figures are {distance}. {why}".strip())
 
 
-def _share(hits: float, count: int) -> tuple[float, float]:
+def _share(hits: float, count: int) -> Pair:
     share = hits / count
     return share, math.sqrt(share * (1 - share) / count)
 
 
-def _at_size(moments: Moments, count: int) -> tuple[float, float]:
-    """Return the standard errors of the mean and SD in a sample of the source's size."""
-    scale = math.sqrt(moments.count / count)
-    return moments.mean_error * scale, moments.sd_error * scale
+def _moment_claims(
+    source: str, names: tuple[str, str], published: Pair, roundings: Pair, games: int, counts: Counter[int]
+) -> list[Claim]:
+    """Compare a mean and an SD. Their published errors are ours, in a sample of the source's size."""
+    ours = Moments.of(counts)
+    scale = math.sqrt(ours.count / games)
+    moments = (ours.mean, ours.mean_error), (ours.sd, ours.sd_error)
+    return [
+        _compare(source, name, (theirs, error * scale), (value, error), rounding)
+        for name, theirs, (value, error), rounding in zip(names, published, moments, roundings, strict=True)
+    ]
 
 
 def _rejects(source: str, claim: str, level: float, p_value: float, method: str) -> Claim:
@@ -105,13 +98,8 @@ def residuals(walks: Array) -> Array:
 def _paper_claims(walks: Array) -> list[Claim]:
     scores = walks[:, -1]
     count = len(walks)
-    ours = Moments.of(counted(scores))
-    errors = _at_size(ours, 10**4)
     wins = _share(int(np.sum(scores == 0)), count)
-    claims = [
-        _compare(PAPER, "mean score", (13.5, errors[0]), (ours.mean, ours.mean_error), 0.05),
-        _compare(PAPER, "SD of the score", (5.6, errors[1]), (ours.sd, ours.sd_error), 0.05),
-    ]
+    claims = _moment_claims(PAPER, ("mean score", "SD of the score"), (13.5, 5.6), (0.05, 0.05), 10**4, counted(scores))
     for won, games in ((2, 10**3), (34, 10**4)):
         error = math.sqrt(wins[0] * (1 - wins[0]) / games)
         claims.append(_compare(PAPER, f"share of games won, {won} of {games:,}", (won / games, error), wins))
@@ -134,7 +122,7 @@ def _paper_claims(walks: Array) -> list[Claim]:
     ]
 
 
-def anderson(lengths: Array) -> tuple[float, float]:
+def anderson(lengths: Array) -> Pair:
     """Return the Anderson-Darling statistic, and the p-value of D'Agostino and Stephens (1986).
 
     SciPy's p-value stops at 0.01, and no one way to call its test works in all the versions that we support.
@@ -151,33 +139,18 @@ def anderson(lengths: Array) -> tuple[float, float]:
 
 def _talk_claims(games: Games, lengths: dict[str, Counter[int]], seed: int) -> list[Claim]:
     claims = []
-    for number, (counts, (mean, sd)) in enumerate(zip(lengths.values(), _STRATEGIES, strict=True), 1):
-        ours = Moments.of(counts)
-        errors = _at_size(ours, _TALK_GAMES)
-        claims.append(
-            _compare(TALK, f"strategy {number}: mean length", (mean, errors[0]), (ours.mean, ours.mean_error))
-        )
-        claims.append(_compare(TALK, f"strategy {number}: SD", (sd, errors[1]), (ours.sd, ours.sd_error), 0.0005))
+    for number, (counts, moments) in enumerate(zip(lengths.values(), _STRATEGIES, strict=True), 1):
+        names = f"strategy {number}: mean length", f"strategy {number}: SD"
+        claims += _moment_claims(TALK, names, moments, (0, 0.0005), _TALK_GAMES, counts)
     # The statistic grows with the sample, so resample ours at the talk's size; the spread is its error.
     values, counts_of = np.array(sorted(lengths[POLICIES[0]].items()), float).T
     draws = np.random.default_rng(seed).multinomial(_TALK_GAMES, counts_of / counts_of.sum(), size=12)
-    tests = np.array([anderson(np.repeat(values, draw)) for draw in draws])
-    error = float(tests[:, 0].std(ddof=1))
-    ours_error = error * math.sqrt(_TALK_GAMES / counts_of.sum() + 1 / len(draws))
-    claims.append(
-        _compare(
-            TALK, "strategy 1: Anderson-Darling statistic", (1454.929, error), (float(tests[:, 0].mean()), ours_error)
-        )
-    )
-    claims.append(
-        _rejects(
-            TALK,
-            "strategy 1: lengths are not normal (p below)",
-            0.005,
-            tests[:, 1].max(),
-            "Anderson-Darling; our p is an upper bound.",
-        )
-    )
+    statistics, p_values = np.array([anderson(np.repeat(values, draw)) for draw in draws]).T
+    error = float(statistics.std(ddof=1))
+    ours = float(statistics.mean()), error * math.sqrt(_TALK_GAMES / counts_of.sum() + 1 / len(draws))
+    method = "Anderson-Darling; our p is an upper bound."
+    claims.append(_compare(TALK, "strategy 1: Anderson-Darling statistic", (1454.929, error), ours))
+    claims.append(_rejects(TALK, "strategy 1: lengths are not normal (p below)", 0.005, p_values.max(), method))
     for claim, game, deck, published in (
         ("his winning deck: longest game", games.no_deal, WINNING_DECK, 52),
         ("his losing deck: longest game", games.no_deal, LOSING_DECK, 4),
@@ -189,35 +162,30 @@ def _talk_claims(games: Games, lengths: dict[str, Counter[int]], seed: int) -> l
 
 
 def _solver_claims(scores: Counter[int]) -> list[Claim]:
-    ours = Moments.of(scores)
     count = scores.total()
-    errors = _at_size(ours, 10**9)
-    values = np.repeat(list(scores), list(scores.values()))
+    median = float(np.median(list(scores.elements())))
+    names = "mean best score", "SD of the best score"
     lead = (scores[4] - scores[3]) / count, math.sqrt(scores[4] + scores[3]) / count
     rarer = "agrees" if lead[0] > 0 else "differs"
     return [
         _compare(SOLVER, "share winnable by best play", _share(0.23688e9, 10**9), _share(scores[0], count), 5e-6),
-        _compare(SOLVER, "mean best score", (5.545, errors[0]), (ours.mean, ours.mean_error), 0.0005),
-        _compare(SOLVER, "SD of the best score", (6.227, errors[1]), (ours.sd, ours.sd_error), 0.0005),
-        _compare(
-            SOLVER, "median best score", (3, 0), (float(np.median(values)), 0), why="Nearly half score 3 or less."
-        ),
+        *_moment_claims(SOLVER, names, (5.545, 6.227), (0.0005, 0.0005), 10**9, scores),
+        _compare(SOLVER, "median best score", (3, 0), (median, 0), why="Nearly half score 3 or less."),
         Claim(SOLVER, "a best score of 3 is rarer than 4 (by)", None, None, *lead, rarer, ""),
     ]
 
 
-def reproduction(games: Games, seed: int, count: int, on: Workers, progress: Progress) -> Reproduction:
-    """Play `count` games of each kind, and solve a tenth as many."""
+def reproduction(games: Games, seed: int, count: int, on: Workers, progress: Progress) -> tuple[list[Claim], Figures]:
+    """Play `count` games of each kind, and solve a tenth as many. Return the claims and the sources' figures."""
     shuffles = (games.patience.pack.shuffles(seed, *span) for span in spans(0, count, 100_000))
     walks = np.concatenate([walker(games.patience).walks(decks) for decks in shuffles])
-    tallies = tallies_of(
-        games.no_deal, [games.no_deal.player(name) for name in POLICIES], seed, count, Run(seed), on, progress
-    )
+    strategies = [games.no_deal.player(name) for name in POLICIES]
+    tallies = tallies_of(games.no_deal, strategies, seed, count, Run(seed), on, progress)
     lengths = {policy: tally.outcomes for policy, tally in zip(POLICIES, tallies, strict=True)}
     solver = games.aces_up.solver
     [solved] = tallies_of(games.aces_up, [solver], seed, count // 10, Run(budget=solver.budget), on, progress)
     claims = _paper_claims(walks) + _talk_claims(games, lengths, seed) + _solver_claims(solved.outcomes)
-    return Reproduction(claims, walks[: 10**4], lengths)
+    return claims, source_figures(walks[: 10**4], lengths)
 
 
 def reproduce(
@@ -232,18 +200,15 @@ def reproduce(
 
     The claims and figures go to `reports_dir`, and into its report.
     """
-    from patience_ml.report import page, study_figures
-
     count = count_of(count, 4_000_000, 10_000)
     folder = path_of("reports_dir", reports_dir) / page.SOURCES
     page.place_in(folder.parent)
-    games = sources.Games(
+    games = Games(
         game_named("patience"), game_named("aces-up"), game_named("no-deal"), game_named("no-deal", lose="concede")
     )
     with workers(jobs) as on, shown(progress) as update:
-        result = sources.reproduction(games, seed_of(seed), whole_number("count", count, 0, 10**8), on, update)
-    claims = [claim._asdict() for claim in result.claims]
-    record = {"seed": seed, "count": count, "claims": claims}
-    page.save(folder, page.CLAIMS, record, study_figures.source_figures(result.walks, result.lengths))
+        found, figures = reproduction(games, seed_of(seed), whole_number("count", count, 0, 10**8), on, update)
+    claims = [claim._asdict() for claim in found]
+    page.save(folder, page.CLAIMS, {"seed": seed, "count": count, "claims": claims}, figures)
     log.info(f"Wrote the figures to {folder}, and added all this to {page.write_report(folder.parent)}.")
     return frame(claims)

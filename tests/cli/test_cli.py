@@ -94,7 +94,7 @@ def test_numbered_deals_name_the_apps_game():
         ("solve --seed 1 --game no-deal --moves FFF", "Move \\d, 'F', threw the best result away"),
         ("advise --piles 'AS / 9C / - / KD' --seen 2C", "Advice for patience.*chance of"),
         ("advise --game no-deal --seed 1 --moves FB", "go back"),
-        ("find --game aces-up --difficulty easy --pysol", "deal 49, best_score 0"),
+        ("find --game aces-up --difficulty easy --app pysol", "deal 49, best_score 0"),
         ("features --game no-deal", "matching_bound +bounds"),
         ("dataset --count 1e2", "patience +0 +100.*no-deal"),
         ("clusters", "0 .* best.*Unmet cards: .*standard policy.*continuum"),

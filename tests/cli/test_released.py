@@ -13,7 +13,7 @@ FIRST_MODELS = ["--models-dir", HERE / "stored" / "format-1-shipped"]
 
 @pytest.mark.parametrize("recorded", RECORDED, ids=lambda recorded: recorded["command"])
 def test_the_released_output(recorded):
-    arguments = shlex.split(recorded["command"])
+    arguments = shlex.split(recorded["command"].replace("--pysol", "--app pysol"))
     found = rows(*arguments, *(FIRST_MODELS if arguments[0] in ("predict", "clusters") else []))
     assert len(found) == len(recorded["rows"])
     for old, new in zip(recorded["rows"], found, strict=True):

@@ -219,7 +219,7 @@ def test_found_deals_are_the_first_that_qualify():
     solved = pm.solve(seed=6, count=100, game="aces-up")
     found = pm.find(5, "aces-up", best=(2, 4), seed=6)
     assert found["deck"].tolist() == solved.query("2 <= best_score <= 4")["deck"].tolist()[:5]
-    for row in pm.find(4, "aces-up-app", winnable=True, pysol=True).itertuples():
+    for row in pm.find(4, "aces-up-app", winnable=True, app="pysol").itertuples():
         assert row.deck == pm.read_decks(deal=row.deal)["deck"][0]
         assert naive.replay(row.deck.split(), row.moves, True, True, False) == 0
 

@@ -10,8 +10,7 @@ import patience_ml as pm
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.patience.cards import ACES_UP, ACES_UP_APP, CODES, PATIENCE
 from patience_ml.games.patience.graders import total_score
-from patience_ml.studies import grading, percentiles
-from patience_ml.studies.finding import Quota
+from patience_ml.studies import finding, grading
 from tests.conftest import rows, run
 from tests.naive import patience as naive
 from tests.naive.shuffle import Stream
@@ -63,22 +62,22 @@ def test_ratings_are_percentiles_that_part_hard_deals_and_foretell_plain_play(ga
 
 
 def test_the_stored_percentiles_are_of_todays_measure():
-    """A change to the persistent player shows here: `python -m patience_ml.studies.percentiles` puts it right."""
+    """A change to the persistent player shows here: `python -m patience_ml.studies.grading` puts it right."""
     stored = json.loads(grading.PERCENTILES_FILE.read_text("utf-8"))
-    assert {name: table["deals"] for name, table in stored.items()} == percentiles.DEALS
+    assert {name: table["deals"] for name, table in stored.items()} == grading.DEALS
     for name, table in stored.items():
         assert (np.diff(table["resistance"]) > 0).all()
-        assert percentiles.fingerprint(game_named(name)) == table["fingerprint"]
+        assert grading.fingerprint(game_named(name)) == table["fingerprint"]
 
 
 def test_percentiles_can_be_rebuilt(tmp_path, monkeypatch):
-    monkeypatch.setattr(percentiles, "PERCENTILES_FILE", tmp_path / "percentiles.json")
-    monkeypatch.setattr(percentiles, "DEALS", {"aces-up": 11})
+    monkeypatch.setattr(grading, "PERCENTILES_FILE", tmp_path / "percentiles.json")
+    monkeypatch.setattr(grading, "DEALS", {"aces-up": 11})
     monkeypatch.setattr(game_named("aces-up").solver.__class__, "batch", 10)
-    percentiles.main([])
+    grading.store_percentiles()
     game = game_named("aces-up")
-    decks = game.pack.decks_of(pm.find(11, "aces-up", winnable=True, seed=percentiles.SEED)["deck"])
-    measured = json.loads(percentiles.PERCENTILES_FILE.read_text("utf-8"))["aces-up"]["resistance"]
+    decks = game.pack.decks_of(pm.find(11, "aces-up", winnable=True, seed=grading.SEED)["deck"])
+    measured = json.loads(grading.PERCENTILES_FILE.read_text("utf-8"))["aces-up"]["resistance"]
     median = np.median([game.grader.resistance(deck) for deck in decks])
     assert measured[grading.PERCENTS.index(50)] == pytest.approx(median, abs=1e-5)
 
@@ -122,7 +121,7 @@ def test_a_ramp_rises_evenly_whatever_the_threads():
 
 
 def test_a_slow_solver_is_asked_only_about_deals_of_the_right_rating():
-    [found] = rows("find", "--game", "aces-up-app", "--pysol", "--rating", "0-20", "--max-nodes", 20_000)
+    [found] = rows("find", "--app", "pysol", "--rating", "0-20", "--max-nodes", 20_000)
     [graded] = rows("grade", "--game", "aces-up-app", "--deal", found["deal"])
     assert found["rating"] == graded["rating"] <= 20
     assert naive.replay(found["deck"].split(), found["moves"], *ACES_UP_APP) == 0
@@ -130,7 +129,7 @@ def test_a_slow_solver_is_asked_only_about_deals_of_the_right_rating():
 
 @pytest.mark.parametrize("count", [1, 7, 50, 51, 365])
 def test_a_ramps_bands_are_even(count):
-    places = [band for band in Quota.ramp(0, 100, count).bands for _ in range(band.room)]
+    places = [band for band in finding._ramp(0, 100, count) for _ in range(band.room)]
     ideal = (np.arange(count) + 0.5) * 100 / count
     assert np.abs([[band.low for band in places], [band.high for band in places]] - ideal).max() <= 3
 
@@ -153,3 +152,15 @@ def test_a_ramps_bands_are_even(count):
 )
 def test_impossible_requests(command, cause):
     assert cause in run(*command.split(), code=2).stderr
+
+
+def test_an_apps_deals_are_searched_under_the_apps_rules_unless_a_game_is_named():
+    [found] = rows("find", "--app", "pysol", "--winnable")
+    assert (found["game"], found["deal"]) == ("aces-up-app", "2")
+    assert pm.find(app="pysol")["game"][0] == "aces-up-app"
+    assert rows("find", "--app", "pysol", "--game", "patience")[0]["game"] == rows("find")[0]["game"] == "patience"
+
+
+@pytest.mark.parametrize("line", ["find --pysol", "find --score 0", "find --length 9", "forecast --deal 6 --score 9"])
+def test_an_option_has_one_name(line):
+    assert "No such option" in run(*line.split(), code=2).stderr

@@ -21,9 +21,8 @@ from patience_ml.learning.model import Guesses, Inputs
 from patience_ml.learning.predict import Predictions
 from patience_ml.learning.reasons import distance_from_usual, explain, fit_reasons, fit_usual, is_patterned
 from patience_ml.learning.regression import FeatureSettings, Fitter
-from patience_ml.studies import grading, sources, winnability
-from patience_ml.studies.simulation import Tally, counted
-from patience_ml.studies.winnability import wilson
+from patience_ml.studies import grading, simulation, sources
+from patience_ml.studies.simulation import Tally, counted, wilson
 
 PATIENCE = game_named("patience")
 FEATURES = PATIENCE.subject.features
@@ -228,12 +227,17 @@ def test_a_weighted_estimates_interval_covers_19_times_in_20(generator):
         weights = generator.uniform(0, 0.2, count)
         return WinTally(weights.sum(), weights @ weights)
 
-    solver = SimpleNamespace(win_counters=lambda: {"any": WinCounter(tally, 150, 400, weighted=True)})
+    counter = WinCounter(tally, 150, 400, weighted=True)
     with workers(1) as on:
-        found = [
-            winnability.estimate(SimpleNamespace(solver=solver), "any", 0, None, 0, on, silent) for _ in range(400)
-        ]
+        found = [simulation.estimate(counter, 0, 400, 0, on, silent) for _ in range(400)]
     assert np.mean([row["low"] <= 0.1 <= row["high"] for row in found]) == pytest.approx(0.95, abs=0.03)
+
+
+def test_an_interval_for_a_rare_event_holds_however_few_are_expected():
+    hits = np.arange(60)
+    lows, highs = np.array([wilson(some, 10**6) for some in hits.tolist()]).T * 10**6
+    means = np.geomspace(0.01, 20, 500)[:, None]
+    assert (stats.poisson.pmf(hits, means) * ((lows <= means) & (means <= highs))).sum(axis=1).min() > 0.92
 
 
 def test_undecided_trials_count_both_ways():

@@ -3,6 +3,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -11,8 +12,8 @@ from patience_ml._types import silent
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
 from patience_ml.studies import sources
-from patience_ml.studies.winnability import wilson
-from tests.conftest import reference
+from patience_ml.studies.simulation import wilson
+from tests.conftest import reference, rows, run
 from tests.naive import no_deal as naive
 
 
@@ -53,9 +54,23 @@ def test_undecided_decks_widen_the_interval():
     assert wilson(0, 10, 10) == (0, 1)
 
 
-def test_a_thin_importance_sample_gets_a_warning(caplog):
-    pm.winnability("no-deal", 1000, method="sampling")
-    assert "understated" in caplog.text
+def test_no_error_is_given_that_cannot_be_trusted():
+    screened, sampled = rows("winnability", "--game", "no-deal", "--count", 2000)
+    assert screened["standard_error"] is sampled["standard_error"] is sampled["low"] is sampled["high"] is None
+    assert screened["low"] < 6.4e-7 < screened["high"]
+    shown = run("winnability", "--game", "no-deal", "--count", 2000, "--method", "sampling")
+    assert "raise --count" in shown.stderr
+    assert "interval" not in shown.stdout
+    assert pm.path_shares(2000)["standard_error"].isna().all()
+
+
+def test_the_intervals_that_sampling_gives_hold():
+    """The sample is barely large enough to be given any."""
+    pack = {"ranks": 4, "suits": 2}
+    true = pm.path_shares(exact=True, **pack)["share"][:3].sum()
+    found = pd.concat(pm.winnability("no-deal", 300, method="sampling", seed=seed, **pack) for seed in range(300))
+    assert pm.winnability("no-deal", 100, method="sampling", **pack)["low"].isna().all()
+    assert ((found["low"] <= true) & (true <= found["high"])).mean() == pytest.approx(0.95, abs=0.03)
 
 
 def test_reproduce_agrees_except_where_the_paper_errs():
@@ -79,7 +94,8 @@ def test_a_wrong_rule_makes_reproduce_disagree():
         no_deal,
     )
     with workers() as on:
-        verdicts = {claim.claim: claim.verdict for claim in sources.reproduction(wrong, 0, 20_000, on, silent).claims}
+        claims, _ = sources.reproduction(wrong, 0, 20_000, on, silent)
+    verdicts = {claim.claim: claim.verdict for claim in claims}
     for claim in (
         "mean score",
         "strategy 1: mean length",
@@ -137,7 +153,8 @@ def test_exact_counts_and_both_estimators(ranks, suits):
         row["kind"] for row in expected
     )
     sampled = pm.path_shares(40_000, **pack)
-    assert ((sampled["share"] - exact["share"]).abs() <= 4 * sampled["standard_error"] + 1e-12).all()
+    assert (sampled["standard_error"].notna() == (exact["share"] > 0)).all()
+    assert ((sampled["share"] - exact["share"]).abs() <= 4 * sampled["standard_error"].fillna(0) + 1e-12).all()
     share = np.mean([row["winning_paths"] > 0 for row in expected])
     for row in pm.winnability("no-deal", 100_000, **pack).itertuples():
         assert abs(row.winnable - share) <= 4 * row.standard_error < 0.02

@@ -1,5 +1,6 @@
-"""The networks. They are told the cards, their places and how pairs of them relate, and never what a move is.
+"""The networks, and what each is trained to give.
 
+They are told the cards, their places and how pairs of them relate, and never what a move is.
 In the comments on shapes, `kind` is a kind of relation.
 """
 
@@ -27,6 +28,10 @@ _SHARPNESS = 1.5
 """Small doubts about many cards can add up to a whole card, so sharper chances make the score exact more often."""
 _SHARP_FROM_WIDTH = 64
 """A smaller network is trained briefly and has real doubts, which sharpening would only bias."""
+_SMALL = Shape(width=48, message=8, deal_rounds=4, whole_rounds=8)
+_LARGE = Shape(width=64, message=16, deal_rounds=4, whole_rounds=12)
+
+Tensors = Mapping[str, Tensor]
 
 
 class Round(nn.Module):
@@ -176,9 +181,6 @@ class NoDealNetwork(nn.Module):
         return NoDealOutputs(readings[..., 0], readings[..., 1].sigmoid().sum(1), cover_bound - shortfall, shortfall)
 
 
-Tensors = Mapping[str, Tensor]
-
-
 def _on_table_loss(logits: Tensor, discard_deals: Tensor) -> Tensor:
     """Ask after every deal, of every card dealt so far, whether it is still on the table."""
     deals = torch.arange(DEALS, device=logits.device)
@@ -277,9 +279,6 @@ class Design:
     parent: str | None = None
     """The game whose shipped network to start from, if labels are too dear to learn from nothing."""
 
-
-_SMALL = Shape(width=48, message=8, deal_rounds=4, whole_rounds=8)
-_LARGE = Shape(width=64, message=16, deal_rounds=4, whole_rounds=12)
 
 DESIGNS = {
     "patience": Design(PatienceNetwork, _patience_loss, _patience_answers, _patience_truth, _SMALL, _LARGE, 130_000),

@@ -1,8 +1,4 @@
-"""A network in training: its weights, its optimisers, how far it has got, and its ONNX graph.
-
-It learns these networks two to three times as fast as Adam. PyTorch's own works in bfloat16, which
-most processors do slowly.
-"""
+"""A network in training: its weights, its optimisers, how far it has got, and its ONNX graph."""
 
 import copy
 import io
@@ -17,15 +13,19 @@ import torch
 from torch import Tensor, nn
 
 from patience_ml._files import checksum, write_whole
+from patience_ml._progress import log
 from patience_ml._types import Array, Labels
 from patience_ml._workers import Workers, spans
 from patience_ml.games.subject import Subject
 from patience_ml.learning.card import CurvePoint, GraphCard
 from patience_ml.learning.model import Inputs
 from patience_ml.learning.network.layers import design_of
-from patience_ml.learning.network.lessons import Lessons, NetworkSettings
+from patience_ml.learning.network.lessons import Lessons, NetworkSettings, joined
 
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
+_FEWEST_DECKS_A_THREAD = 16
+_CHECKSUM_SIZE = 64
+_OPSET = 23  # The first with RMSNormalization, which is faster than its parts.
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
@@ -41,6 +41,8 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
+    """It is two to three times as fast here as Adam. PyTorch's own needs bfloat16, which most processors do slowly."""
+
     def __init__(self, weights: Iterable[Tensor], momentum: float, weight_decay: float) -> None:
         super().__init__(weights, {"lr": 0.0, "momentum": momentum, "weight_decay": weight_decay})
 
@@ -53,10 +55,6 @@ class Muon(torch.optim.Optimizer):
                 direction = orthogonalised(weight.grad.lerp(mean, group["momentum"]))
                 weight.mul_(1 - group["weight_decay"] * group["lr"])
                 weight.sub_(direction, alpha=0.2 * group["lr"] * max(weight.shape) ** 0.5)  # A step of Adam's size.
-
-
-_FEWEST_DECKS_A_THREAD = 16
-_CHECKSUM_SIZE = 64
 
 
 class Learner:
@@ -116,8 +114,7 @@ class Learner:
     def answers(self, inputs: Inputs, on: Workers) -> Labels:
         """Return what the exported graph will give."""
         batches = ((inputs[start : start + count],) for start, count in spans(0, len(inputs), self.settings.batch))
-        parts = list(on.map(self._answers, batches))
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return joined(on.map(self._answers, batches))
 
     def weights(self) -> bytes:
         buffer = io.BytesIO()
@@ -126,9 +123,8 @@ class Learner:
         return buffer.getvalue()
 
     def load_weights(self, content: bytes) -> None:
-        self.network.load_state_dict(
-            {name: torch.tensor(array) for name, array in np.load(io.BytesIO(content)).items()}
-        )
+        arrays = np.load(io.BytesIO(content))
+        self.network.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
 
     def save(self, path: Path) -> None:
         state = {
@@ -142,7 +138,6 @@ class Learner:
         write_whole(path, checksum(buffer.getvalue()).encode() + buffer.getvalue())
 
     def resume(self, path: Path) -> None:
-        log = logging.getLogger("patience_ml")
         sealed = path.read_bytes()
         content = sealed[_CHECKSUM_SIZE:]
         if checksum(content).encode() != sealed[:_CHECKSUM_SIZE]:
@@ -155,9 +150,6 @@ class Learner:
         self.decks_seen = state["decks_seen"]
         self.curves = state["curves"]
         log.info(f"Resuming from {path}, after {self.decks_seen:,} of {self.settings.decks_seen:,} decks.")
-
-
-_OPSET = 23  # The first with RMSNormalization, which is faster than its parts.
 
 
 class _Answering(nn.Module):

@@ -1,7 +1,6 @@
 """A network's settings, and the decks that it learns from. Dear labels are kept, and made only once."""
 
 import io
-import logging
 import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from patience_ml._files import write_whole
+from patience_ml._progress import log
 from patience_ml._types import Labels
 from patience_ml._workers import Workers, spans
 from patience_ml.games.game import Game
@@ -29,6 +29,7 @@ LARGE_FROM = 1_000_000
 SMALL_BATCH = 32
 BATCH = 64
 LARGE_BATCH = 256
+_TASK = 100
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,6 @@ class NetworkSettings:
     usual_decks: int = 40_000
 
 
-_TASK = 100
-
-
 class Lessons(NamedTuple):
     inputs: Inputs
     labels: Labels
@@ -68,7 +66,7 @@ class Lessons(NamedTuple):
         return Lessons(self.inputs[rows], {name: values[rows] for name, values in self.labels.items()})
 
 
-def _joined(parts: Iterable[Labels]) -> Labels:
+def joined(parts: Iterable[Labels]) -> Labels:
     listed = list(parts)
     return {name: np.concatenate([part[name] for part in listed]) for name in listed[0]}
 
@@ -97,7 +95,7 @@ class Teacher:
                 labels: Labels = {name: array for name, array in np.load(file).items() if name != "allow_pickle"}
         except (FileNotFoundError, zipfile.BadZipFile, ValueError, EOFError):
             if path.exists():
-                logging.getLogger("patience_ml").warning(f"{path} is damaged: labelling its decks again.")
+                log.warning(f"{path} is damaged: labelling its decks again.")
             labels = self._make(first, _TASK)
             buffer = io.BytesIO()
             np.savez(buffer, **labels)  # type: ignore[arg-type]
@@ -107,7 +105,7 @@ class Teacher:
 
     def lessons(self, start: int, count: int, on: Workers) -> Lessons:
         label = self._kept if self.settings.label_budget else self._make
-        labels = _joined(on.map(label, spans(start, start + count, _TASK)))
+        labels = joined(on.map(label, spans(start, start + count, _TASK)))
         if self.settings.shuffle_labels:
             order = np.random.default_rng(start).permutation(count)
             labels = {name: values[order] for name, values in labels.items()}
