@@ -86,14 +86,20 @@ def test_no_default_feature_is_a_sum_of_others(name, ranks, suits):
     assert np.linalg.matrix_rank(with_ones / np.linalg.norm(with_ones, axis=0), tol=1e-6) == len(features.default) + 1
 
 
-def test_ridge_on_the_default_features_predicts_fresh_decks():
+def test_ridge_on_the_default_features_predicts_fresh_decks_for_reasons_of_the_right_sign():
     features = PATIENCE.subject.features
 
     def sample(seed, count):
         decks = PATIENCE.pack.shuffles(seed, 0, count)
         return features.compute(decks, features.default).astype(float), PATIENCE.subject.lone_labels["score"](decks)
 
-    assert Ridge().fit(*sample(0, 40_000)).score(*sample(77, 20_000)) >= 0.41
+    ridge = Ridge().fit(*sample(0, 40_000))
+    fresh, scores = sample(77, 20_000)
+    assert ridge.score(fresh, scores) >= 0.41
+    reasons = fresh[:, [features.default.index(name) for name in features.reasons]]
+    effects = Ridge().fit(reasons, ridge.predict(fresh)).coef_ * reasons.std(axis=0)
+    alone = np.corrcoef(reasons.T, scores)[-1, :-1]
+    assert (effects * alone > 0)[abs(effects) > 0.2].all()
 
 
 @pytest.mark.parametrize(

@@ -392,9 +392,8 @@ def features_of(pack: Pack) -> FeatureSet:
         tuple(column._replace(meaning=explained(column.meaning, _TERMS)) for column, _ in definitions.values()),
         partial(compute, pack),
         _STAMP,
-        reasons=known(
-            "beaten_early", "beaten_late", "met", "unmet_late", "stranded", "last_dead_deal", "aces_late", "ace_piles"
-        ),
+        # `unmet_late` is nearly a sum of these, and its weight beside them would have the wrong sign.
+        reasons=known("beaten_early", "beaten_late", "met", "stranded", "last_dead_deal", "aces_late", "ace_piles"),
         counted_cards=partial(counted_cards, pack),
         cluster_views=(
             known("beaten_early", "beaten_late", "met", "stranded"),
