@@ -1,37 +1,20 @@
 """The web application: the page's files, and one address for each question that it may ask."""
 
 import mimetypes
-from collections.abc import Callable
 
 from flask import Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import HTTPException
 
 from patience_ml import saves
-from patience_ml._errors import PatienceError
-from patience_ml.board import deck_answers, game_answers
+from patience_ml._errors import OrderError, PatienceError
+from patience_ml.board.answers import ANSWERS, saved_game
 from patience_ml.board.asking import Ask
+from patience_ml.board.searching import NotReadyError, Waiter
 
 MOST_BYTES = 16_384
 MOST_UPLOADED = 2 * saves.MOST_BYTES
 """Below this, the application or the reader of saves explains its own limit."""
-
-ANSWERS: dict[str, Callable[[Ask], object]] = {
-    "catalogue": deck_answers.catalogue,
-    "stamp": lambda ask: deck_answers.stamp(),
-    "shuffle": deck_answers.shuffle,
-    "deal": deck_answers.deal,
-    "read": deck_answers.read,
-    "predictions": deck_answers.predictions,
-    "truth": deck_answers.truth,
-    "line": game_answers.line,
-    "table": game_answers.table,
-    "objection": game_answers.objection,
-    "forecasts": game_answers.forecasts,
-    "bests": game_answers.bests,
-    "review": game_answers.review,
-    "clusters": deck_answers.clusters,
-    "placement": deck_answers.placement,
-}
+_SECONDS_OF_WAITING = 1
 
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 """Windows' registry may say otherwise, and browsers then refuse the files."""
@@ -74,16 +57,20 @@ def create_app() -> Flask:
             fields = None
         if not isinstance(fields, dict):
             abort(400, "a question is one JSON object")
-        return jsonify(ANSWERS[question](Ask(fields)))
+        return jsonify(ANSWERS[question](Ask(fields, Waiter(_SECONDS_OF_WAITING))))
 
     @app.post("/api/save")
     def open_save() -> Response:
         request.max_content_length = MOST_UPLOADED
-        return jsonify(game_answers.saved_game(request.args.get("name", ""), request.get_data()))
+        return jsonify(saved_game(request.args.get("name", ""), request.get_data()))
 
     @app.errorhandler(PatienceError)
     def explain(error: PatienceError) -> tuple[Response, int]:
-        return jsonify(error=str(error)), 422
+        return jsonify(error=str(error), needs_order=isinstance(error, OrderError)), 422
+
+    @app.errorhandler(NotReadyError)
+    def put_off(error: NotReadyError) -> tuple[Response, int]:
+        return jsonify({}), 202
 
     @app.errorhandler(HTTPException)
     def refuse(error: HTTPException) -> tuple[Response, int]:

@@ -1,71 +1,62 @@
-"""The board's searches and forecasts: short ones unless the visitor asks, and each made only once."""
+"""The board's slow work: searches, forecasts and clusters.
+
+A kernel cannot be interrupted, so no request runs one. It waits a moment for a job that all who ask share, and the page
+then asks again. Once a page has gone, nobody asks, and no further job starts.
+"""
 
 import threading
-from collections import defaultdict
-from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
-from typing import Any
+import time
+from collections.abc import Callable, Hashable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, TypeVar
 
-from patience_ml._types import Deck
-from patience_ml.games.game import Forecaster, Forecasts, Game
-from patience_ml.games.players import Line
-from patience_ml.games.position import Move, Position
+T = TypeVar("T")
 
 EFFORTS = {"short": 1 / 8, "long": 1, "longest": 8}
 """Each as a multiple of the solver's usual nodes. Someone is waiting, and each legal move needs its own search."""
+MOST_WAITING = 8
+_MOST_KEPT = 20_000
 
-Moves = tuple[Move, ...]
-
-
-def budget_of(game: Game, effort: str) -> int:
-    return round(game.solver.budget * EFFORTS[effort])
-
-
-@dataclass
-class _Findings:
-    """Those of one deck, by the moves that they were made after."""
-
-    lines: dict[Moves, Line] = field(default_factory=dict)
-    budgets: dict[Moves, int] = field(default_factory=dict)
-    forecasts: dict[Moves, Forecasts] = field(default_factory=dict)
-    locks: dict[int, threading.Lock] = field(default_factory=lambda: defaultdict(threading.Lock))
-    """Several questions want the same search at once. With a lock a budget, short ones don't wait for long ones."""
-
-    def known(self, moves: Moves, budget: int) -> Line | None:
-        for count in range(len(moves), -1, -1):  # A best game stays best all along its way.
-            line = self.lines.get(moves[:count])
-            onward = list(moves[count:])
-            if line and line.value == line.bound and line.moves[: len(onward)] == onward:
-                return line._replace(moves=line.moves[len(onward) :])
-        return self.lines[moves] if self.budgets.get(moves, 0) >= budget else None
-
-    def forecast(self, forecaster: Forecaster, position: Position[Any]) -> Forecasts:
-        moves = tuple(position.moves)
-        if moves not in self.forecasts:
-            self.forecasts[moves] = forecaster(position)
-        return self.forecasts[moves]
+_QUEUES = {name: ThreadPoolExecutor(1) for name in (*EFFORTS, "forecasts", "clusters")}
+"""One job of each kind runs at a time, so a short search never waits for a long one."""
+_SEATS = threading.Semaphore(MOST_WAITING)
+_LOCK = threading.Lock()
+_jobs: dict[Hashable, Future[Any]] = {}
 
 
-@lru_cache(64)
-def _findings_of(name: str, deck: bytes) -> _Findings:
-    return _Findings()
+class NotReadyError(Exception):
+    """The answer needs more time, so the page must ask again."""
 
 
-def best_line(game: Game, deck: Deck, effort: str, position: Position[Any]) -> Line:
-    findings = _findings_of(game.name, deck.tobytes())
-    moves = tuple(position.moves)
-    budget = budget_of(game, effort)
-    with findings.locks[budget]:
-        line = findings.known(moves, budget)
-        if line is None:
-            line = findings.lines[moves] = game.solver.best_line(position, budget)
-            findings.budgets[moves] = budget
-    return line
+class Waiter:
+    """One request's wait for its jobs, which takes at most so many seconds in all."""
 
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
 
-def remembering_forecasts(game: Game, deck: Deck) -> Game:
-    """Return the game, for one deck. After each move its review wants the forecasts of all the moves before."""
-    if game.parts.forecaster is None:
-        return game
-    forecaster = partial(_findings_of(game.name, deck.tobytes()).forecast, game.parts.forecaster)
-    return replace(game, parts=replace(game.parts, forecaster=forecaster))
+    @cached_property
+    def _deadline(self) -> float:
+        """It counts from the first wait, so that a request gets further than the last one did."""
+        return time.monotonic() + self.seconds
+
+    def result(self, queue: str, about: Hashable, work: Callable[[], T]) -> T:
+        key = (queue, about)
+        with _LOCK:
+            if key not in _jobs or _jobs[key].cancelled():
+                _jobs[key] = _QUEUES[queue].submit(work)
+            job = _jobs[key]
+            if len(_jobs) > _MOST_KEPT:
+                del _jobs[next(iter(_jobs))]
+        if not job.done() and _SEATS.acquire(blocking=False):
+            with suppress(TimeoutError, CancelledError):
+                job.exception(self._deadline - time.monotonic())
+            _SEATS.release()
+        if job.cancel() or not job.done():  # A job that has yet to start leaves the queue with its request.
+            raise NotReadyError
+        if job.exception():  # Its cause may be mended before the next try.
+            with _LOCK:
+                _jobs.pop(key, None)
+        found: T = job.result()
+        return found

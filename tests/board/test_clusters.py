@@ -31,13 +31,14 @@ def test_clusters_are_named_and_a_point_opens_its_deck(visitor):
     else:
         box = page.locator(".points circle:not(.faint)").first.bounding_box()
         (page.touchscreen.tap if visitor.by == "touch" else page.mouse.click)(box["x"] + 3, box["y"] + 3)
-    visitor.sees(".placement h2", names[3])
-    visitor.sees(".grouping", "kinds of game")
+    visitor.sees(".placement h2 >> nth=1", names[3])
+    visitor.sees(".grouping >> nth=1", "kinds of game")
     deck = visitor.state["deck"]
+    kind_of_game = page.locator(".placement").last
     [reasons] = pm.clusters("aces-up", on="walk", decks=deck)["reasons"]
-    assert [text.lower() for text in page.locator(".placement li").all_text_contents()] == list(reasons)
+    assert [text.lower() for text in kind_of_game.locator("li").all_text_contents()] == list(reasons)
     score = pm.play(deck, "aces-up")["score"][0]
-    assert page.locator(".drawn-with b").inner_text() == str(score)
+    assert kind_of_game.locator(".drawn-with b").inner_text() == str(score)
     visitor.use(link("Watch the standard policy play it"))
     visitor.use(button("Last move"), "End")
     visitor.sees(".status b", f"Score {score}")
@@ -69,6 +70,39 @@ def test_the_view_says_what_is_in_the_best_cluster_and_asks_about_no_deck(visit)
     visitor.sees(".chosen .aside", "ew unmet cards")
     assert visitor.has_in_sight(".chosen")
     assert visitor.page.evaluate("scrollY") == 0
+
+
+def test_a_deck_shows_its_kind_after_a_visit_to_the_kinds_of_game(player):
+    player.open(game="aces-up", deck=DEAL_2)
+    kind_of_deck = player.page.locator(".placement").text_content()
+    for step in (link("Clusters"), button("Kinds of game"), link("Deck")):
+        player.use(step)
+    player.sees(".placement >> nth=0", kind_of_deck)
+    player.use(f"{link('See the cluster')} >> nth=0")
+    player.sees(".switcher [aria-pressed=true]", "Kinds of deck")
+
+
+def test_a_typical_deck_is_beside_its_chip_and_back_returns_to_the_place(player):
+    player.open(view="clusters", game="aces-up", deck=DEAL_2)
+    player.use(".chip >> nth=-1")
+    assert player.has_in_sight(".chosen a")
+    assert player.has_in_sight(".chip >> nth=-1")
+    typical = player.page.locator(".cluster a").last
+    assert player.page.locator(".chosen a").get_attribute("href") == typical.get_attribute("href")
+    typical.scroll_into_view_if_needed()
+    place = player.page.evaluate("scrollY")
+    player.use(".cluster a >> nth=-1")
+    assert player.page.evaluate("scrollY") == 0 < place
+    player.page.go_back()
+    player.settle()
+    assert player.page.evaluate("scrollY") == place
+
+
+def test_tab_marks_a_dot(player):
+    player.open(view="clusters", game="aces-up", deck=DEAL_2)
+    player.page.locator(".chip").last.press("Tab")
+    player.sees(".pointed", "cluster")
+    assert player.count(".cloud:focus .ring") == 1
 
 
 def test_an_open_page_takes_up_newly_trained_models(visit, trained):

@@ -107,7 +107,59 @@ def test_a_real_pack_can_be_mended(visit):
     choose(cards[-1])
     visitor.use(button("Use this deck"))
     assert visitor.cards(".grid") == cards
-    assert "pack" not in visitor.state
+
+
+def test_a_whole_pack_can_be_reopened_and_a_skipped_card_put_in_its_place(player):
+    cards = DEAL_2.split()
+    player.open(deck=DEAL_1, tool="pack", pack=",".join([cards[0], *cards[2:]]))
+    player.use(f"#pack [data-card='{cards[1]}']")
+    assert player.has_in_sight(button("Use this deck"))
+    player.use(button("Use this deck"))
+    player.use(button("Real pack"))
+    player.sees("#pack", "That is the whole pack")
+    player.use(".so-far button >> nth=1")
+    player.sees("#pack", "Which is card 2?")
+    player.use(f"#pack [data-card='{cards[1]}']")
+    player.use(button("Use this deck"))
+    assert player.cards(".grid") == cards
+
+
+def test_the_order_and_the_encoding_hold_for_one_paste(player):
+    def paste_with_settings(text):
+        player.use(button("Paste"))
+        for menu, choice in (("Encoding", "pysol"), ("Order", "end")):
+            player.page.get_by_label(menu, exact=True).select_option(choice)
+        paste(player, text)
+
+    def settings():
+        return [menu.input_value() for menu in player.page.locator("form select").all()]
+
+    codes = " ".join(map(str, range(52)))
+    player.open(deck=DEAL_1)
+    paste_with_settings(codes)
+    assert player.state["deck"] == pm.read_decks(codes, encoding="pysol", from_end=True)["deck"][0]
+    paste(player, DEAL_2)
+    assert player.state["deck"] == DEAL_2
+
+    paste_with_settings(codes[:-1])
+    player.page.locator("textarea").press("End")
+    player.press("Backspace")
+    assert settings() == ["pysol", "end"]
+    paste(player, DEAL_1)
+    assert player.state["deck"] == DEAL_1
+
+
+def test_only_a_certainty_shows_as_all_or_nothing(visit):
+    visitor = visit()
+    visitor.open(deck=DEAL_1)
+    shown = visitor.page.evaluate(
+        """async (shares) => {
+          const { chance, percent } = await import("./js/widgets.js");
+          return [chance, percent].map((format) => shares.map((share) => format(share)));
+        }""",
+        [0, 0.0001, 0.5, 0.999, 0.9999, 1],
+    )
+    assert shown == [["0%", "<0.1%", "50%", "99.9%", ">99.9%", "100%"], ["0%", "<1%", "50%", ">99%", ">99%", "100%"]]
 
 
 def test_a_deal_keeps_its_number_and_app(visit):
@@ -137,8 +189,6 @@ def test_messages_name_the_pages_controls(visit):
     visitor.open(deck=DEAL_1)
     paste(visitor, " ".join(map(str, range(52))))
     visitor.sees("#error", "the menu “Encoding”")
-    paste(visitor, f"# bottom card first\n{DEAL_2}")
-    visitor.sees(".new-deck .note", "tick “Dealt from the end”")
 
 
 def test_pasted_text_outlasts_a_reload_and_an_error_goes_with_its_cause(visit):
@@ -154,8 +204,8 @@ def test_pasted_text_outlasts_a_reload_and_an_error_goes_with_its_cause(visit):
 
     visitor.page.route("**/api/*", lambda route: route.abort())
     visitor.use(button("Shuffle"))
-    visitor.sees(".tools + .error", "cannot reach its server")
-    assert visitor.count("#error:not(:empty)") == 0
+    visitor.sees(".tools + .failure", "cannot reach its server")
+    assert visitor.count("form .error") == 0
     visitor.choose_game("patience")
     visitor.page.unroute("**/api/*")
     visitor.use(f"{button('Try again')} >> nth=0")

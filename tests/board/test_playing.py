@@ -3,7 +3,7 @@
 import pytest
 
 import patience_ml as pm
-from tests.board.visitor import DEAL_2, button
+from tests.board.visitor import DEAL_2, button, link
 
 pytestmark = pytest.mark.browser
 pytest_plugins = ["tests.board.visitor"]
@@ -88,6 +88,74 @@ def test_a_card_that_could_be_discarded_can_be_moved(visitor):
     assert visitor.state["moves"] == "deal,discard 3C,move QC 4,discard QC,move KC 2"
 
 
+BESIDE_A_GAP = {"view": "game", "game": "patience", "deal": 37, "moves": "deal,discard 2S,deal,discard 4H,discard KH"}
+"""The top cards are QH, 6S and AH, and pile 4 is empty."""
+
+
+def test_while_a_gap_waits_a_click_is_a_move_to_it_or_a_refusal(player):
+    player.open(**BESIDE_A_GAP)
+    for target, reason in (("[data-card=QH]", "only an Ace may move"), (".stock", "cannot fill one gap")):
+        player.use(button("Empty pile 4"))
+        player.use(target)
+        player.sees(".tip", reason)
+        assert player.has_in_sight(".tip")
+    player.page.locator("[data-card=AS]").click(position={"x": 9, "y": 9})
+    player.sees(".tip", "Only the top card")
+    assert player.state["moves"] == BESIDE_A_GAP["moves"]
+    player.use(button("Empty pile 4"))
+    player.use("[data-card=AH]")
+    assert player.state["moves"].endswith("discard KH,move AH 4")
+
+
+def test_a_card_is_dragged_to_a_gap_or_off_the_table(player):
+    off_the_table = {"x": 3, "y": 200}
+    player.open(**BESIDE_A_GAP)
+    for card, place, reason in (
+        ("QH", ".gap", "only an Ace may move"),
+        ("6S", off_the_table, "no higher card of its suit"),
+        ("AH", "[data-card=QH]", "pile 1 is not empty"),
+        ("QH", ".tip", "Discard a top card"),  # It goes back, and its drag is no click.
+    ):
+        player.drag(f"[data-card='{card}']", place)
+        player.sees(".tip", reason)
+    assert player.state["moves"] == BESIDE_A_GAP["moves"]
+    player.drag("[data-card=AH]", ".gap")
+    player.drag("[data-card=QH]", off_the_table)
+    player.drag("[data-card='6S']", ".away")
+    player.use("[data-card=AH]")
+    assert player.state["moves"] == BESIDE_A_GAP["moves"] + ",move AH 4,discard QH,discard 6S,move AH 3"
+
+
+def test_a_gap_that_no_card_may_enter_says_so(player):
+    player.open(view="game", game="aces-up", deck=DEAL_2, moves="deal,discard 3C")
+    player.sees(".tip", "Only a top card that covers another may move")
+    player.use(button("Empty pile 4"))
+    player.sees(".tip", "No card may enter this gap")
+    player.use("[data-card=QC]")
+    player.sees(".tip", "it lies alone")
+
+
+def test_a_refusal_goes_with_the_next_action(player):
+    player.open(**BESIDE_A_GAP)
+    for keys in ("Escape", "u r", "r", "4"):
+        player.use("[data-card='6S']")
+        player.sees(".tip.refused", "no higher card")
+        player.press(keys)
+        player.settle()
+        assert player.count(".refused") == 0
+    player.sees(".tip", "Choose a card for this gap")
+
+
+@pytest.mark.parametrize("at", [1, 3])
+def test_an_address_with_an_illegal_move_is_not_kept(player, at):
+    player.open(view="game", deck=DEAL_2, moves="deal,discard 3C")
+    player.open(view="game", deck=DEAL_2, moves="deal,discard 3C,discard QD", at=at)
+    player.sees(".problem", "not legal")
+    player.open(view="game", deck=DEAL_2)
+    player.use(link("Continue: 2 moves"))
+    assert player.count(".problem, .others") == 0
+
+
 def test_no_deal_explains_itself_and_gives_no_random_advice(visit):
     visitor = visit()
     visitor.open(view="game", game="no-deal", deck=DEAL_2)
@@ -111,7 +179,7 @@ def test_on_a_phone_no_deal_shows_its_rule_and_moves_with_the_circle_and_gives_r
     visitor = visit("touch")
     visitor.open(view="game", game="no-deal", deck=DEAL_2)
     assert all(map(visitor.has_in_sight, (".tip", ".circle", ".both-ways")))
-    visitor.sees(".tip", "as many cards as you can")
+    visitor.sees(".aim", "as many cards as you can")
     visitor.use("[data-place='26']")
     visitor.sees(".tip", "exactly 12 places")
     visitor.use(button("Forward 12"))

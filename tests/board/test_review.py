@@ -5,7 +5,7 @@ import json
 import pytest
 
 import patience_ml as pm
-from patience_ml.board import searching
+from patience_ml.board import app, searching
 from patience_ml.saves import MOST_BYTES
 from tests.board.visitor import DEAL_2, button
 from tests.conftest import HERE
@@ -43,8 +43,33 @@ def test_every_mistake_is_listed_and_stays_listed(visit):
     visitor.sees(".step", f"{mistakes[0]['number'] - 1} / 13")
     assert visitor.has_in_sight(".piles")
     visitor.sees("[data-move=deal] .tag", "poor")
-    visitor.sees(".choices", "judged without seeing the stock")
+    assert visitor.page.locator("main").inner_text().count("judged without seeing the stock") == 1
+    assert visitor.count(".mistakes .ahead ~ .mistake") == len(mistakes)
+    visitor.use(button("Last move"))
     assert shows_the_review_of_solve(visitor) == mistakes
+
+
+def test_after_undo_the_review_agrees_with_the_moves(player):
+    player.open(view="game", game="aces-up-app", deal=5, moves="deal,deal,deal,deal")
+    lefts = set()
+    for _ in range(4):
+        best = player.page.locator(".choice .keeps").first.inner_text()
+        player.sees(".summary", f"the best that is left is {best}.")
+        lefts.add(best)
+        player.use(button("Undo"))
+    assert len(lefts) > 1
+
+
+def test_the_solvers_moves_are_not_called_poor(player):
+    moves = pm.play(deal=2, game="aces-up", policy="best")["moves"][0]
+    [first, *_] = pm.solve(deal=2, game="aces-up", moves=moves)["mistakes"][0]
+    assert first["kind"] == "poor"
+    player.open(view="game", game="aces-up", deal=2, play="best", step=500)
+    player.sees(".status", "Won!")
+    assert player.count(".poor") == 0
+    player.use(f".history button:nth-child({first['number'] - 1})")
+    assert player.count(".choice:has(.next)") == 1
+    assert player.count(".choice:has(.next) .poor") == 0
 
 
 def test_the_review_adds_up_to_the_score(visit):
@@ -89,7 +114,7 @@ def choose_file(visitor, file):
 def test_a_save_opens_at_its_review(visit, name, deal, by, view):
     expected = json.loads((SAVES / "expected.json").read_text("utf-8"))[name]
     visitor = visit(by)
-    visitor.open(view=view, game="no-deal", deal=1)
+    visitor.open(view=view, game="patience", deal=1)
     choose_file(visitor, SAVES / name)
     visitor.sees(".piles", "Stock")
     visitor.sees("header", f"{name}, {deal}")
@@ -109,3 +134,25 @@ def test_a_bad_save_is_explained_and_changes_nothing(visit, view):
         choose_file(visitor, {"name": "<b>.kpat", "mimeType": "text/plain", "buffer": content})
         visitor.sees(".error:not(:empty)", f"<b>.kpat {cause}")
     assert visitor.state == state
+    visitor.choose_game("patience")
+    assert visitor.count(".error") == 0
+    visitor.page.go_back()
+    visitor.settle()
+    assert visitor.count(".error") == 0
+
+
+@pytest.mark.parametrize("view", ["deck", "game"])
+def test_no_deal_offers_no_save(player, view):
+    player.open(view=view, game="no-deal", deal=2)
+    assert player.count(button("Open a save")) == 0
+
+
+def test_a_search_that_takes_many_requests_is_shown(visit, monkeypatch):
+    monkeypatch.setattr(app, "_SECONDS_OF_WAITING", 0.001)
+    visitor = visit()
+    statuses = set()
+    visitor.page.on("response", lambda response: statuses.add(response.status))
+    [played] = pm.play(seed=80, game="aces-up").itertuples()
+    visitor.open(view="game", game="aces-up", deck=played.deck, moves=",".join(played.moves[:12]))
+    visitor.sees(".summary", "This deck allows")
+    assert 202 in statuses

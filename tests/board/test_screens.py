@@ -2,6 +2,7 @@
 
 import pytest
 
+import patience_ml as pm
 from tests.board.visitor import DEAL_2, button, link
 
 pytestmark = pytest.mark.browser
@@ -81,6 +82,38 @@ def test_a_view_opens_at_its_top_and_a_chosen_cluster_is_in_sight(visit):
     assert visitor.has_in_sight(".chosen")
     visitor.use(".cluster a >> nth=-1")
     assert page.evaluate("scrollY") == 0
+
+
+@pytest.mark.parametrize("game", ["aces-up-app", "no-deal"])
+def test_the_table_is_in_sight_when_it_opens_and_after_whatever_changes_it(player, game):
+    def sees_the_table():
+        return player.has_in_sight(".tip") and player.has_in_sight(".piles, .circle")
+
+    first_moves = ",".join(pm.play(deal=1, game=game)["moves"][0][:2])
+    player.open(view="game", game=game, deal=1, moves=first_moves)
+    player.open(game=game, deal=2)
+    steps = (link("Play this deck"), button("Best play from here"), ".others a", "button[data-move] >> nth=0")
+    for step in steps:
+        player.page.evaluate("scrollTo(0, 9999)")
+        player.use(step)
+        assert sees_the_table(), step
+
+
+def test_a_swaps_prompt_stays_in_sight(player):
+    player.open(deck=DEAL_2)
+    player.use(".grid .card >> nth=-1")
+    assert player.has_in_sight(".prompt")
+
+
+@pytest.mark.parametrize("width", [375, 601, 981, 1000, 1366])
+def test_a_cards_text_stays_on_it(visit, width):
+    visitor = visit("mouse", width)
+    for state in PAGES[:2]:
+        visitor.open(**state)
+        spilt = visitor.page.locator(".grid .card span").evaluate_all(
+            "all => all.filter(text => text.offsetWidth > text.parentElement.offsetWidth).map(text => text.textContent)"
+        )
+        assert spilt == []
 
 
 def test_focus_survives(visit):

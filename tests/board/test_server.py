@@ -8,20 +8,28 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
+import time
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 import patience_ml as pm
-from patience_ml.board import searching, serving
+from patience_ml.board import app, searching, serving
 from patience_ml.board.app import MOST_BYTES, create_app
 from patience_ml.games.catalogue import GAMES, Listing, game_named
 from patience_ml.learning.kinds import kinds_of
 from tests.conftest import DEAL_1, run
 from tests.games import golf
 
+pytest_plugins = ["tests.board.visitor"]
+
 DEAL_2 = pm.read_decks(deal=2, game="aces-up-app")["deck"][0]
+NOT_READY = 202
+ROOT = {"PYTHONPATH": str(Path(pm.__file__).parent.parent)}
 
 
 @pytest.fixture
@@ -32,7 +40,8 @@ def client():
 @pytest.fixture
 def ask(client):
     def post(question, status=200, **fields):
-        response = client.post(f"/api/{question}", json=fields)
+        while (response := client.post(f"/api/{question}", json=fields)).status_code == NOT_READY:
+            pass
         assert response.status_code == status, response.text
         return response.json
 
@@ -44,7 +53,7 @@ def test_the_deck_view_is_told_what_predict_says(ask, game):
     [expected] = pm.predict(DEAL_2, game, explain=True).to_dict("records")
     predictions = ask("predictions", game=game, deck=DEAL_2)
     truth = ask("truth", game=game, deck=DEAL_2)
-    assert predictions["cards"] == expected["cards"]
+    assert predictions["cards"] == pytest.approx(expected["cards"], abs=0.00051)
     assert set(predictions["models"]) == {kind.name for kind in kinds_of(game_named(game))}
     for name, value in truth["values"].items():
         assert value == pytest.approx(expected[name])
@@ -120,21 +129,36 @@ def test_the_pages_files_have_their_types_whatever_the_system_says():
 
 
 def test_the_compiling_process_ends_once_nobody_listens():
-    root = {"PYTHONPATH": str(Path(pm.__file__).parent.parent)}
-    command = [sys.executable, "-m", "patience_ml.board.warming"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=os.environ | root) as compiler:
+    command = [sys.executable, "-m", "patience_ml.board.serving"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=os.environ | ROOT) as compiler:
         compiler.stdout.close()
         assert b"print(question" in compiler.stderr.read()
     assert compiler.returncode != 0
+
+
+def test_the_compiling_process_imports_nothing_from_the_current_folder(monkeypatch):
+    Path("random.py").write_text("open('ran', 'w'); raise SystemExit", encoding="utf-8")
+    monkeypatch.setenv("PYTHONPATH", ROOT["PYTHONPATH"])
+    monkeypatch.setattr(serving, "_ask_everything", lambda aloud: None)
+    first_lines = []
+
+    def run_to_first_question(command, check, **streams):
+        with subprocess.Popen(command, **streams) as compiler:
+            first_lines.append(compiler.stdout.readline().strip())
+            compiler.kill()
+
+    monkeypatch.setattr(subprocess, "run", run_to_first_question)
+    serving.warm_up()
+    assert not Path("ran").exists()
+    assert first_lines == [b"shuffle"]
 
 
 def test_the_ways_to_a_deck(ask):
     assert ask("deal", number="1")["deck"] == ask("read", game="patience", text=DEAL_1.lower())["deck"] == DEAL_1
     assert ask("deal", number="40000", app="kpatience")["deck"] == pm.read_decks(deal="ms40000")["deck"][0]
     assert len({DEAL_1, *(pm.read_decks(ask("shuffle")["deck"])["deck"][0] for _ in range(2))}) == 3
-    [note] = ask("read", game="patience", text=f"# bottom card first\n{DEAL_1}")["notes"]
-    assert "'# bottom card first'" in note
-    assert ask("read", game="patience", text=DEAL_1, from_end=True)["deck"].split() == DEAL_1.split()[::-1]
+    assert ask("read", game="patience", text=DEAL_1, order="end")["deck"].split() == DEAL_1.split()[::-1]
+    assert ask("read", 422, game="patience", text=DEAL_1[3:])["needs_order"] is False
 
 
 @pytest.mark.parametrize("text", ["deck.txt", "-"])
@@ -156,8 +180,10 @@ def test_moves_are_never_a_path(ask):
         ("read", {"text": DEAL_1[3:]}, "JD"),
         ("read", {"text": f"{DEAL_1}\n{DEAL_2}"}, "takes one deck"),
         ("read", {"text": ["AS"]}, "text must be text"),
-        ("deal", {"number": "1-99999999999"}, "one deal at a time"),
-        ("deal", {"number": " "}, "give a deal's number"),
+        ("deal", {"number": "1-99999999999"}, "give one deal's number"),
+        ("deal", {"number": "12,345"}, "give one deal's number"),
+        ("deal", {"number": "0"}, "give one deal's number"),
+        ("deal", {"number": " "}, "give one deal's number"),
         ("table", {"game": "spider"}, "game must be one of"),
         ("table", {"moves": "deal,deal"}, "move 2, 'deal', is not legal"),
         ("table", {"moves": "deal," * 501}, "at most 500 moves"),
@@ -200,28 +226,100 @@ def test_a_port_in_use(monkeypatch):
     server.close()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
-def test_a_search_neither_holds_up_the_page_nor_outlives_ctrl_c():
-    script = (
-        "import time; from patience_ml.board import app, warming; from patience_ml.cli import main; "
-        "app.ANSWERS['truth'] = lambda ask: (print('searching', flush=True), time.sleep(600)); "
-        "warming.warm_up = lambda: None; main()"
-    )
-    command = [sys.executable, "-c", script, "board", "--port", "0", "--no-browser"]
-    root = {"PYTHONPATH": str(Path(pm.__file__).parent.parent)}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | root) as server:
+@pytest.fixture
+def endless_searches(monkeypatch):
+    """Return the searches that have begun, of which none ends before the test does."""
+    begun = []
+    may_end = threading.Event()
+
+    def search(solver, *arguments, **options):
+        begun.append(arguments)
+        may_end.wait()
+        raise pm.PatienceError("the test is over")
+
+    for method in ("best_line", "solve"):
+        monkeypatch.setattr(type(game_named("aces-up-app").solver), method, search)
+    monkeypatch.setattr(searching, "_jobs", {})
+    yield begun
+    may_end.set()
+
+
+def status_of(request):
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30) as response:
+        return response.status
+
+
+def question_to(address, question, **fields):
+    body = json.dumps(fields).encode()
+    return urllib.request.Request(f"{address}api/{question}", body, {"Content-Type": "application/json"})
+
+
+@pytest.mark.parametrize("question", ["truth", "bests", "review"])
+def test_however_many_ask_one_search_runs_and_the_page_is_served(board_address, endless_searches, question):
+    decks = [*pm.read_decks(seed=31, count=15)["deck"]] * 2
+    asked = [question_to(board_address, question, game="aces-up-app", deck=deck, search="long") for deck in decks]
+    with ThreadPoolExecutor(len(asked)) as visitors:
+        statuses = visitors.map(status_of, asked)
+        assert status_of(board_address) == 200
+        assert set(statuses) == {NOT_READY}
+    assert len(endless_searches) == 1
+    assert sum(not job.cancelled() for job in searching._jobs.values()) == 1  # None is left to run for nobody.
+
+
+def test_only_so_many_requests_wait(board_address, endless_searches, monkeypatch):
+    monkeypatch.setattr(app, "_SECONDS_OF_WAITING", 600)
+    asked = question_to(board_address, "truth", game="aces-up-app", deck=DEAL_2, search="longest")
+    visitors = ThreadPoolExecutor(30)
+    replies = as_completed([visitors.submit(status_of, asked) for _ in range(30)])
+    assert {next(replies).result() for _ in range(30 - searching.MOST_WAITING)} == {NOT_READY}
+    assert status_of(board_address) == 200
+    visitors.shutdown(wait=False)
+
+
+def test_a_job_is_shared_and_one_that_failed_is_tried_again():
+    outcomes = [pm.PatienceError("damaged"), "mended", "again"]
+
+    def work():
+        if isinstance(outcome := outcomes.pop(0), Exception):
+            raise outcome
+        return outcome
+
+    with pytest.raises(pm.PatienceError, match="damaged"):
+        searching.Waiter(60).result("clusters", work, work)
+    assert [searching.Waiter(60).result("clusters", work, work) for _ in range(2)] == ["mended", "mended"]
+
+
+@contextmanager
+def board_in_a_terminal(preparation):
+    """Yield the command's process and its address. Ctrl-C, as a terminal sends it, must then stop it cleanly."""
+    script = f"import sys, time; from patience_ml.board import answers, serving; {preparation}"
+    command = [sys.executable, "-c", f"{script}; from patience_ml.cli import main; main()"]
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    arguments = ["board", "--port", "0", "--no-browser"]
+    with subprocess.Popen(command + arguments, env=os.environ | ROOT, start_new_session=True, **streams) as server:
         try:
             [address] = [word for word in server.stdout.readline().split() if word.startswith("http")]
-            host, port = address.removeprefix("http://").strip("/").split(":")
-            with socket.create_connection((host, int(port))) as slow:
-                headers = f"Host: {host}\r\nContent-Type: application/json\r\nContent-Length: 2"
-                slow.sendall(f"POST /api/truth HTTP/1.1\r\n{headers}\r\n\r\n{{}}".encode())
-                assert server.stdout.readline() == "searching\n"
-                quick = urllib.request.Request(f"{address}api/deal", b'{"number": "1"}')
-                quick.add_header("Content-Type", "application/json")
-                direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-                assert json.load(direct.open(quick, timeout=60))["deck"] == DEAL_1
-                server.send_signal(signal.SIGINT)
-                assert server.wait(60) == 130
+            yield server, address
+            os.killpg(server.pid, signal.SIGINT)
+            assert server.communicate(timeout=60)[1].strip() == "Interrupted."
+            assert server.returncode == 130
         finally:
             server.kill()
+
+
+needs_signals = pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
+
+
+@needs_signals
+def test_a_search_does_not_outlive_ctrl_c():
+    preparation = "answers._truth = lambda ask: time.sleep(600); serving.warm_up = lambda: None"
+    with board_in_a_terminal(preparation) as (_, address):
+        assert status_of(question_to(address, "truth", game="aces-up", deck=DEAL_2)) == NOT_READY
+
+
+@needs_signals
+def test_ctrl_c_while_the_compiling_process_starts_prints_no_traceback():
+    preparation = "sys.addaudithook(lambda event, _: event == 'subprocess.Popen' and print('starting', flush=True))"
+    with board_in_a_terminal(preparation) as (server, _):
+        assert server.stdout.readline() == "starting\n"
+        time.sleep(0.2)  # It is then importing.

@@ -40,7 +40,7 @@ def test_the_deck_view(visitor):
         shown = [float(text) for text in page.locator("[data-target=score] b").all_inner_texts()]
         assert shown == pytest.approx([*predicted, expected["score"]], abs=0.051)
         shades = page.locator(".grid .card").evaluate_all("all => all.map(c => +c.style.getPropertyValue('--chance'))")
-        assert shades == expected["cards"]
+        assert shades == pytest.approx(expected["cards"], abs=0.00051)
         assert visitor.count(".was") > 0
         page.reload()
         visitor.settle()
@@ -148,18 +148,6 @@ def test_a_bad_address_is_explained_and_stays_text(visit):
     visitor.sees("main", "no game called “<i>spider</i>”")
     visitor.choose_game("patience")
     assert visitor.cards(".grid") == DEAL_2.split()
-
-
-def test_addresses_from_before_there_was_a_step_still_work(visit):
-    visitor = visit()
-    for fields, player, step in (
-        ({"at": 9}, "Standard", "9 / "),
-        ({"play": "best", "at": 12}, "Best", "12 / "),
-        ({"play": "own", "moves": "deal,discard 3C", "at": 1}, "You", "1 / 2"),
-    ):
-        visitor.open(view="game", deck=DEAL_2, **fields)
-        visitor.sees(".step", re.compile(f"^{step}"))
-        visitor.sees(".switcher [aria-pressed=true]", player)
 
 
 def test_a_new_kind_of_model_is_shown_once_it_is_trained(visit, trained, monkeypatch):

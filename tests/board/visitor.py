@@ -17,6 +17,7 @@ from patience_ml.board import app, serving
 DEAL_2 = pm.read_decks(deal=2, game="aces-up-app")["deck"][0]
 PATIENT_MS = 90_000  # With an empty cache, a first answer waits for the compiler.
 WIDTHS = {"mouse": 1280, "keyboard": 1280, "touch": 360}
+SMALL_SCREENS = {"laptop": ("mouse", 1366, 625), "phone": ("touch", 375, 553)}
 
 
 def button(name):
@@ -62,6 +63,25 @@ class Visitor:
         else:
             self.page.locator(target).press("Enter")
         self.settle()
+
+    def drag(self, target, to):
+        """Drag something to the middle of something else, or to a point."""
+        start = self.middle(target)
+        end = self.middle(to) if isinstance(to, str) else to
+        if self.by == "mouse":
+            self.page.mouse.move(**start)
+            self.page.mouse.down()
+            self.page.mouse.move(**end, steps=3)
+            self.page.mouse.up()
+        else:
+            screen = self.page.context.new_cdp_session(self.page)
+            for kind, points in (("touchStart", [start]), ("touchMove", [end]), ("touchEnd", [])):
+                screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        self.settle()
+
+    def middle(self, target):
+        box = self.page.locator(target).evaluate("element => element.getBoundingClientRect()")
+        return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
 
     def press(self, keys):
         for key in keys.split():
@@ -112,8 +132,8 @@ def visit(chromium, board_address):
     errors = []
     requests = []
 
-    def arrive(by="mouse", width=None, **options):
-        viewport = {"width": width or WIDTHS[by], "height": 800}
+    def arrive(by="mouse", width=None, height=800, **options):
+        viewport = {"width": width or WIDTHS[by], "height": height}
         page = chromium.new_page(viewport=viewport, has_touch=by == "touch", **options)
         page.set_default_timeout(PATIENT_MS)
         page.add_init_script("shownAddress = null; addEventListener('drawn', () => shownAddress = location.href)")
@@ -134,6 +154,12 @@ def visit(chromium, board_address):
 @pytest.fixture(params=WIDTHS)
 def visitor(request, visit):
     return visit(request.param)
+
+
+@pytest.fixture(params=SMALL_SCREENS)
+def player(request, visit):
+    """Return a visitor whose window is as low as a laptop's or a phone's."""
+    return visit(*SMALL_SCREENS[request.param])
 
 
 @pytest.fixture

@@ -23,7 +23,15 @@ export function link(changes) {
   return "#" + new URLSearchParams(fields).toString().replaceAll("%2C", ",");
 }
 
+// The browser's Back button returns to this place on the page.
+function keepPlace() {
+  history.replaceState({ top: scrollY }, "");
+}
+
+addEventListener("click", (event) => event.target.closest("a") && keepPlace(), { capture: true });
+
 export function go(changes) {
+  keepPlace();
   location.assign(link(changes));
   redraw();
 }
@@ -34,11 +42,15 @@ export function amend(changes) {
   redraw();
 }
 
-// Older addresses have no `step`: with no moves of the visitor's, `at` counts through a policy's game.
-export function upgrade(game) {
-  const { moves, at, play = game.policies[0] } = state();
-  if (!moves && at > game.opening.length) history.replaceState(null, "", link({ play, step: at, at: null }));
+let moment = { address: null };
+
+// What holds only until the address changes: a refusal, an error, or a card that has been chosen.
+export function passing() {
+  if (moment.address !== location.hash) moment = { address: location.hash };
+  return moment;
 }
+
+addEventListener("drawn", passing);
 
 // Other rules or other cards take up the visitor's own game where it was left.
 export function withGame(game, deck = state().deck) {

@@ -1,23 +1,22 @@
 // The table of No-Deal: a circle of cards, with the path so far.
 
 import { act } from "./actions.js";
-import { h, redraw } from "./dom.js";
+import { h } from "./dom.js";
 import { drawingWidth } from "./stage.js";
 import { counted } from "./widgets.js";
 
 const WIDEST = 520;
-const LEAST_SPACING = 24;
+const NARROWEST_FOR_HEIGHT = 400;
+const HEIGHT_OF_THE_REST = 200;
+const LEAST_SPACING = 22.4; // Its numbers are then 12 pixels high.
 const HEADROOM = 22;
 const COLOURS = { here: "you are here", playable: "you may go here", up: "face up", down: "turned" };
-const RULE =
-  "Turn as many cards as you can: all of them wins. " +
-  "Go your card's number of places forward or back, to a card that is still face up, and turn it.";
-
-let missed = null; // A card that was chosen, and cannot be reached: { table, place }.
+const AIM = "Turn as many cards as you can: all of them wins.";
+const RULE = "Go your card's number of places forward or back, to a card that is still face up, and turn it.";
 
 // A circle, with straight sides let in where the screen is too narrow for the cards to be read.
 function track(count) {
-  const width = Math.min(WIDEST, drawingWidth());
+  const width = Math.min(WIDEST, drawingWidth(), Math.max(NARROWEST_FOR_HEIGHT, innerHeight - HEIGHT_OF_THE_REST));
   const radius = width / 2 - 16;
   const bend = Math.PI * radius;
   const side = Math.max(0, (count * LEAST_SPACING) / 2 - bend);
@@ -40,7 +39,7 @@ function legend() {
   return h("p.colours", {}, Object.entries(COLOURS).map(entry));
 }
 
-export function circle(table) {
+export function circle(table, hand) {
   const { deck, position, face_down: faceDown, targets, moves } = table.view;
   const { width, height, spacing, rim, at } = track(deck.length);
   const arc = (from, to, flags) => {
@@ -82,28 +81,27 @@ export function circle(table) {
     h("button.repeats", { "aria-disabled": !moves.includes(move), onclick: () => act("play", move) }, words);
   const ways = h("div.row.both-ways", {}, way("B", `Back ${deck[position]}`), way("F", `Forward ${deck[position]}`));
 
-  function goTo(place, play) {
-    missed = targets.includes(place) ? null : { table, place };
-    return missed ? redraw() : play(moves[targets.indexOf(place)]);
+  const places = counted(deck[position], "place");
+
+  function goTo(place) {
+    if (targets.includes(place)) return hand.play(moves[targets.indexOf(place)]);
+    if (table.over) return; // The tip says why.
+    const why = faceDown.includes(place) ? "That card is turned already." : `You must go exactly ${places}.`;
+    hand.refuse(`${why} Choose a gold one.`);
   }
 
   function tip() {
-    const places = counted(deck[position], "place");
     if (table.won) return "Every card is turned.";
     if (table.over) return `The game is over: the cards ${places} forward and ${places} back are both turned already.`;
-    if (missed?.table !== table) return RULE;
-    if (faceDown.includes(missed.place)) return h("b", {}, "That card is turned already. Choose a gold one.");
-    return h("b", {}, `From your card you must go exactly ${places}. Choose a gold one.`);
+    return RULE;
   }
 
   return {
-    drawing: h("div.round", {}, h("div.ring-of-cards", {}, drawing, ways), legend()),
-    actions: (play) => ({
-      f: () => play("F"),
-      b: () => play("B"),
-      goTo: (place) => goTo(place, play),
-    }),
+    drawing: h("div.ring-of-cards", {}, drawing, ways),
+    legend: legend(),
+    actions: { f: () => hand.play("F"), b: () => hand.play("B"), goTo },
     hint: "F goes forward, B back",
+    aim: AIM,
     tip: tip(),
   };
 }

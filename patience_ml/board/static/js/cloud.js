@@ -61,6 +61,7 @@ export function cloud(view, outcome, onlyCluster, open) {
       role: "application",
       "aria-label": "The cloud of decks. The arrow keys move among them, and Enter opens one.",
       onkeydown,
+      onfocus: (event) => event.target.matches(":focus-visible") && pointAt(current ?? shown[0]),
       onpointermove: (event) => pointAt(nearestTo(event, shown)),
       onclick,
     },

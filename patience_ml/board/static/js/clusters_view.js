@@ -5,16 +5,21 @@ import { cloud } from "./cloud.js";
 import { GROUPINGS, colour, figures, grouping, named, traits } from "./cluster_words.js";
 import { h } from "./dom.js";
 import { answer } from "./server.js";
+import { reveal } from "./sight.js";
 import { walksChart } from "./walks_chart.js";
 import { capitalised, inWords, problem, switcher, waiting } from "./widgets.js";
 
+const INVITATION = "Choose a cluster to single it out, and to see what is in it.";
+
 function singleOut(cluster) {
   amend({ cluster: cluster?.cluster ?? null });
-  for (const part of [".cloud", ".chosen"]) document.querySelector(part).scrollIntoView({ block: "nearest" });
+  reveal(".cloud", ".chosen", ".chips");
 }
 
+const typicalDeck = (cluster, opening) => h("a", { href: link(opening(cluster.typical_deck)) }, "A typical deck");
+
 // It lies beside the cloud on any screen, so that a choice is seen at once.
-function key(clusters, chosen, outcome) {
+function key(clusters, chosen, outcome, opening) {
   const chip = (cluster) =>
     h(
       `button.chip.${colour(cluster)}`,
@@ -27,10 +32,10 @@ function key(clusters, chosen, outcome) {
       cluster.standing && ` ${cluster.standing}`,
     );
   const all = h("button.chip", { "aria-pressed": !chosen, onclick: () => singleOut(null) }, "All");
-  const about = chosen && [h("b", {}, named(chosen)), figures(chosen, outcome), traits(chosen)];
+  const about = (one) => [h("b", {}, named(one)), figures(one, outcome), traits(one), typicalDeck(one, opening)];
   return [
     h("div.chips", { role: "group", "aria-label": "Which cluster is shown" }, all, clusters.map(chip)),
-    h("div.chosen", { role: "status" }, about || "Choose a cluster to single it out, and to see what is in it."),
+    h("div.chosen", { role: "status" }, chosen ? about(chosen) : INVITATION),
   ];
 }
 
@@ -42,7 +47,7 @@ function clusterPanel(cluster, chosen, outcome, opening) {
     h("button.name", { "aria-pressed": cluster === chosen, title: "Show only these", onclick }, named(cluster)),
     figures(cluster, outcome),
     traits(cluster),
-    h("a", { href: link(opening(cluster.typical_deck)) }, "A typical deck"),
+    typicalDeck(cluster, opening),
   );
 }
 
@@ -80,7 +85,7 @@ export function clustersView({ catalogue, game }) {
       h(
         "div.panel",
         {},
-        key(view.clusters, chosen, view.outcome),
+        key(view.clusters, chosen, view.outcome, opening),
         cloud(view, inWords(view.outcome), only, (deck) => go(opening(deck))),
       ),
       on === "walk" && h("div.panel", {}, h("h2", {}, "How each kind of game goes"), walksChart(view.clusters, only)),

@@ -4,14 +4,12 @@ import { amend, link, state, withDeck, withGame } from "./address.js";
 import { hasSuit, isCard } from "./cards.js";
 import { h } from "./dom.js";
 import { answer } from "./server.js";
-import { problem, waiting } from "./widgets.js";
-
-export const APPS = { pysol: "PySolFC", kpatience: "KPatience" };
+import { APPS, problem, waiting } from "./widgets.js";
 
 let shuffles = 0; // Answers are remembered, so each shuffle must be a new question.
 
 export function dealName({ deal, app, save, swap }) {
-  const number = deal && `${APPS[app ?? "pysol"]} deal ${deal}${swap ? ", with a swap" : ""}`;
+  const number = deal && `${APPS[app] ? `${APPS[app]} deal` : "Deal"} ${deal}${swap ? ", with a swap" : ""}`;
   return [save, number].filter(Boolean).join(", ");
 }
 
@@ -31,9 +29,9 @@ function beforeSwap(text) {
 
 const shuffleLink = () => h("a.button", { href: link(withDeck(null)) }, "Shuffle a new deck");
 
-function awaited({ value, error }, use) {
+function awaited({ value, error }, use, ...remedies) {
   if (value) queueMicrotask(() => amend(use(value.deck)));
-  return error ? problem(error, shuffleLink()) : waiting();
+  return error ? problem(error, remedies, shuffleLink()) : waiting();
 }
 
 function askAboutRanks(catalogue, game) {
@@ -49,13 +47,15 @@ function askAboutRanks(catalogue, game) {
 
 // Returns what to show in place of a view, or null if the address holds a deck that the game can use.
 export function obstacle(catalogue, game) {
-  const { deck: text, deal, app = "pysol" } = state();
+  const { deck: text, deal, app = null } = state();
   if (deal) {
-    const dealt = answer("deal", { number: deal, app });
-    if (!text) return awaited(dealt, (deck) => ({ deck, swap: null }));
+    const dealt = answer("deal", { number: deal, app: app ?? "" });
+    const appLink = ([name, title]) => h("a.button", { href: link({ app: name }) }, title);
+    const apps = !app && Object.entries(APPS).map(appLink);
+    if (!text) return awaited(dealt, (deck) => ({ deck, swap: null }), apps);
     // The number may have been typed into the address. No other cards may show under its name.
     const instead = (deck) => ({ ...withDeck(deck, game.name), deal, app });
-    if (dealt.value?.deck !== beforeSwap(text)) return awaited(dealt, instead);
+    if (dealt.value?.deck !== beforeSwap(text)) return awaited(dealt, instead, apps);
   }
   if (!text) {
     const shuffled = answer("shuffle", { shuffles });

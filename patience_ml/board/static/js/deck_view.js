@@ -1,14 +1,14 @@
 // The Deck view: the cards, what the models expect of them, and what a swap changes.
 
 import { offer } from "./actions.js";
-import { go, state, withDeck } from "./address.js";
+import { go, passing, state, withDeck } from "./address.js";
 import { moveFocus } from "./arrows.js";
 import { cardButton, inline, spoken } from "./cards.js";
 import { lastSwap, swapped } from "./deck_source.js";
 import { h, redraw } from "./dom.js";
 import { isEnteringPack, newDeckTools } from "./new_deck.js";
 import { takeBack } from "./pack_picker.js";
-import { placementPanel } from "./placement.js";
+import { placementPanels } from "./placement.js";
 import { results } from "./results.js";
 import { answer } from "./server.js";
 import { percent } from "./widgets.js";
@@ -16,15 +16,11 @@ import { percent } from "./widgets.js";
 const PILES = 4;
 const MARKED_CHANGE = 0.2;
 
-let picked = null; // The first card of a swap: { deck, place }.
-
-function pickedPlace(cards) {
-  return picked?.deck === cards.join(" ") ? picked.place : null;
-}
+const pickedPlace = () => passing().picked ?? null; // The first card of a swap.
 
 function pick(cards, place) {
-  const first = pickedPlace(cards);
-  picked = first === null && place !== null ? { deck: cards.join(" "), place } : null;
+  const first = pickedPlace();
+  passing().picked = first === null ? place : null;
   if (first === null || place === null || first === place) return redraw();
   const swap = `${first + 1}-${place + 1}`;
   // One swap away, the deck still has its deal's number.
@@ -52,17 +48,13 @@ function grid(game, cards, swap, chances, chancesBefore) {
       {
         style: `--chance: ${shade ?? 0}`,
         flags: { swapped: swap?.includes(place) },
-        tabindex: place === (pickedPlace(cards) ?? swap?.[1] ?? 0) ? 0 : -1,
-        "aria-pressed": place === pickedPlace(cards),
+        tabindex: place === (pickedPlace() ?? swap?.[1] ?? 0) ? 0 : -1,
+        "aria-pressed": place === pickedPlace(),
         "aria-label": `Card ${place + 1}, ${spoken(name)}${chances ? `, ${percent(shade)}` : ""}`,
         onclick: () => pick(cards, place),
       },
-      h(
-        "span.chance",
-        {},
-        Math.abs(change) >= MARKED_CHANGE && (change > 0 ? "▲" : "▼"),
-        shade !== undefined && percent(shade),
-      ),
+      Math.abs(change) >= MARKED_CHANGE && h("span.change", {}, change > 0 ? "▲" : "▼"),
+      h("span.chance", {}, shade !== undefined && percent(shade)),
     );
   };
   const rows = Array.from({ length: cards.length / PILES }, (_, row) => [
@@ -73,7 +65,7 @@ function grid(game, cards, swap, chances, chancesBefore) {
 }
 
 function prompt(cards, swap) {
-  const place = pickedPlace(cards);
+  const place = pickedPlace();
   if (place !== null) return h("p", {}, "Now choose the card to swap with ", inline(cards[place]), ".");
   if (!swap) return h("p", {}, "Choose two cards to swap them, and see what changes.");
   return [
@@ -105,8 +97,8 @@ export function deckView({ catalogue, game, cards }) {
     legend(game),
   );
   return [
-    h("section.stage", {}, newDeckTools(catalogue, game, cards), !isEnteringPack() && table),
+    h("section.stage", {}, newDeckTools(catalogue, game), !isEnteringPack() && table),
     h("aside", {}, !isEnteringPack() && results(catalogue, game, now, before)),
-    !isEnteringPack() && placementPanel(game, cards),
+    !isEnteringPack() && placementPanels(game, cards),
   ];
 }

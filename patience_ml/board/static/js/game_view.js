@@ -1,10 +1,11 @@
 // The Game view: play a game or watch one, with each move's worth.
 
 import { act, holdActions, offer } from "./actions.js";
-import { NOT_WATCHING, go, link, withDeck } from "./address.js";
+import { NOT_WATCHING, go, link, passing, withDeck } from "./address.js";
 import { hasSuit, inline } from "./cards.js";
 import { circle } from "./circle.js";
 import { h, redraw } from "./dom.js";
+import { draggedCard } from "./drag.js";
 import { OWN, currentLine } from "./line.js";
 import { moveChoices } from "./move_choices.js";
 import { moveHistory } from "./move_history.js";
@@ -15,6 +16,7 @@ import { plainTable } from "./plain_table.js";
 import { reviewOf, reviewPanel } from "./review.js";
 import { searchLonger } from "./search_longer.js";
 import { answer, ask } from "./server.js";
+import { revealWhenNew } from "./sight.js";
 import { capitalised, inWords, problem, switcher, waiting } from "./widgets.js";
 
 const PLAYERS = {
@@ -29,11 +31,10 @@ const PLAYERS = {
 };
 
 let last = null; // A deck's last table stays up until the next one comes: { game, deck, table }.
-let refused = null; // { table, moves }
 
-function drawn(game, table) {
-  if ("piles" in table.view && "unseen" in table.view) return piles(game, table);
-  return "face_down" in table.view && "targets" in table.view ? circle(table) : plainTable(table);
+function drawn(game, table, hand) {
+  if ("piles" in table.view && "unseen" in table.view) return piles(game, table, hand);
+  return "face_down" in table.view && "targets" in table.view ? circle(table, hand) : plainTable(table);
 }
 
 async function newGame() {
@@ -97,34 +98,54 @@ function refusal(fields, line, move) {
   return reason && [inFull(move), "? No: ", reason.split(/\b/).map(drawnWord), ". "];
 }
 
-function actionsAt(table, line) {
-  const back = () => line.stepTo(line.at - 1);
-  const forward = () => line.stepTo(line.at + 1);
-  // Any further moves are what else the visitor may have meant, and are refused with the first.
-  const play = (move, ...others) => {
-    refused = table.view.moves.includes(move) ? null : { table, moves: [move, ...others] };
-    return refused ? redraw() : line.play(move);
+// What the visitor's last action has left on the table: a pile that is chosen, or moves or words that are refused.
+// The next action takes it away.
+function handAt(table, line) {
+  const leave = (left) => {
+    passing().hand = left;
+    redraw();
   };
-  const stepping = { Home: () => line.stepTo(0), End: () => line.stepTo(line.moves.length), stepTo: line.stepTo };
-  return { ...stepping, ArrowLeft: back, u: back, ArrowRight: forward, r: forward, play, newGame };
+  return {
+    ...(!draggedCard() && passing().hand),
+    // Any further moves are what else the visitor may have meant, and are refused with the first.
+    play: (move, ...others) =>
+      table.view.moves.includes(move) ? line.play(move) : leave({ moves: [move, ...others] }),
+    refuse: (words) => leave({ words }),
+    choose: (chosen) => leave({ chosen }),
+  };
+}
+
+function commonActions(line, hand) {
+  const stepTo = (count) => {
+    passing().hand = {}; // Even a step that leads nowhere.
+    line.stepTo(count);
+  };
+  const back = () => stepTo(line.at - 1);
+  const forward = () => stepTo(line.at + 1);
+  const stepping = { stepTo, Home: () => stepTo(0), End: () => stepTo(line.moves.length) };
+  const undoing = { ArrowLeft: back, u: back, ArrowRight: forward, r: forward };
+  return { ...stepping, ...undoing, Escape: () => hand.choose(null), play: hand.play, newGame };
 }
 
 export function gameView({ catalogue, game, cards }) {
   const deck = cards.join(" ");
   const line = currentLine(game, deck);
   const fields = { game: game.name, deck, moves: line.played.join() };
-  const { value: fresh, error } = line.isReady ? answer("table", fields) : { error: line.error };
+  const { value: fresh, error: tableError } = line.isReady ? answer("table", fields) : { error: line.error };
+  // A move that lies ahead may be illegal too, if it was typed into the address.
+  const error = tableError ?? (line.isOwn && answer("table", { ...fields, moves: line.moves.join() }).error);
   const restart = link({ moves: null, at: null, ...NOT_WATCHING });
   if (error) return problem(error, h("a.button", { href: restart }, "Start the game again"));
   if (fresh) last = { game, deck, table: fresh };
   const table = last?.game === game && last.deck === deck ? last.table : null;
-  const { drawing, actions, hint, aim, tip } = table ? drawn(game, table) : {};
-  const common = actionsAt(table, line);
-  offer({ ...common, ...actions?.(common.play) });
+  const hand = handAt(table, line);
+  const { drawing, legend, actions, hint, aim, tip } = table ? drawn(game, table, hand) : {};
+  offer({ ...commonActions(line, hand), ...actions });
   if (!fresh) holdActions();
-  const isRefused = fresh && refused?.table === fresh;
-  const refusals = isRefused && refused.moves.map((move) => refusal(fields, line, move));
+  const refusals = hand.words ?? hand.moves?.map((move) => refusal(fields, line, move));
+  for (const part of [".top", ".play"]) revealWhenNew(part, [fields, line.player, Boolean(fresh), passing().hand]);
   const review = game.has_solver && reviewOf(game, deck, line);
+  const choices = moveChoices(game, fields, table, line);
   return [
     h(
       "section.stage",
@@ -134,19 +155,19 @@ export function gameView({ catalogue, game, cards }) {
         "div.felt.table",
         {},
         status(game, table),
-        h("p.aim", {}, aim),
-        drawing ?? h("div"),
-        h("p.tip", { role: "status", flags: { refused: isRefused } }, refusals || tip),
+        h("div.play", {}, h("p.tip", { role: "status", flags: { refused: refusals } }, refusals ?? tip), drawing),
+        legend,
       ),
       controls(line),
+      aim && h("p.aside.aim", {}, aim),
       h("p.aside.keys", {}, "Keys: ", hint && `${hint}, `, "← and → step, U undoes, R redoes."),
     ),
     h(
       "aside",
       {},
       playerPanel(catalogue, game, line, review.mistakes ?? []),
-      moveChoices(game, fields, table, line),
-      review && reviewPanel(catalogue, game, line, review),
+      choices,
+      review && reviewPanel(catalogue, game, line, review, choices.querySelector(".poor") !== null),
       otherGames(catalogue),
     ),
   ];

@@ -2,7 +2,7 @@
 
 import { NOT_WATCHING, amend, go, state } from "./address.js";
 import { answer } from "./server.js";
-import { isStartOf, movesOf } from "./shelf.js";
+import { isStartOf, movesOf, shelve } from "./shelf.js";
 
 export const OWN = "own";
 const SOLVER = "best";
@@ -50,6 +50,7 @@ export function currentLine(game, deck) {
     const changes = { ...NOT_WATCHING, moves: isRedo ? own.moves.join() : moves, at: line.at + 1 };
     const onlyGrows = isOwn && (isRedo || line.at === own.moves.length);
     (onlyGrows ? amend : go)(changes);
+    if (!isRedo) shelve(state()); // At once, as the visitor may leave before the table has come.
   }
 
   return {
@@ -58,6 +59,8 @@ export function currentLine(game, deck) {
     played,
     stepTo,
     play,
+    // The solver sees the stock, so its moves are not judged by what a player could see.
+    isSolvers: (number) => line.player === SOLVER && number > line.takesOverAt,
     follow: (name) => go({ ...NOT_WATCHING, play: name === OWN ? null : name }),
     watchBestFromHere: () => go({ play: SOLVER, from: played.join() || null, step: null }),
   };

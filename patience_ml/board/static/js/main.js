@@ -1,7 +1,7 @@
 // The page: its heading, and whichever view the address names.
 
 import { holdActions, offer } from "./actions.js";
-import { amend, go, link, state, upgrade, withGame } from "./address.js";
+import { amend, go, link, state, withGame } from "./address.js";
 import { clustersView } from "./clusters_view.js";
 import { dealName, obstacle } from "./deck_source.js";
 import { deckView } from "./deck_view.js";
@@ -37,18 +37,23 @@ function unknownGame(name) {
   return h("p.panel.question", { role: "alert" }, `There is no game called “${name}”. Choose one from the menu.`);
 }
 
+// The moves may have been typed into the address.
+function shelveIfLegal(game) {
+  const { deck, moves } = state();
+  if (moves && answer("table", { game: game.name, deck, moves }).value) shelve({ ...state(), game: game.name });
+}
+
 function page(view) {
   const { value: catalogue, error } = answer("catalogue");
   if (!catalogue) return [h("main", { "aria-busy": !error }, error ? problem(error) : waiting())];
   const { game: name = FIRST_GAME, deck } = state();
   if (!state().game) queueMicrotask(() => amend({ game: name || FIRST_GAME }));
   const game = catalogue.games.find((listed) => listed.name === name);
-  if (game) upgrade(game);
   let instead = game ? null : unknownGame(name);
   if (game && needsDeck(view)) instead = obstacle(catalogue, game);
   const isPassing = instead?.matches(".waiting");
   if (!isPassing) offer({});
-  if (!instead && needsDeck(view)) shelve({ ...state(), game: name });
+  if (!instead && needsDeck(view)) shelveIfLegal(game);
   const content = instead ?? VIEWS[view]({ catalogue, game, cards: deck?.split(" ") });
   const isBusy = Boolean(isPassing) || isWaiting();
   document.title = [capitalised(view), game?.title, "patience-ml"].filter(Boolean).join(" · ");
@@ -66,7 +71,7 @@ function draw() {
   if (isNewView) checkStamp();
   holdActions();
   keepingFocus(() => update(document.getElementById("page"), page(view)));
-  if (isNewView) scrollTo(0, 0);
+  if (isNewView) scrollTo(0, history.state?.top ?? 0);
   dispatchEvent(new Event("drawn"));
 }
 

@@ -31,6 +31,8 @@ export function moveChoices(game, fields, table, line) {
   const forecasts = worth("forecasts", game.hides_cards);
   const bests = worth("bests", game.has_solver);
   const error = forecasts.error ?? bests.error;
+  const isNext = (move) => !line.isOwn && move === line.moves[line.at];
+  const isPoor = (move) => forecasts.value?.[move]?.poor && !(isNext(move) && line.isSolvers(line.at + 1));
   const choice = (move) =>
     h(
       "button.choice",
@@ -39,8 +41,8 @@ export function moveChoices(game, fields, table, line) {
         "span",
         {},
         h("span.words", {}, inFull(move)),
-        forecasts.value?.[move]?.poor && [" ", h("span.tag.poor", {}, "poor")],
-        !line.isOwn && move === line.moves[line.at] && h("small.next", {}, `what ${inWords(line.player)} plays`),
+        isPoor(move) && [" ", h("span.tag.poor", {}, "poor")],
+        isNext(move) && h("small.next", {}, `what ${inWords(line.player)} plays`),
       ),
       game.hides_cards && forecastCell(forecasts.value?.[move]),
       game.has_solver && bestCell(game, bests.value?.[move], bests.value),
@@ -54,8 +56,7 @@ export function moveChoices(game, fields, table, line) {
       game.has_solver && h("span.best", {}, `Best ${game.outcome}`, game.hides_cards && h("small", {}, "stock known")),
     ],
   );
-  const hasPoorMove = moves.some((move) => forecasts.value?.[move]?.poor);
-  const notes = [hasPoorMove && POOR_IS_BLIND, !line.isOwn && moves.length > 0 && NEW_TRY].filter(Boolean);
+  const notes = [moves.some(isPoor) && POOR_IS_BLIND, !line.isOwn && moves.length > 0 && NEW_TRY].filter(Boolean);
   return h(
     "section.panel.choices",
     {},

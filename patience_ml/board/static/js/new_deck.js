@@ -1,126 +1,132 @@
 // The ways to get a deck: shuffle, paste, a deal's number, or a real pack.
 
-import { amend, go, state, withDeck } from "./address.js";
-import { APPS } from "./deck_source.js";
+import { amend, go, passing, state, withDeck } from "./address.js";
 import { h, redraw } from "./dom.js";
+import { attempt, failureOf, refusalOf } from "./failure.js";
 import { packPicker } from "./pack_picker.js";
 import { saveChooser } from "./save_chooser.js";
 import { ask } from "./server.js";
 import { keep, kept } from "./shelf.js";
-import { explained, select } from "./widgets.js";
+import { APPS, ORDERS, select } from "./widgets.js";
 
 const TOOLS = { read: "Paste", deal: "Deal number", pack: "Real pack" };
 
+const UNSET = { order: "", encoding: "", app: "", isSpent: false };
+
 // What has been typed stays, whatever else happens on the page, and even after a reload.
-const typed = { text: "", from_end: false, encoding: "", number: "", app: "pysol", ...kept("typed") };
-let failure = {}; // The last result that was no deck, and whose it is: { tool, result }.
-let noted = { deck: null, notes: [] };
+const typed = { text: "", number: "", ...kept("typed") };
+// How to read it holds for one deck. Left set, it would give the next another order in silence.
+let settings = UNSET;
 
 const openTool = () => (Object.hasOwn(TOOLS, state().tool) ? state().tool : null);
 export const isEnteringPack = () => openTool() === "pack";
 
-const errorOf = (tool) => (failure.tool === tool && failure.result.error) || null;
-
-function type(name, value) {
-  typed[name] = value;
-  keep("typed", typed);
-  failure = {};
+function edited() {
+  passing().failure = null;
   redraw();
 }
 
 function show(tool) {
-  failure = {};
+  settings = UNSET;
   amend({ tool });
   document.querySelector(".tool :is(textarea, input, .card)")?.focus();
 }
 
-function use({ deck, notes }, changes) {
+function use(deck, origin) {
   const button = document.querySelector(".tools [aria-expanded=true]");
-  failure = {};
-  noted = { deck, notes };
-  go({ ...withDeck(deck), tool: null, ...changes });
+  settings = UNSET;
+  go({ ...withDeck(deck), tool: null, ...origin });
   button?.focus();
 }
 
-async function send(question, fields, origin) {
-  const sent = ask(question, fields);
-  redraw();
-  const result = await sent;
-  if (result.value) return use(result.value, origin);
-  failure = { tool: question, result };
-  redraw();
+async function send(question, fields) {
+  settings = { ...settings, isSpent: true };
+  const found = await attempt(question, ask(question, fields));
+  if (found) use(found.deck, found.deal && { deal: found.deal, app: fields.app || null });
 }
 
-function field(tool, name) {
+function field(question, name) {
   return {
     id: name,
     value: typed[name],
     autocomplete: "off",
     spellcheck: "false",
-    "aria-invalid": errorOf(tool) !== null,
+    "aria-invalid": Boolean(refusalOf(question).error),
     "aria-describedby": "error",
-    oninput: (event) => type(name, event.target.value),
+    // Text that replaces all that was sent is another deck. Mending a card of it is not.
+    onbeforeinput: ({ target }) => {
+      if (settings.isSpent && target.selectionEnd - target.selectionStart === target.value.length) settings = UNSET;
+    },
+    oninput: ({ target }) => {
+      typed[name] = target.value;
+      keep("typed", typed);
+      edited();
+    },
   };
 }
 
-function errorLine(tool, id) {
-  return h("p.error", { id, role: "alert" }, errorOf(tool) && explained(errorOf(tool)));
+function menu(label, name, choices) {
+  const choose = (value) => {
+    settings = { ...settings, [name]: value, isSpent: false };
+    edited();
+  };
+  return h("label", {}, `${label} `, select(label, choices, settings[name], choose));
 }
 
-function form(question, fields, origin, ...children) {
+function form(question, fields, ...children) {
   const onsubmit = (event) => {
     event.preventDefault();
-    send(question, fields(), origin());
+    send(question, fields());
   };
   return h("form.panel.tool", { id: question, onsubmit }, children);
 }
 
 function pasteForm(catalogue, game) {
   const encodings = { "": "Cards by name", ...Object.fromEntries(catalogue.encodings.map((n) => [n, `${n} codes`])) };
-  const onchange = (event) => type("from_end", event.target.checked);
+  const fields = () => ({ game: game.name, text: typed.text, order: settings.order, encoding: settings.encoding });
+  const offer = ([order, words]) =>
+    h("button", { type: "button", onclick: () => send("read", { ...fields(), order }) }, words);
   return form(
     "read",
-    () => ({ ...typed, game: game.name }),
-    () => ({}),
+    fields,
     h("label", { for: "text" }, "The cards in any usual notation, the first dealt first"),
     h("textarea", { ...field("read", "text"), rows: 4, placeholder: "JD 2D 9H JC 5D …" }),
-    errorLine("read", "error"),
     h(
       "div.row",
       {},
       h("button.main", {}, "Use this deck"),
-      h("label", {}, "Encoding ", select("Encoding", encodings, typed.encoding, (name) => type("encoding", name))),
-      h("label", {}, h("input", { type: "checkbox", checked: typed.from_end, onchange }), " Dealt from the end"),
+      menu("Encoding", "encoding", encodings),
+      menu("Order", "order", { "": "As the text says", ...ORDERS }),
     ),
+    failureOf("read", refusalOf("read").needs_order && h("div.row", {}, Object.entries(ORDERS).map(offer))),
   );
 }
 
 function dealForm() {
   return form(
     "deal",
-    () => ({ number: typed.number, app: typed.app }),
-    () => ({ deal: typed.number.trim().replace(/^#/, ""), app: typed.app }),
+    () => ({ number: typed.number, app: settings.app }),
     h("label", { for: "number" }, "The deal's number in an app"),
     h(
       "div.row",
       {},
       h("input", { ...field("deal", "number"), placeholder: "617" }),
-      select("App", APPS, typed.app, (name) => type("app", name)),
+      menu("App", "app", { "": "Either", ...APPS }),
       h("button.main", {}, "Use this deal"),
     ),
-    errorLine("deal", "error"),
+    failureOf("deal"),
     h("p.aside", {}, "For the apps' own rules, choose the game “Aces Up, as the apps play it”."),
   );
 }
 
-export function newDeckTools(catalogue, game, cards) {
+export function newDeckTools(catalogue, game) {
   const open = openTool();
   const opener = ([tool, label]) =>
     h("button", { "aria-expanded": open === tool, onclick: () => show(open === tool ? null : tool) }, label);
   const panels = {
     read: () => pasteForm(catalogue, game),
     deal: dealForm,
-    pack: () => packPicker(catalogue.pack, (deck) => use({ deck, notes: [] }, { pack: null })),
+    pack: () => packPicker(catalogue.pack, use),
   };
   return h(
     "div.new-deck",
@@ -130,10 +136,9 @@ export function newDeckTools(catalogue, game, cards) {
       {},
       h("button", { onclick: () => send("shuffle") }, "Shuffle"),
       Object.entries(TOOLS).map(opener),
-      saveChooser(catalogue, (result) => (failure = { tool: "save", result })),
+      saveChooser(catalogue, game),
     ),
-    ["shuffle", "save"].filter(errorOf).map((tool) => errorLine(tool)),
+    failureOf("shuffle") ?? failureOf("save"),
     open && panels[open](),
-    noted.deck === cards.join(" ") && noted.notes.map((note) => h("p.note", { role: "status" }, explained(note))),
   );
 }

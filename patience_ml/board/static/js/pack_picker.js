@@ -11,7 +11,7 @@ const OPEN = "";
 const changes = []; // Since the page was loaded: { before, after }, as the address has them.
 
 function entered(pack) {
-  const written = (state().pack ?? "").split(",").slice(0, pack.length);
+  const written = (state().pack ?? "").split(",");
   const places = written.map((card, place) => (pack.includes(card) && written.indexOf(card) === place ? card : OPEN));
   return places.slice(0, places.findLastIndex(Boolean) + 1);
 }
@@ -29,11 +29,11 @@ export function takeBack(pack) {
   amend({ pack: canUndo() ? changes.pop().before : entered(pack).slice(0, -1).join() || null });
 }
 
-function soFar(cards, isFull) {
+function soFar(cards) {
   const entry = (name, place) => {
     const onclick = () => change(cards.toSpliced(place, 0, OPEN));
     const label = name ? `Put a card in before ${spoken(name)}` : "Open place";
-    return h("button", { disabled: isFull || !name, "aria-label": label, onclick }, name ? inline(name) : "?");
+    return h("button", { disabled: !name, "aria-label": label, onclick }, name ? inline(name) : "?");
   };
   return [
     h("p.legend", {}, "To mend a wrong card, choose it again above. If you skipped one, choose the next card below."),
@@ -44,10 +44,17 @@ function soFar(cards, isFull) {
 export function packPicker(pack, done) {
   const cards = entered(pack);
   const next = [...cards, OPEN].indexOf(OPEN);
-  const isWhole = next === pack.length;
   const hasOpenPlace = next < cards.length;
-  const choose = (card) =>
-    change(cards.includes(card) ? cards.with(cards.indexOf(card), OPEN) : cards.toSpliced(next, 1, card));
+  const areAllIn = pack.every((card) => cards.includes(card));
+  const isWhole = areAllIn && !hasOpenPlace;
+
+  function choose(card) {
+    if (!cards.includes(card)) return change(cards.toSpliced(next, 1, card));
+    const place = cards.indexOf(card);
+    // With every card in, only one from elsewhere can fill an open place.
+    change(areAllIn && hasOpenPlace ? cards.with(next, card).toSpliced(place, 1) : cards.with(place, OPEN));
+  }
+
   const card = (name, index) =>
     cardButton(
       name,
@@ -63,6 +70,7 @@ export function packPicker(pack, done) {
       {},
       h("p", { role: "status" }, isWhole ? "That is the whole pack." : `Which is card ${next + 1}?`),
       h("button.repeats", { "aria-disabled": hasNothingToTakeBack, onclick: () => act("Backspace") }, "Take back"),
+      isWhole && h("button.main", { onclick: () => done(cards.join(" ")) }, "Use this deck"),
     ),
     h("div.grid.pack", { role: "group", "aria-label": "The pack", onkeydown: moveFocus }, pack.map(card)),
     h(
@@ -70,8 +78,7 @@ export function packPicker(pack, done) {
       {},
       h("button", { "aria-disabled": !cards.length, onclick: () => change([]) }, "Start again"),
       hasOpenPlace && h("button", { onclick: () => change(cards.toSpliced(next, 1)) }, `Close up place ${next + 1}`),
-      isWhole && h("button.main", { onclick: () => done(cards.join(" ")) }, "Use this deck"),
     ),
-    cards.length > 0 && soFar(cards, cards.length === pack.length),
+    cards.length > 0 && soFar(cards),
   );
 }

@@ -2,87 +2,119 @@
 
 import { act } from "./actions.js";
 import { cardButton, inline } from "./cards.js";
-import { h, redraw } from "./dom.js";
+import { h } from "./dom.js";
+import { draggedCard, pickUp } from "./drag.js";
 
 const AIM =
   "The score is the cards on the table minus 4, and counts at the end. Lower is better: leave only the Aces to win.";
 const DISCARD = "Discard a top card when another top card of its suit is higher. Aces are high.";
+const NOT_FROM_STOCK = "The stock cannot fill one gap. Choose it again to deal to every pile.";
+const AWAY = "away";
 
-let chosen = null; // A card that waits for its gap, or a gap that waits for its card: { table, pile }.
+function whatMoves({ any_card_moves: anyCard, lone_moves: lone }) {
+  if (anyCard && lone) return "Any top card may move to a gap.";
+  return `Only ${anyCard ? "a top card" : "an Ace"}${lone ? "" : " that covers another"} may move to a gap.`;
+}
 
-export function piles(game, table) {
+// Returns the pile under the pointer, or AWAY off the table, or -1 on bare felt.
+function placeOf({ clientX: x, clientY: y }) {
+  const isIn = (element) => {
+    const { left, right, top, bottom } = element.getBoundingClientRect();
+    return left <= x && x <= right && top <= y && y <= bottom;
+  };
+  if (!isIn(document.querySelector(".table")) || isIn(document.querySelector(".away"))) return AWAY;
+  return [...document.querySelectorAll(".pile[role=group]")].findIndex(isIn);
+}
+
+export function piles(game, table, hand) {
   const { piles: cards, unseen, moves } = table.view;
-  const waiting = chosen?.table === table ? chosen.pile : null;
+  const { chosen = null } = hand; // A card that waits for its gap, or a gap that waits for its card.
   const top = (pile) => cards[pile]?.at(-1);
-  const legal = (move) => moves.includes(move) && move;
-  const discard = (pile) => legal(`discard ${top(pile)}`);
-  const shift = (from, to) => legal(`move ${top(from)} ${to + 1}`);
-  const shiftsOf = (pile) => cards.map((_, other) => shift(pile, other) || shift(other, pile)).filter(Boolean);
-  const isPlayable = (pile) => discard(pile) || shiftsOf(pile).length > 0;
+  const isGapChosen = chosen !== null && !top(chosen);
+  const isLegal = (move) => moves.includes(move);
+  const discard = (pile) => `discard ${top(pile)}`;
+  const shift = (from, to) => `move ${top(from)} ${to + 1}`;
+  const shiftsOf = (pile) => cards.flatMap((_, other) => [shift(pile, other), shift(other, pile)]).filter(isLegal);
 
-  function wishesOf(pile) {
-    const gap = cards.findIndex((other) => !other.length);
-    return [`discard ${top(pile)}`, ...(gap < 0 ? [] : [`move ${top(pile)} ${gap + 1}`])];
+  function isPlayable(pile) {
+    if (isGapChosen) return isLegal(shift(pile, chosen));
+    return isLegal(discard(pile)) || shiftsOf(pile).length > 0;
   }
 
-  function choose(pile) {
-    chosen = { table, pile };
-    redraw();
-  }
-
-  function touch(pile, play) {
-    const paired = waiting !== null && (shift(waiting, pile) || shift(pile, waiting));
+  function touch(pile) {
+    if (pile === chosen) return hand.choose(null);
+    if (!top(pile)) return top(chosen) ? hand.play(shift(chosen, pile)) : hand.choose(pile);
+    if (isGapChosen) return hand.play(shift(pile, chosen));
+    if (isLegal(discard(pile))) return hand.play(discard(pile));
     const shifts = shiftsOf(pile);
-    const move = paired || discard(pile) || (top(pile) && shifts.length === 1 && shifts[0]);
-    chosen = null;
-    if (move) return play(move);
-    if (top(pile) && !shifts.length) return play(...wishesOf(pile)); // To be told why not.
-    choose(shifts.length && pile !== waiting ? pile : null);
+    if (shifts.length) return shifts.length === 1 ? hand.play(shifts[0]) : hand.choose(pile);
+    const gap = cards.findIndex((other) => !other.length);
+    hand.play(discard(pile), ...(gap < 0 ? [] : [shift(pile, gap)])); // To be told why not.
+  }
+
+  function drop(pile, place) {
+    if (place === AWAY) return hand.play(discard(pile));
+    return place < 0 || place === pile ? hand.choose(null) : hand.play(shift(pile, place));
   }
 
   function tip() {
-    if (top(waiting)) return ["Choose a gap for ", inline(top(waiting)), "."];
-    if (waiting !== null) return "Choose a card for this gap.";
+    if (draggedCard()) return ["Drop ", inline(draggedCard()), " on a gap to move it, or off the table to discard it."];
+    if (top(chosen)) return ["Choose a gap for ", inline(top(chosen)), "."];
+    if (isGapChosen && shiftsOf(chosen).length) return "Choose a card for this gap, or the gap again to let it go.";
+    if (isGapChosen) return h("b", {}, `No card may enter this gap now. ${whatMoves(game.settings)}`);
     if (table.won) return null;
     if (table.over) return `The stock is dealt, and no move helps. ${cards.flat().length} cards are left on the table.`;
     if (!unseen.length && table.outcome === 0) return "To win, give each Ace a pile of its own.";
-    const either = cards.findIndex((_, pile) => discard(pile) && shiftsOf(pile).length);
+    const either = cards.findIndex((_, pile) => isLegal(discard(pile)) && shiftsOf(pile).length);
     if (either >= 0) return ["Choose ", inline(top(either)), " to discard it. To move it, choose the gap first."];
-    return `${DISCARD} ${game.settings.any_card_moves ? "Any top card" : "Only an Ace"} may move to an empty pile.`;
+    return `${DISCARD} ${whatMoves(game.settings)}`;
   }
 
   function pileOf(pile, index) {
+    const topCard = top(index);
+    const flags = { playable: isPlayable(index), lifted: index === chosen };
     const properties = {
-      flags: { playable: isPlayable(index), lifted: index === waiting },
-      "aria-pressed": index === waiting || undefined,
-      onclick: () => act("touch", index, top(index)),
+      "aria-pressed": index === chosen || undefined,
+      onclick: () => act("touch", index, topCard),
     };
-    const card = (name) => cardButton(name, name === top(index) ? properties : { disabled: true });
+    const onTop = {
+      ...properties,
+      flags: { ...flags, dragged: topCard === draggedCard() },
+      onpointerdown: (event) => pickUp(event, topCard, (end) => act("drop", index, topCard, placeOf(end))),
+      // Or the browser would take a quick drag for a fling, and swallow the next tap.
+      ontouchmove: (event) => draggedCard() && event.preventDefault(),
+    };
+    const covered = { tabindex: -1, onclick: () => act("touchCovered") };
+    const gap = h("button.gap", { ...properties, flags, "aria-label": `Empty pile ${index + 1}` });
     return h(
       "div.pile",
       { role: "group", "aria-label": `Pile ${index + 1}`, style: `--cards: ${pile.length}` },
       h("span.count", { "aria-hidden": true }, index + 1),
-      pile.length ? pile.map(card) : h("button.gap", { ...properties, "aria-label": `Empty pile ${index + 1}` }),
+      pile.length ? pile.map((name) => cardButton(name, name === topCard ? onTop : covered)) : gap,
     );
   }
 
   const stock = h(
     "button.stock",
     {
-      flags: { empty: !unseen.length, playable: legal("deal") },
+      flags: { empty: !unseen.length, playable: isLegal("deal") && !isGapChosen },
       "aria-label": `Deal from the stock of ${unseen.length}`,
-      onclick: () => act("d"),
+      onclick: () => act("touchStock"),
     },
     h("span", {}, unseen.length),
   );
+  const away = h("div.away", {}, "Discard");
   return {
-    drawing: h("div.piles", {}, h("div.pile", {}, h("span.count", {}, "Stock"), stock), cards.map(pileOf)),
-    actions: (play) => ({
-      ...Object.fromEntries(cards.map((_, pile) => [pile + 1, () => touch(pile, play)])),
-      touch: (pile, card) => card === top(pile) && touch(pile, play), // A click that waited may have lost its card.
-      d: () => play("deal"),
-      Escape: () => choose(null),
-    }),
+    drawing: h("div.piles", {}, h("div.pile", {}, h("span.count", {}, "Stock"), stock, away), cards.map(pileOf)),
+    actions: {
+      ...Object.fromEntries(cards.map((_, pile) => [pile + 1, () => touch(pile)])),
+      // A click or a drag that waited may have lost its card.
+      touch: (pile, card) => card === top(pile) && touch(pile),
+      drop: (pile, card, place) => card === top(pile) && drop(pile, place),
+      touchCovered: () => hand.refuse("Only the top card of a pile can be played."),
+      touchStock: () => (isGapChosen ? hand.refuse(NOT_FROM_STOCK) : hand.play("deal")),
+      d: () => hand.play("deal"),
+    },
     hint: "1 to 4 choose a pile, D deals",
     aim: AIM,
     tip: tip(),

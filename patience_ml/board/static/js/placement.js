@@ -6,21 +6,26 @@ import { h } from "./dom.js";
 import { answer } from "./server.js";
 import { capitalised, inWords, problem, waiting } from "./widgets.js";
 
-export function placementPanel(game, cards) {
-  if (!game.groupings.length) return null;
-  const { value, error } = answer("placement", { game: game.name, deck: cards.join(" "), on: grouping(game) });
+function placementPanel(game, cards, on) {
+  const { value, error } = answer("placement", { game: game.name, deck: cards.join(" "), on });
   if (!value) return h("section.panel", {}, error ? problem(error) : waiting());
   const { cluster, reasons, outcome, drawn_with: drawnWith } = value;
   const played = `This deck's ${inWords(outcome)} by the ${game.policies[0]} policy: `;
   return h(
     `section.panel.cluster.placement.${colour(cluster)}`,
     {},
-    h("p.aside.grouping", {}, `Its cluster among the ${GROUPINGS[grouping(game)].toLowerCase()}`),
+    h("p.aside.grouping", {}, `Its cluster among the ${GROUPINGS[on].toLowerCase()}`),
     h("h2", {}, named(cluster)),
     figures(cluster, outcome),
     drawnWith !== null && h("p.drawn-with", {}, played, h("b", {}, drawnWith)),
     h("p.aside", {}, "This deck is nearer to this cluster's centre than to any other:"),
     h("ul.aside", {}, reasons.map((reason) => h("li", {}, capitalised(reason)))),
-    h("a", { href: link({ view: "clusters", cluster: cluster.cluster }) }, "See the cluster"),
+    h("a", { href: link({ view: "clusters", on, cluster: cluster.cluster }) }, "See the cluster"),
   );
+}
+
+// Its kind of deck is always shown, and after it any other grouping that the Clusters view was left on.
+export function placementPanels(game, cards) {
+  const shown = game.groupings.filter((on, index) => index === 0 || on === grouping(game));
+  return h("div.placements", {}, shown.map((on) => placementPanel(game, cards, on)));
 }

@@ -10,5 +10,5 @@ function text(value) {
 export function plainTable(table) {
   const { moves, ...seen } = table.view;
   const row = ([name, value]) => h("p", {}, h("b", {}, `${capitalised(inWords(name))}: `), text(value));
-  return { drawing: h("div.plain", {}, Object.entries(seen).map(row)), actions: () => ({}) };
+  return { drawing: h("div.plain", {}, Object.entries(seen).map(row)) };
 }

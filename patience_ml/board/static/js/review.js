@@ -1,8 +1,9 @@
-// The review of a whole game: its mistakes, and how much went to poor play and how much to bad luck.
+// The review of a game: its mistakes, and how much went to poor play and how much to bad luck.
 
 import { act } from "./actions.js";
 import { state } from "./address.js";
 import { h } from "./dom.js";
+import { failureOf } from "./failure.js";
 import { inFull } from "./move_words.js";
 import { saveChooser } from "./save_chooser.js";
 import { searchLonger } from "./search_longer.js";
@@ -12,28 +13,31 @@ import { chance, problem, waiting } from "./widgets.js";
 export const KINDS = { poor: "poor play", unlucky: "bad luck" };
 export const POOR_IS_BLIND = "Poor play is judged without seeing the stock, so a poor move may turn out well.";
 
-let opened = {}; // The result of the last save that was chosen: { result, address }.
-let last = null; // While a game grows, its review stays up until the next one comes: { game, deck, moves, review }.
+const last = {}; // While a game grows, its review stays up until the next one comes: { game, deck, moves, review }.
 
-// It is of every move that has been seen, so stepping through the game leaves it as it is.
+function reviewAfter(part, game, deck, line) {
+  const moves = line[part];
+  const fields = { game: game.name, deck, moves: moves.join(), search: state().search };
+  const { value, error } = answer("review", { ...fields, whose: line.isOwn ? "your" : "its" });
+  if (value) last[part] = { game, deck, moves, review: value };
+  const old = last[part];
+  const holds = old?.game === game && old.deck === deck && old.moves.every((move, at) => move === moves[at]);
+  return { ...(holds && old.review), error, isFresh: Boolean(value) };
+}
+
+// It is of the game as it stands. Mistakes that lie ahead stay listed, so that each is a way to its move.
 export function reviewOf(game, deck, line) {
   if (!line.isReady) return {};
-  const fields = { game: game.name, deck, moves: line.seen.join(), search: state().search };
-  const { value, error } = answer("review", { ...fields, watched: !line.isOwn });
-  if (value) last = { game, deck, moves: line.seen, review: value };
-  const holds = last?.game === game && last.deck === deck && last.moves.every((move, at) => move === line.seen[at]);
-  return { ...(holds && last.review), error, isKnown: holds, isFresh: Boolean(value) };
+  const review = reviewAfter("played", game, deck, line);
+  const { mistakes = review.mistakes ?? [] } = reviewAfter("seen", game, deck, line);
+  return { ...review, mistakes: mistakes.filter(({ number, cost }) => cost || !line.isSolvers(number)) };
 }
 
 function entry(line, { number, move, kind, cost }) {
   const isOnTable = line.at === number - 1;
-  const onclick = () => {
-    act("stepTo", number - 1);
-    document.querySelector(".table").scrollIntoView({ block: "nearest" });
-  };
   return h(
     "button.choice.mistake",
-    { title: "Go to that move", "aria-current": isOnTable || undefined, onclick },
+    { title: "Go to that move", "aria-current": isOnTable || undefined, onclick: () => act("stepTo", number - 1) },
     h("span.words", {}, `${number}. `, inFull(move)),
     h(`span.tag.${kind}`, {}, KINDS[kind]),
     h("span.cost", {}, cost === null ? "undecided" : cost ? `cost ${cost}` : "no cost"),
@@ -61,33 +65,41 @@ function firstLoss(review) {
   );
 }
 
-function findings(catalogue, game, line, review) {
-  const isUndecided = review.isFresh && !(review.mistakes_proven && review.mistake_proven);
+function mistakeList(game, line, mistakes, isPoorExplained) {
+  const made = mistakes.filter(({ number }) => number <= line.at);
+  const ahead = mistakes.slice(made.length);
   return [
-    h("p.summary", {}, review.summary),
-    isUndecided && searchLonger(catalogue, "Undecided: the search ran out before it could weigh every move."),
-    review.mistakes.length > 0 && [
-      h("div.mistakes", {}, review.mistakes.map((mistake) => entry(line, mistake))),
-      h("p.aside", {}, "A cost is the cards that a move took from the best result. Choose a move to go to it."),
-      game.hides_cards && h("p.aside", {}, POOR_IS_BLIND),
-    ],
-    review.mistake && firstLoss(review),
+    h(
+      "div.mistakes",
+      {},
+      made.map((mistake) => entry(line, mistake)),
+      ahead.length > 0 && h("p.aside.ahead", {}, line.isOwn ? "Undone, and not counted:" : "Still to come:"),
+      ahead.map((mistake) => entry(line, mistake)),
+    ),
+    h("p.aside", {}, "A cost is the cards that a move took from the best result. Choose a move to go to it."),
+    game.hides_cards && !isPoorExplained && h("p.aside", {}, POOR_IS_BLIND),
   ];
 }
 
-export function reviewPanel(catalogue, game, line, review) {
-  const content = review.isKnown && findings(catalogue, game, line, review);
+export function reviewPanel(catalogue, game, line, review, isPoorExplained) {
+  const isUndecided = review.isFresh && !(review.mistakes_proven && review.mistake_proven);
+  const findings = [
+    h("p.summary", {}, review.summary),
+    isUndecided && searchLonger(catalogue, "Undecided: the search ran out before it could weigh every move."),
+    review.mistakes?.length > 0 && mistakeList(game, line, review.mistakes, isPoorExplained),
+    review.mistake && firstLoss(review),
+  ];
   return h(
     "section.panel.review",
     {},
     h("h2", {}, "Review ", !review.isFresh && !review.error && waiting()),
-    h("div.findings", {}, review.error ? problem(review.error) : content),
+    h("div.findings", {}, review.error ? problem(review.error) : findings),
     h(
       "div.row",
       {},
       h("button", { onclick: line.watchBestFromHere }, "Best play from here"),
-      saveChooser(catalogue, (result) => (opened = { result, address: location.hash })),
+      saveChooser(catalogue, game),
     ),
-    opened.address === location.hash && h("p.error", { role: "alert" }, opened.result.error),
+    failureOf("save"),
   );
 }

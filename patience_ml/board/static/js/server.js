@@ -3,6 +3,8 @@
 import { redraw } from "./dom.js";
 
 const MOST_KEPT = 2000;
+const NOT_READY = 202;
+const PAUSE = 100; // Milliseconds, before a question that was not ready is asked again.
 const answers = new Map();
 const underWay = new Set();
 let pending = 0;
@@ -18,14 +20,15 @@ function endOutage() {
   outage = null;
 }
 
-// Resolves to { value } or { error }. The caller then redraws the page.
+// Resolves to { value } or { error }, or to null if the server needs more time. The caller then redraws the page.
 export async function post(question, body, type) {
   pending++;
   try {
     const response = await fetch(`api/${question}`, { method: "POST", headers: { "Content-Type": type }, body });
     const reply = await response.json().catch(() => ({ error: response.statusText }));
     endOutage();
-    return response.ok ? { value: reply } : { error: reply.error };
+    if (response.status === NOT_READY) return await new Promise((resolve) => setTimeout(resolve, PAUSE, null));
+    return response.ok ? { value: reply } : reply;
   } catch {
     outage ??= { error: "the board cannot reach its server: is `patience-ml board` still running?" };
     return outage;
@@ -40,6 +43,7 @@ export function ask(question, fields = {}) {
 
 // Returns what is known now, which may be {}, and redraws the page when there is more.
 // Each question is asked once at a time, so holding a key down does not pile up searches.
+// One that was not ready is asked again by the redraw, if the view still wants it.
 export function answer(question, fields = {}) {
   const key = JSON.stringify([question, fields]);
   const lane = `${question} ${fields.search}`; // A short search does not wait for a long one.
@@ -48,7 +52,7 @@ export function answer(question, fields = {}) {
     ask(question, fields).then((result) => {
       underWay.delete(lane);
       if (answers.size >= MOST_KEPT) answers.delete(answers.keys().next().value);
-      answers.set(key, result);
+      if (result) answers.set(key, result);
       redraw();
     });
   }

@@ -3,18 +3,34 @@
 import { h } from "./dom.js";
 import { forgetErrors } from "./server.js";
 
+export const APPS = { pysol: "PySolFC", kpatience: "KPatience" };
+export const ORDERS = { start: "Dealt from the start", end: "Dealt from the end" };
+
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const inWords = (name) => name.replaceAll(/[_-]/g, " ");
-export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
-export const chance = (share) => percent(share, share > 0 && share < 0.1 ? 1 : 0);
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+// Only what is certain shows as 0% or 100%.
+export function percent(share, digits = 0) {
+  const shown = (100 * share).toFixed(digits);
+  const step = 10 ** -digits;
+  if (share > 0 && Number(shown) === 0) return `<${step}%`;
+  return share < 1 && Number(shown) === 100 ? `>${100 - step}%` : `${shown}%`;
+}
+
+export function chance(share) {
+  const isNearAnEnd = (share > 0 && share < 0.1) || (share > 0.99 && share < 1);
+  return percent(share, isNearAnEnd ? 1 : 0);
+}
 
 // The reader speaks of its source, of which there is only one here, and of the command's options.
 export function explained(message) {
   const lines = message
     .replaceAll(/^input[,:] /gm, "")
-    .replaceAll("pass --from-end", "tick --from-end")
-    .replaceAll("--from-end", "“Dealt from the end”")
+    .replaceAll(/pass(?= --)/gi, (word) => (word === "Pass" ? "Choose" : "choose"))
+    .replaceAll("--from-start", `“${ORDERS.start}”`)
+    .replaceAll("--from-end", `“${ORDERS.end}”`)
+    .replaceAll(/--app (\w+)/g, (option, app) => APPS[app] ?? option)
     .replaceAll(/--encoding (?=\w)/g, "--encoding set to ")
     .replaceAll("--encoding", "the menu “Encoding”");
   return lines.split("\n").map(capitalised).join("\n");
