@@ -90,19 +90,23 @@ def _play_turn(grid: Array, table: Table, rules: Rules, has_whims: bool, counter
 
 
 @kernel
-def win_rate(any_card_moves: bool, suits: int, deck: Deck) -> float:
-    """Return how often a casual player wins, who has no whims, holds no discard back and moves no lone card."""
+def _casual_wins(deck: Deck, codes: Array, any_card_moves: bool, suits: int, games: int) -> int:
+    """Count a deck's wins by a casual player, who has no whims, holds no discard back and moves no lone card."""
     rules = Rules(any_card_moves, False, True)
     grid = np.zeros(GRID_SIZE, np.int64)
-    dealt = packed.lay_out(deck, CODES, grid)
+    dealt = packed.lay_out(deck, codes, grid)
     wins = 0
-    for game in range(_CASUAL_GAMES):
+    for game in range(games):
         counter = open_stream(CHOICES, 0, game)
         table = 0, 0, 0
         for deal in range(1, packed.deals_in(dealt) + 1):
             table, counter = _play_turn(grid, packed.deal_on(grid, dealt, table, deal), rules, False, counter)
         wins += count_bits(table[_PLACES]) == suits
-    return wins / _CASUAL_GAMES
+    return wins
+
+
+def win_rate(any_card_moves: bool, suits: int, deck: Deck) -> float:
+    return _casual_wins(deck, CODES, any_card_moves, suits, _CASUAL_GAMES) / _CASUAL_GAMES
 
 
 @kernel
