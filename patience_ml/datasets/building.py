@@ -1,4 +1,4 @@
-"""Making, growing and mending a dataset, so that stopping at any moment loses nothing finished."""
+"""The verbs of datasets. One is made, grown and mended so that stopping at any moment loses nothing finished."""
 
 from __future__ import annotations
 
@@ -13,13 +13,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from patience_ml import datasets
 from patience_ml._errors import DatasetError, count_of, one_of, path_of, seed_of
 from patience_ml._files import WAITING, Listing, checksum, read_record, rename, settle, sole_writer, switch, write_whole
 from patience_ml._progress import log, shown
 from patience_ml._types import Progress, frame
 from patience_ml._workers import Workers, spans, workers
-from patience_ml.datasets import Dataset, Manifest, Shard, building, fresh_tables, shard_bytes, with_datasets
+from patience_ml.datasets import NAME, Dataset, Manifest, Shard, fresh_tables, shard_bytes, with_datasets
 from patience_ml.decks.shuffle import SPLIT_NAMES
 from patience_ml.games.catalogue import describe, describe_stored, folder_name, game_named, heading
 from patience_ml.games.game import Game
@@ -33,41 +32,31 @@ _MOST_SHARDS = 2000  # Past this, shards grow, so that the manifest stays cheap 
 _LARGEST_SHARD = 5
 
 
-def build(
-    game: Game,
-    folder: Path,
-    seed: int,
-    count: int,
-    *,
-    overwrite: bool,
-    set_aside: bool,
-    on: Workers,
-    progress: Progress,
-) -> Manifest:
-    """Make `folder` hold at least `count` decks of a seed."""
-    wanted = Manifest(game.name, game.settings, seed)
-    if set_aside and not overwrite:
-        _exchange(folder, wanted)
+def _build(game: Game, folder: Path, wanted: Manifest, overwrite: bool, on: Workers, progress: Progress) -> None:
+    """Make `folder` hold at least as many decks as `wanted` requests."""
+    count = wanted.requested
     with sole_writer(folder, DatasetError):
         listed = _listed(folder)
         settle(folder, listed or {})
         found = _existing(folder, overwrite)
         if found and found.settings == wanted.settings and not (overwrite and found.count > count):
-            return _fill(game, folder, found, count, on, progress)
-        if listed is not None and overwrite:
-            return _replace(game, folder, wanted, count, on, progress)
-        if found:
+            _fill(game, folder, found, count, on, progress)
+        elif listed is not None and overwrite:
+            _replace(game, folder, wanted, count, on, progress)
+        elif found:
             raise DatasetError(
-                f"{folder} holds seed {found.seed} of {describe_stored(found.game, found.rules)}, not seed {seed} of "
-                f"{describe(game)}: pass --overwrite to replace it, --set-aside to keep both, or another --data-dir"
+                f"{folder} holds seed {found.seed} of {describe_stored(found.game, found.rules)}, "
+                f"not seed {wanted.seed} of {describe(game)}: "
+                "pass --overwrite to replace it, --set-aside to keep both, or another --data-dir"
             )
-        if any(folder.glob("*.parquet")):
+        elif any(folder.glob("*.parquet")):
             raise DatasetError(f"{folder} holds Parquet files without a manifest: move them away")
-        return _fill(game, folder, wanted, count, on, progress)
+        else:
+            _fill(game, folder, wanted, count, on, progress)
 
 
 def _listed(folder: Path) -> Listing | None:
-    record = read_record(folder / datasets.NAME, "format_version", "checksum", "shards")
+    record = read_record(folder / NAME, "format_version", "checksum", "shards")
     return record and {shard["file"]: shard["sha256"] for shard in record["shards"]}
 
 
@@ -98,7 +87,7 @@ def _exchange(folder: Path, wanted: Manifest) -> None:
         rename(back, folder)
 
 
-def _replace(game: Game, folder: Path, wanted: Manifest, count: int, on: Workers, progress: Progress) -> Manifest:
+def _replace(game: Game, folder: Path, wanted: Manifest, count: int, on: Workers, progress: Progress) -> None:
     """Build in the hidden folder, so that the old dataset stays whole until the new one is."""
     waiting = folder / WAITING
     begun = _existing(waiting, overwrite=True)
@@ -106,10 +95,9 @@ def _replace(game: Game, folder: Path, wanted: Manifest, count: int, on: Workers
     if not begun or begun.settings != wanted.settings or begun.count > count:
         shutil.rmtree(waiting, ignore_errors=True)
         begun = wanted
-    manifest = _fill(game, waiting, begun, count, on, progress)
-    switch(folder, datasets.NAME, _listed(folder), manifest.files, DatasetError)
-    _warn_of_strays(folder, manifest)
-    return manifest
+    _fill(game, waiting, begun, count, on, progress)
+    switch(folder, NAME, _listed(folder), begun.files, DatasetError)
+    _warn_of_strays(folder, begun)
 
 
 def _warn_of_strays(folder: Path, manifest: Manifest) -> None:
@@ -122,7 +110,7 @@ def _store(folder: Path, manifest: Manifest, shards: Mapping[str, bytes]) -> Non
     for name, content in shards.items():
         write_whole(folder / WAITING / name, content)
     manifest.write(folder / WAITING)
-    switch(folder, datasets.NAME, _listed(folder), manifest.files, DatasetError)
+    switch(folder, NAME, _listed(folder), manifest.files, DatasetError)
 
 
 def _missing(game: Game, manifest: Manifest, count: int) -> Iterator[tuple[int, int]]:
@@ -133,7 +121,7 @@ def _missing(game: Game, manifest: Manifest, count: int) -> Iterator[tuple[int, 
     )
 
 
-def _fill(game: Game, folder: Path, manifest: Manifest, count: int, on: Workers, progress: Progress) -> Manifest:
+def _fill(game: Game, folder: Path, manifest: Manifest, count: int, on: Workers, progress: Progress) -> None:
     _warn_of_strays(folder, manifest)
     damaged = [shard for shard in manifest.shards if shard.read(folder) is None]
     for shard in damaged:
@@ -153,7 +141,6 @@ def _fill(game: Game, folder: Path, manifest: Manifest, count: int, on: Workers,
         manifest.columns = manifest.columns or pq.read_schema(io.BytesIO(content)).names
         _store(folder, manifest, {shard.file: content})
         progress(task, manifest.count, manifest.requested)
-    return manifest
 
 
 def features(
@@ -216,11 +203,12 @@ def dataset(
     Another pack, chosen by `ranks` and `suits` or by `pack`, has a dataset of its own.
     """
     chosen = game_named(game, ranks=ranks, suits=suits, pack=pack)
-    wanted = count_of(count, chosen.storage.default_count)
-    seed = seed_of(seed)
+    wanted = Manifest(chosen.name, chosen.settings, seed_of(seed), count_of(count, chosen.storage.default_count))
     folder = path_of("data_dir", data_dir) / folder_name(chosen)
     with workers(jobs, scheduler) as on, shown(progress) as update:
-        building.build(chosen, folder, seed, wanted, overwrite=overwrite, set_aside=set_aside, on=on, progress=update)
+        if set_aside and not overwrite:
+            _exchange(folder, wanted)
+        _build(chosen, folder, wanted, overwrite, on, update)
     return load_dataset(game, count=count, data_dir=data_dir, ranks=ranks, suits=suits, pack=pack) if load else None
 
 
