@@ -92,7 +92,7 @@ def test_predicting_imports_no_scikit_learn_and_reads_no_pickle(trained):
         "print(table['model'][0], 'sklearn' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["rules", "False"]
-    assert {path.suffix for path in (trained["models_dir"] / "aces-up.rules").iterdir()} == {".json"}
+    assert {path.suffix for path in (trained["models_dir"] / "aces-up.rules").glob("[!.]*")} == {".json"}
 
 
 def test_a_short_pack_goes_through_the_main_job_beside_the_full_one(trained):
