@@ -1,12 +1,12 @@
 """Where a verb's decks come from, and working through them in batches."""
 
-import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import wraps
 from inspect import signature
-from itertools import chain, islice
-from pathlib import Path
+from itertools import chain, groupby, islice
 from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
@@ -16,12 +16,22 @@ from patience_ml._progress import log
 from patience_ml._types import Decks, Row, frame
 from patience_ml._workers import spans, workers
 from patience_ml.decks.check import Reading
-from patience_ml.decks.grouping import Entry
+from patience_ml.decks.ordering import Entry
+from patience_ml.decks.pack import ranked_pack
 from patience_ml.decks.pysol import deal_numbers, pysol_deck
-from patience_ml.decks.reader import read_decks
-from patience_ml.games.catalogue import APPS_GAME, describe, game_named, game_of, heading
+from patience_ml.decks.reader import File, opened, read_decks
+from patience_ml.games.catalogue import (
+    APPS_GAME,
+    GAMES,
+    describe,
+    game_named,
+    game_of,
+    game_of_record,
+    heading,
+    variation,
+)
 from patience_ml.games.game import Game
-from patience_ml.saves import MOST_BYTES, SavedGame, app_of, read_save
+from patience_ml.saves import app_of, read_save
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,6 +77,8 @@ class Source:
     """Whether to find out before the first batch if any deck has an id, as a header needs."""
     saved_moves: list[str] | None = field(default=None, init=False)
     """The moves made so far, if the deck came from a saved game."""
+    followed: tuple[str, str] | None = field(default=None, init=False)
+    """The game and variation that no record may contradict, if the caller named none."""
     _rows: list[int] = field(default_factory=list, init=False)  # In a Series or DataFrame, each deck's.
 
     @property
@@ -84,9 +96,12 @@ class Source:
         if self.decks is not None:
             batches = self._read(game, size)
             return _with_ids_throughout(batches) if self._look_ahead else batches
-        if self.encoding or self.from_end:
-            raise SettingError("--encoding and --from-end describe decks that are read, not shuffles or numbered deals")
+        self.refuse_reading("shuffles or numbered deals")
         return self._shuffled(game, size) if shuffled else self._dealt(game, size)
+
+    def refuse_reading(self, what: str) -> None:
+        if self.encoding or self.from_end:
+            raise SettingError(f"--encoding and --from-end describe lists of cards, not {what}")
 
     def only_deck(self, game: Game, purpose: str) -> Batch:
         first, *others = islice(self.batches(game, 1), 2)
@@ -118,37 +133,35 @@ class Source:
             yield Batch(np.array([pysol_deck(game.pack, deal) for deal in some]), first, "deal", list(map(str, some)))
             first += len(some)
 
-    def _runs(self, game: Game, size: int) -> Iterator[tuple[list[Entry], int]]:
-        """Yield valid decks that follow each other, with the place of the first."""
-        held: list[Entry] = []
-        first = 0
-        reading = Reading(game.pack, self.encoding, self.from_end, self.from_start)
+    def _check_game(self, place: str, name: str, changes: str = "") -> None:
+        if self.followed and (named := _game_in(name)) and (named, changes) != self.followed:
+            this, earlier = (" ".join(game).strip() for game in ((named, changes), self.followed))
+            raise DeckError(f"{place}: the records mix {earlier} and {this}: split them, or choose with --game")
+
+    def _valid(self, game: Game) -> Iterator[tuple[int, Entry]]:
+        """Yield each valid deck, with its place in the input."""
+        reading = Reading(game.pack, self.encoding, self.from_end, self.from_start, self._check_game)
         for place, entry in enumerate(read_decks(self.decks, reading)):
-            if isinstance(entry, DeckError):
-                if not self.skip_invalid:
-                    raise entry
+            if isinstance(entry, Entry):
+                yield place, entry
+            elif self.skip_invalid:
                 log.warning(f"Skipped {entry}")
             else:
-                held.append(entry)
-            if len(held) == size or isinstance(entry, DeckError):
-                yield held, first
-                held = []
-                first = place + 1
-        yield held, first
+                raise entry
 
     def _read(self, game: Game, size: int) -> Iterator[Batch]:
-        is_empty = True
         has_ids = False
-        for entries, first in self._runs(game, size):
-            if not entries:
-                continue
-            is_empty = False
-            has_ids = has_ids or any(entry.may_have_id or entry.id is not None for entry in entries)
-            self._rows += [entry.row for entry in entries if entry.row is not None]
-            cards = bytearray().join([bytes(entry.cards) for entry in entries])
-            decks = np.frombuffer(cards, np.uint8).reshape(len(entries), -1)
-            yield Batch(decks, first, "id", [entry.id for entry in entries]) if has_ids else Batch(decks, first)
-        if is_empty:
+        run = None
+        # A batch never spans a skipped deck, so that each deck keeps its place, and with it its random choices.
+        for _, run in groupby(enumerate(self._valid(game)), key=lambda kept: kept[1][0] - kept[0]):
+            while some := [placed for _, placed in islice(run, size)]:
+                places, entries = zip(*some, strict=True)
+                has_ids = has_ids or any(entry.id is not None for entry in entries)
+                self._rows += [entry.row for entry in entries if entry.row is not None]
+                cards = bytearray().join([bytes(entry.cards) for entry in entries])
+                decks = np.frombuffer(cards, np.uint8).reshape(len(entries), -1)
+                yield Batch(decks, places[0], "id" if has_ids else None, [entry.id or None for entry in entries])
+        if run is None:
             raise DeckError("the input holds no valid deck")
 
 
@@ -179,35 +192,46 @@ def check_numbered_deals(game: Game) -> None:
         log.warning(f"PySolFC and KPatience play --game {APPS_GAME}; these results are for {describe(game)}.")
 
 
-def _saved_game(decks: Any) -> SavedGame | None:
-    if not isinstance(decks, str | os.PathLike):
-        return None
-    path = os.fsdecode(decks)
-    if not (os.path.isfile(path) or app_of(path, b"")):  # noqa: PTH113 - a pipe can be read only once.
-        return None
-    try:
-        with Path(path).open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise DeckError(f"cannot read {path}: {error.strerror}") from None
-    return read_save(path, content) if app_of(path, content) else None
+def _game_in(text: str) -> str | None:
+    """Return the game that a record's field names. It may as well hold a number, or a day."""
+    name = text.strip().lower().replace(" ", "-").replace("_", "-")
+    return name if name in GAMES else None
+
+
+def _first_game(decks: Any) -> tuple[str, str]:
+    """Return the game and the variation that the first records name, or else Patience."""
+    named = []
+
+    def keep(place: str, name: str, changes: str = "") -> None:
+        named.append((_game_in(name) or "patience", changes if _game_in(name) else ""))
+        raise DeckError("no more is needed")
+
+    # Most files have no such word. A workbook or UTF-16 would hide it, and has a zero byte.
+    if not isinstance(decks, File) or re.search(rb"(?i)game|\0", decks.content[:100_000]):
+        with suppress(DeckError):  # It is met again when the decks are read under their own rules.
+            first = decks.iloc[:20] if hasattr(decks, "iloc") else decks
+            next(read_decks(first, Reading(ranked_pack(), from_start=True, on_game=keep)))
+    return named[0] if named else ("patience", "")
 
 
 def game_and_source(name: str | None, decks: Any, **options: Any) -> tuple[Game, Source]:
     """Sort a verb's further options into those of the decks and the rules.
 
-    With no name, the game is Patience, or the apps' game if `decks` is the path of one of their saves.
+    With no name, a deal number or a save means the apps' game, and records mean the game that they name.
     """
     reading = {part.name: options.pop(part.name) for part in fields(Source) if part.init and part.name in options}
-    source = Source(decks, **reading)
-    usual = "patience"
-    if saved := _saved_game(decks):
-        if source.encoding or source.from_end:
-            raise SettingError("--encoding and --from-end describe lists of cards, not a saved game")
-        source.decks = saved.deck
-        source.saved_moves = saved.moves
-        usual = APPS_GAME
-    return game_of(usual if name is None else name, **options), source
+    source = Source(None if decks is None else opened(decks), **reading)
+    file = source.decks
+    if isinstance(file, File) and app_of(file.name, file.content):
+        source.refuse_reading("a saved game")
+        source.decks, source.saved_moves, _ = read_save(file.name, file.content)
+    if name is not None:
+        return game_of(name, **options), source
+    if source.deal is not None or source.saved_moves is not None:
+        return game_of(APPS_GAME, **options), source
+    name, changes = source.followed = ("patience", "") if decks is None else _first_game(source.decks)
+    rules = variation(game_of_record({"game": name, "variation": changes}))
+    return game_of(name, **{**rules, **{rule: value for rule, value in options.items() if value is not None}}), source
 
 
 class Answers(NamedTuple):

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser, fromstring
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from patience_ml.games.patience.position import DEAL, Discard, PatienceMove, Pat
 from patience_ml.games.position import texts
 
 MOST_MOVES = 1000
+MOST_BYTES = 1_000_000
 
 Table = Sequence[Sequence[int]]
 """The stock, the four piles and the discards, each from the bottom up. Both apps number them in this order."""
@@ -74,24 +74,12 @@ _RANKS = ("ace", "two", "three", "four", "five", "six", "seven", "eight", "nine"
 _SUITS = ("clubs", "diamonds", "hearts", "spades")
 
 
-def _refuse_doctype(name: str, *_: object) -> None:
-    """Entities can be declared only in a DOCTYPE, and a saved game has none."""
-    if name == "kpat":
-        raise DeckError("is a KPatience saved state, which holds no moves: save it again as a saved game")
-    raise ValueError("a DOCTYPE")
-
-
-def _parse(content: bytes) -> Element:
-    builder = TreeBuilder()
-    parser = expat.ParserCreate()
-    parser.StartDoctypeDeclHandler = _refuse_doctype
-    parser.StartElementHandler = builder.start
-    parser.EndElementHandler = builder.end
-    try:
-        parser.Parse(content, True)
-    except expat.ExpatError as error:
-        raise ValueError(error) from None
-    return builder.close()
+class _NoDoctype(TreeBuilder):
+    def doctype(self, name: str, *_: object) -> None:
+        """Entities can be declared only in a DOCTYPE, and a saved game has none."""
+        if name == "kpat":
+            raise DeckError("is a KPatience saved state, which holds no moves: save it again as a saved game")
+        raise ValueError("a DOCTYPE")
 
 
 def _after(table: Table, state: Element) -> Table:
@@ -109,7 +97,7 @@ def _after(table: Table, state: Element) -> Table:
 
 def _kpatience_tables(content: bytes) -> tuple[list[Table], DealNumber | None]:
     """Return the table after each move, and the deal's number. The states after the current one were undone."""
-    game = _parse(content)
+    game = fromstring(content, XMLParser(target=_NoDoctype()))
     if game.attrib["game-type"] != "acesup":
         raise DeckError(f"is a KPatience game of {game.attrib['game-type'][:30]!r}, and only Aces Up can be read")
     current = [state.get("current") for state in game].index("true")
@@ -146,19 +134,13 @@ def _result(name: str, argument: Any, taken: list[Any]) -> Any:
     elif name in ("SETITEM", "SETITEMS"):
         dict.update(taken[0], zip(taken[1::2], taken[2::2], strict=True))
     elif name == "BUILD":
-        return _adopt(*taken)
+        if isinstance(taken[1], dict) and len(taken[1]) <= 100:  # One state can be copied without end.
+            dict.update(taken[0], taken[1])
     elif argument is not None and not taken:  # A number or a text.
         return argument
     else:  # A class or a call is never looked up: it stands as an object with no attributes yet.
         return _CONSTANTS.get(name, {})
     return taken[0]
-
-
-def _adopt(target: Any, state: Any) -> Any:
-    """Give an object its attributes."""
-    if isinstance(state, dict) and len(state) <= 100:  # One state can be reused without end, so copying must be cheap.
-        dict.update(target, state)
-    return target
 
 
 def plain_values(content: bytes) -> Iterator[Any]:
@@ -209,7 +191,9 @@ def _before(table: Table, steps: list[Any]) -> Table:
     return stacks
 
 
-def _table_and_history(values: Iterator[Any]) -> tuple[Table, list[Any], Any]:
+def _pysol_tables(content: bytes) -> tuple[list[Table], DealNumber | None]:
+    """Return the table after each move, found by taking the moves back, and the deal's number."""
+    values = plain_values(content)
     app, _version, _version_numbers, _bookmark, _rules_version, game, seed, _generator = islice(values, 8)
     if app != "PySolFC":
         raise ValueError("another program's pickles")
@@ -220,20 +204,14 @@ def _table_and_history(values: Iterator[Any]) -> tuple[Table, list[Any], Any]:
     [moves] = [value for value in rest if isinstance(value, dict) and "history" in value]
     if end != "EOF" or not 0 <= moves["index"] <= len(moves["history"]):
         raise ValueError("cut short")
-    return table, moves["history"][: moves["index"]], seed  # The moves after the index were undone.
-
-
-def _pysol_tables(content: bytes) -> tuple[list[Table], DealNumber | None]:
-    """Return the table after each move, found by taking the moves back, and the deal's number."""
-    table, history, seed = _table_and_history(plain_values(content))
+    history = moves["history"][: moves["index"]]  # The moves after the index were undone.
     check_length(len(history))
-    found = [table]
+    found: list[Table] = [table]
     for steps in reversed(history):
         found.append(_before(found[-1], steps))
     return found[::-1], DealNumber(seed % _MS_DEAL, ms=seed >= _MS_DEAL) if isinstance(seed, int) else None
 
 
-MOST_BYTES = 1_000_000
 _APPS = {
     "KPatience": (rb"\W*(?:<\?xml[^>]*>\s*)?<(?:kpat-game|!DOCTYPE kpat)", ".kpat", _kpatience_tables),
     "PySolFC": (rb"(?s:\x80.{1,10})?[XU\x8c]\x07\0*PySolFC", ".pso", _pysol_tables),
@@ -259,5 +237,5 @@ def read_save(name: str, content: bytes) -> SavedGame:
         return replay(*tables(content))
     except DeckError as error:
         raise DeckError(f"{name} {error}") from None
-    except (ValueError, LookupError, TypeError, OverflowError, StopIteration):
+    except (ValueError, LookupError, TypeError, OverflowError, ParseError, StopIteration):
         raise DeckError(f"{name} is damaged, or was not saved by {app}") from None

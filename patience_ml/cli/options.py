@@ -90,7 +90,7 @@ decks = group(
     click.argument("file", required=False),
     click.option("--deck", metavar="CARDS", multiple=True, help='A deck, first dealt card first: "JD 2D 9H ...".'),
     click.option("--deal", metavar="NUMBERS", help="An app's deal numbers, such as 7, ms617 or 1-1000."),
-    click.option("--app", help="Whose numbers --deal gives: pysol or kpatience.  [default: pysol]"),
+    click.option("--app", help="Whose numbers --deal gives: pysol or kpatience. From 32000 up they differ."),
     click.option("--seed", type=int, help="Shuffle decks from this seed."),
     count(help="How many to shuffle.  [default: 1]"),
     click.option("--encoding", help="Integer card codes: microsoft, kpatience, pysol, rlcard, phevaluator or treys."),

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
-from patience_ml._errors import DeckError, one_of
-from patience_ml.decks.notation import ENCODINGS, Token, plain_cards, plain_ranks, tokenise
+from patience_ml._errors import DeckError, SettingError, one_of
+from patience_ml.decks.notation import ENCODINGS, NO_VALUE, Token, plain_cards, plain_ranks, tokenise
 from patience_ml.decks.pack import NAMES, Pack
 
 _MOST_MISTAKES = 20
@@ -35,12 +35,22 @@ class Reading:
     encoding: str | None = None
     from_end: bool = False
     from_start: bool = False
-    noted: set[str] = field(default_factory=set, init=False, compare=False)  # What the user has been told of.
-    passed: dict[str, str] = field(default_factory=dict, init=False, compare=False)  # Quotations, by subject.
+    on_game: Callable[..., None] = lambda place, game, variation="": None
+    """Is told of each record that has a `game`."""
 
     def __post_init__(self) -> None:
         if self.encoding is not None:
             one_of("encoding", self.encoding, ENCODINGS)
+        if self.from_start and self.from_end:
+            raise SettingError("give --from-start or --from-end, not both")
+
+    @property
+    def has_order(self) -> bool:
+        return self.from_start or self.from_end
+
+    def is_long(self, count: int) -> bool:
+        """Tell whether so many cards are most of a deck."""
+        return 4 * count > 3 * len(self.pack)
 
     @property
     def takes_numbers(self) -> bool:
@@ -48,30 +58,32 @@ class Reading:
 
     def plain_deck(self, text: str) -> list[int] | None:
         """Return the deck if the text is one just as this package writes it. This is the quick way."""
+        if len(text) < len(self.pack):
+            return None
         pack = self.pack.array.tobytes()
         if self.pack.suited:
             cards = plain_cards(text)
-            is_deck = len(cards) == len(pack) and not pack.translate(None, cards)
+            is_plain = len(cards) == len(pack) and not pack.translate(None, cards)
         else:
             cards = plain_ranks(text)
-            is_deck = bytes(sorted(cards)) == pack
-        return list(cards[::-1] if self.from_end else cards) if is_deck and not self.encoding else None
+            is_plain = bytes(sorted(cards)) == pack
+        return list(cards[::-1] if self.from_end else cards) if is_plain and not self.encoding else None
 
     def cards(self, tokens: Sequence[Token]) -> list[int]:
-        """Return the cards of some tokens, which need not be a whole deck."""
-        if mistakes := self.mistakes(tokens, whole=False):
-            raise DeckError("\n".join(mistake.text for mistake in mistakes))
+        """Return the cards among some tokens."""
         return [card for card in map(self._card, tokens) if card is not None]
 
     def deck(self, tokens: Sequence[Token]) -> list[int] | None:
         """Return the deck that some tokens make, if they make one, with the first dealt card first."""
-        cards = [card for card in map(self._card, tokens) if card is not None]
-        if len(cards) < len(tokens) or self.pack.cards != tuple(sorted(cards)) or self._repeats(tokens):
+        cards = self.cards(tokens) if len(tokens) == len(self.pack) else []
+        if self.pack.cards != tuple(sorted(cards)) or (not self.pack.suited and self._repeats(tokens)):
             return None
         return cards[::-1] if self.from_end else cards
 
-    def mistakes(self, tokens: Sequence[Token], whole: bool = True) -> list[Mistake]:
-        """Return what keeps some tokens from being a whole deck, or from being cards."""
+    def mistakes(self, tokens: Sequence[Token], whole: bool = True, aside: Sequence[Token] = ()) -> list[Mistake]:
+        """Return what keeps some tokens from being a whole deck, or cards. A card that lies `aside` is not missing."""
+        if any(token.text == NO_VALUE for token in tokens):
+            return [Mistake("a formula has no stored value: open the workbook in a spreadsheet, and save it again")]
         numbers = {token.number for token in tokens if token.number is not None}
         if numbers == set(range(1, 53)) and not numbers <= set(self.pack.cards):
             return [Mistake("these run from 1 to 52, but an --encoding's codes run from 0 to 51: take 1 from each")]
@@ -83,7 +95,7 @@ class Reading:
             if self.pack.suited or (len(numbers) > 48 and max(numbers) <= 52 and numbers - set(self.pack.cards)):
                 advice = f"any order is valid in each: name yours with --encoding ({', '.join(ENCODINGS)})"
                 return [Mistake(f"the integers 0-51 have several encodings as cards, and {advice}")]
-        found = self._each_mistake(tokens, whole)
+        found = self._each_mistake(tokens, whole, aside)
         first = list(islice(found, _MOST_MISTAKES))
         return [*first, Mistake(f"there are more mistakes than these {_MOST_MISTAKES}")] if any(found) else first
 
@@ -105,14 +117,15 @@ class Reading:
                 indices[card].append(index)
         return {card: at for card, at in indices.items() if len(at) > 1}
 
-    def _each_mistake(self, tokens: Sequence[Token], whole: bool) -> Iterator[Mistake]:
+    def _each_mistake(self, tokens: Sequence[Token], whole: bool, aside: Sequence[Token]) -> Iterator[Mistake]:
         cards = [self._card(token) for token in tokens]
         known = [card for card in cards if card is not None]
-        missing = self.pack.missing_from(known) if whole else []
+        near = self.cards([token for token in aside if token.card is not None])
+        missing = self.pack.missing_from(known + near) if whole and self.is_long(len(tokens)) else []
         if whole and len(cards) != len(self.pack):
             yield Mistake(f"{len(cards)} card{'s' * (len(cards) != 1)}, where a deck has {len(self.pack)}")
         for index, card in enumerate(cards):
-            if card is None or (whole and card not in self.pack.cards):
+            if card not in self.pack.cards:
                 yield Mistake(f"card {index + 1}{self._fault(tokens[index], missing)}", [index])
         repeats = self._repeats(tokens)
         for card, at in repeats.items():
@@ -153,15 +166,10 @@ class Reading:
 def read_cards(pack: Pack, where: str, cards: Any) -> list[int]:
     if not isinstance(cards, Iterable):
         raise DeckError(f"{where}: cards are text or a list, not {type(cards).__name__}")
-    text = cards if isinstance(cards, str) else " ".join(map(str, cards))
-    try:
-        read = Reading(pack).cards(tokenise(text))
-    except DeckError as error:
-        raise DeckError(f"{where}: {error}") from None
-    for card in read:
-        if card not in pack.cards:
-            raise DeckError(f"{where}: {NAMES[card]} is not in this pack")
-    return read
+    tokens = tokenise(cards if isinstance(cards, str) else " ".join(map(str, cards)))
+    if mistakes := Reading(pack).mistakes(tokens, whole=False):
+        raise DeckError(f"{where}: " + "\n".join(mistake.text for mistake in mistakes))
+    return Reading(pack).cards(tokens)
 
 
 def read_piles(pack: Pack, piles: Any) -> list[list[int]]:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import repeat
@@ -39,6 +38,10 @@ ENCODINGS = {
     "treys": _TREYS,
 }
 """For each program, the card that each integer stands for."""
+
+NO_VALUE = "#FORMULA!"
+"""What stands for a workbook's formula that has no stored value."""
+SHEET_ERROR = "#(?:N/A|[A-Z/0]+[!?])"
 
 _WORDS = ["ACE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE", "TEN", "JACK", "QUEEN", "KING"]
 _BARE_RANKS = {name: rank for names in (RANKS, _WORDS) for rank, name in enumerate(names, 1)}
@@ -117,10 +120,11 @@ def _read_words(*words: str) -> Token | None:
         return Token(" ".join(words), 4 * (_RANKS[rank] - 1) + _SUITS[suit])
     word, names = wrong[0]
     is_typo = len(wrong) == 1 and word.isalpha() and not any(word in known for known in (_RANKS, _SUITS, _CARDS))
-    is_near = is_typo and (between or (len(word) > 2 and get_close_matches(word, names, cutoff=0.65)))
+    is_near = is_typo and (between or (len(word) > 2 and get_close_matches(word, names, cutoff=0.7)))
     return Token(" ".join(words)) if is_near else None
 
 
+@lru_cache(256)
 def tokenise(text: str) -> list[Token]:
     """Split text into cards, in any of the notations."""
     try:
@@ -138,19 +142,27 @@ def tokenise(text: str) -> list[Token]:
     return tokens
 
 
-def parts_of(text: str) -> set[int]:
-    """Return the number of parts that each kind of separator cuts some cards into."""
-    return {count + 1 for count in Counter(_SEPARATORS.findall(text.strip())).values()}
+@lru_cache(1024)
+def cards_in(text: str) -> int:
+    """Count the cards with suits that some text holds."""
+    return sum(token.card is not None for token in tokenise(text))
 
 
-def looks_like_cards(tokens: list[Token], numbers_count: bool) -> bool:
-    """Tell cards, even mistyped ones, from titles, notes and row numbers."""
+@lru_cache(1024)
+def holds_cards(text: str, numbers_count: bool) -> bool:
+    """Tell a line or a cell that is meant as cards, however mistyped, from titles, notes and row numbers."""
+    tokens = tokenise(text)
     numbers = [token.number for token in tokens if token.number is not None]
-    if len(numbers) == len(tokens) > 3:
-        return True  # They are meant as cards, whether or not this game can read them.
     words = [token for token in tokens if token.number is None]
     alike = sum(token.card is not None or bool(_NEAR_MISS.fullmatch(token.text.upper())) for token in words)
-    if numbers_count:
-        codes = sum(number <= MAX_CARDS or number in _TREYS for number in numbers)
-        alike += codes if codes == len(numbers) or codes > 8 else 0  # A year makes the numbers beside it a date.
-    return 2 * alike > len(tokens)
+    codes = sum(number <= MAX_CARDS or number in _TREYS for number in numbers)
+    is_a_date = codes < len(numbers) or (alike < len(words) and codes < 3)  # Or a title, such as "Page 1 of 2".
+    alike += codes if numbers_count and (codes > 8 or not is_a_date) else 0
+    # Four numbers are meant as cards, whether or not this game can read them. So is a long line that is not prose.
+    is_long = sum(token.card is not None or token.text[0].isdigit() for token in tokens) > 16
+    return 2 * alike > len(tokens) or len(numbers) == len(tokens) > 3 or is_long or bool(re.match(SHEET_ERROR, text))
+
+
+@lru_cache(1024)
+def plain_name(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.lower())

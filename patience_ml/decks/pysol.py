@@ -3,12 +3,11 @@
 import random
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from patience_ml._errors import SettingError, one_of
-from patience_ml._progress import log
 from patience_ml._types import Array
 from patience_ml.decks.notation import ENCODINGS
 from patience_ml.decks.pack import Pack
@@ -17,12 +16,12 @@ APPS = ("pysol", "kpatience")
 LAST_KPATIENCE_DEAL = 2**31 - 1
 _LAST_MS_DEAL = 2**33 - 1
 _FIRST_MERSENNE_DEAL = 32_000
-_RANGE = re.compile(r"\s*#?(ms)?([0-9]{1,20})\s*(?:-\s*#?(ms)?([0-9]{1,20})\s*)?", re.IGNORECASE)
+_RANGE = re.compile(r"\s*(?:#\s*)?(ms)?([0-9]{1,20})\s*(?:-\s*(?:#\s*)?(ms)?([0-9]{1,20})\s*)?", re.IGNORECASE)
+_THOUSANDS = re.compile(r"(?<![0-9,])[0-9]{1,3}(?:,[0-9]{3})+(?!,?[0-9])")
 
 
-@dataclass(frozen=True)
-class DealNumber:
-    """A numbered deal. Its text names the same deck when it is read back without an app."""
+class DealNumber(NamedTuple):
+    """A numbered deal, as PySolFC writes it."""
 
     number: int
     ms: bool = False
@@ -80,6 +79,9 @@ def _read_range(text: str, app: str | None) -> tuple[range, bool]:
     last = nth_deal(numbers[-1], app)
     if match[1] and last.number > _LAST_MS_DEAL:
         raise SettingError(f"PySolFC's ms deals run from ms1 to ms{_LAST_MS_DEAL}, so there is no ms{last.number}")
+    differing = range(max(numbers[0], _FIRST_MERSENNE_DEAL), min(numbers[-1], LAST_KPATIENCE_DEAL) + 1)
+    if differing and app is None and not match[1]:
+        raise SettingError(f"the apps deal {differing[0]} differently: pass --app pysol or --app kpatience")
     return numbers, last.ms or bool(match[1])
 
 
@@ -90,15 +92,10 @@ def deal_numbers(deals: object, app: str | None = None) -> Iterator[DealNumber]:
     if isinstance(deals, np.ndarray):
         deals = deals.tolist()  # An array without dimensions cannot be iterated.
     items = deals if isinstance(deals, Iterable) and not isinstance(deals, str | bytes | bytearray) else [deals]
-    in_doubt = app is None
-    for item in items:
-        for part in str(item).split(","):
-            numbers, ms = _read_range(part, app)
-            for number in numbers:
-                if in_doubt and not ms and _FIRST_MERSENNE_DEAL <= number <= LAST_KPATIENCE_DEAL:
-                    in_doubt = False
-                    log.warning(
-                        f"Deal {number} is PySolFC's. KPatience's deal of that number is another deck, ms{number}: "
-                        "say which you mean with --app pysol or --app kpatience."
-                    )
-                yield DealNumber(number, ms)
+    for text in map(str, items):
+        if found := _THOUSANDS.search(text):
+            one, several = found[0].replace(",", ""), found[0].replace(",", ", ")
+            if _RANGE.fullmatch(text.replace(",", "")) or ", " in text:
+                raise SettingError(f"{found[0]} is ambiguous: write {one} for one number, or '{several}' for several")
+        for numbers, ms in [_read_range(part, app) for part in text.split(",")]:
+            yield from (DealNumber(number, ms) for number in numbers)

@@ -1,204 +1,214 @@
-"""The lines of a text file or a spreadsheet: titles, headers and comments are told from cards here."""
+"""Lines of text, or of cells: which hold cards, and what stands beside those."""
 
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
+from typing import Any
 
 from patience_ml._errors import DeckError
+from patience_ml.decks import FORMULA_START
 from patience_ml.decks.check import Reading
-from patience_ml.decks.columns import Columns, is_header, plain_name
-from patience_ml.decks.notation import looks_like_cards, tokenise
-from patience_ml.decks.notes import Row, holds_cards, is_own_record, note, pass_over
+from patience_ml.decks.notation import SHEET_ERROR, cards_in, holds_cards, plain_name, tokenise
+from patience_ml.decks.ordering import DEAL_BY_DEAL, ID_NAMES, POSITION, Row, check_words, column_order, numbers_in
 
 Line = tuple[str, str | list[str]]
 """A place, and its text or its cells."""
 
-_MOST_TITLES = 50
-_COMMENT = re.compile(r"\s*(#(?![,;\t])|//|```)")  # A lone # may head a column.
-_LATE_COMMENT = re.compile(r'\s#(?![0-9]+"?[,;\t|])')  # A cell may end in a number, as "Table #1" does.
-_NOT_A_COMMENT = re.compile(r"#(?:[0-9]+|N/A|[A-Z/0]+[!?])")  # An id, or a spreadsheet's error.
-_LABEL = re.compile(r"""\s*(?:([^:=<,;\t"']{1,80}+|[^:,;\t"]{1,80}+(?=:))(?:[:=]|<-)|\[?([0-9]{1,9})[.)\]](?=\s))""")
-_CODE = re.compile(r"""[A-Za-z][\w.]*\((?=[\["'])|(?:^Name: .*)?\bdtype[=:].*""")  # What a program prints round a list.
-_NO_NAME = re.compile(r"[^\W\d] +[^\W\d]|revers|backward|bottom|stock|talon", re.I)  # It may be meant as more.
-_NUMBERED = re.compile(r"\s*(?:(\w{3,20} (?:# ?)?[0-9]+|[^#:]{0,40}#[0-9]+(?=[:.)]))[:.) ]|([0-9]{1,9}) (?![0-9 ]{9}))")
-_COUNTED = re.compile(r"[^\W\d]+ [0-9]+ of [0-9]+")  # A title such as "Page 1 of 2".
+_OWN_RECORD = re.compile(r"^game .*\bdeck .*(score|length|winnable|cluster)|\bsplit deck\b")
+"""The names in our own results and datasets, which say nothing of the order."""
+_COMMENT = re.compile(rf"\s*(?!{SHEET_ERROR}|#[0-9]*[,;\t]|#[0-9]+[:.)])(#|//|```)")  # A # may start a cell or a label.
+_LATE_COMMENT = re.compile(r'\s#(?![0-9]+"?[,;\t|]).*')  # A cell may end in a number, as "Table #1" does.
+_NAME = r"""(?:[^:=<,;\t"#]|# ?[0-9]+(?=:)|(?<=[0-9]):(?=[0-9]{2}\b))"""  # It may hold a "#1" or a time.
+_LABEL = re.compile(rf"\s*({_NAME}{{1,80}}+(?:[:=]|<-)|(?:\[|#|\w+ #)?[0-9]{{1,9}}[].)](?=\s))")
+_BARE_LABEL = re.compile(r"\s*((?:[^\W\d]{3,20} (?:# ?)?)?[0-9][-0-9:./T]{0,30}(?: [0-9]+:[0-9:]+)?) (?![0-9 ]{9})")
+_CODE = re.compile(r"""\b[A-Za-z][\w.]{0,30}\((?=[\["'])|(?:^Name: .*)?\bdtype[=:].*""")  # Printed round a list.
+_IS_TEXT = re.compile(f"^{_LABEL.pattern}|^{_COMMENT.pattern}|{_LATE_COMMENT.pattern}|{_CODE.pattern}")
+_NUMBERED_NAME = re.compile(r"(?:[^\W\d]{1,20} ?)?[0-9]++")
 _FOOTER = re.compile(r"\W*(?:(?:grand |sub)?totals?|sum|count|average|mean|end|source|exported|generated)\b", re.I)
 
 
-def _text_of(line: str | list[str]) -> str:
-    return line if isinstance(line, str) else "\t".join(line)
+@lru_cache(64)
+class Header:
+    """What the names of a table's columns say that they hold."""
+
+    def __init__(self, *titles: str) -> None:
+        self.names = [plain_name(title).replace("unnamed0", "") for title in titles]
+        self.titles = [title.strip() or (f"cell {n + 1}" if n else "index") for n, title in enumerate(titles)]
+        self.is_own = bool(_OWN_RECORD.search(" ".join(self.names)))
+        self.has_index = self.names[:1] == [""]
+        self.ids = self.named(*ID_NAMES)[:1] or [0] * (not self.is_own and not self.has_index)
+        self.games = self.named("game") and self.named("game", "variation")
+        self.decks = self.named("deck", "cards", "stock", "shuffle")
+        self.cards = self.named("card", "code", "rank", "value", "face")
+        self.suits = self.named("suit", "suits")[:1]
+        stems = [re.sub("[0-9]+(st|nd|rd|th)?", "#", name).replace("suit#", "rank#") for name in self.names]
+        stem = max((stem for stem in stems if "#" in stem and stem != "unnamed#"), key=stems.count, default=None)
+        self.numbered = [column for column, other in enumerate(stems) if other == stem]
+        self.is_named = bool(self.decks or self.cards or self.numbered[3:])
+        positions = [column for column, name in enumerate(self.names) if POSITION.fullmatch(name) and name != "card"]
+        self.labels = self.named(*ID_NAMES)[:1] + positions + [0] * (self.has_index and all(self.names[1:]))
+
+    def named(self, *names: str) -> list[int]:
+        return [self.names.index(name) for name in names if name in self.names]
+
+    def card_columns(self, cells: list[str], reading: Reading) -> list[int]:
+        """Return the columns that hold a row's cards: by their names where those tell, and else by what they hold."""
+        long = max(len(reading.pack), 20)
+        for column in self.decks + self.cards:
+            if len(cells[column]) > long or (column in self.cards and cards_in(cells[column])):
+                return [column]
+        if self.suits and (ranks := (self.cards or self.named("number"))[:1]):
+            return ranks + self.suits * reading.pack.suited
+        if self.numbered[3:] and max(map(len, cells)) <= long:
+            return self.numbered
+        held = [column for column, cell in enumerate(cells) if column not in self.labels and holds_cards(cell, True)]
+        decks = [column for column in held if len(cells[column]) > long]
+        held = (
+            decks
+            or [column for column in held if holds_cards(cells[column], False)]
+            or held * (reading.takes_numbers or bool(held[3:]))
+        )
+        if named := [column for column in self.cards + self.decks[::-1] if column in held or not held]:
+            return named[:1]
+        return decks or (list(range(held[0], held[-1] + 1)) if held else self.numbered)  # A stray word is a mistake.
 
 
-def _text_row(place: str, text: str, reading: Reading) -> Row:
-    """Read a line that is all cards, but for a label before them and a comment after them."""
-    for code in _CODE.findall(text) if "(" in text or "dtype" in text else ():
-        pass_over(reading, place, code)
-        text = text.replace(code, "")
-    if label := _NUMBERED.match(text):  # "Deck #1:", "Deal 3" and "12" are labels only if the first card follows.
-        start = tokenise(text[: label.end() + 24])
-        count = len(tokenise(label[0]))
-        are_cards = [token.card is not None or (":" in label[0] and n == count) for n, token in enumerate(start)]
-        label = label if are_cards[: count + 1] == [False] * count + [True] else None
-    if not label and _COMMENT.match(text):
-        return pass_over(reading, place, text)
-    comment = "#" in text and _LATE_COMMENT.search(text, label.end() - 1 if label else 0)
-    if comment:
-        pass_over(reading, place, text[comment.start() :])
+def _heading(place: str, text: str, reading: Reading) -> Row:
+    for cell in re.split(r"[\t,;](?! )", text):
+        check_words(place, cell, reading)
+    names = [] if _NUMBERED_NAME.sub("", text).strip() else _NUMBERED_NAME.findall(text)  # As in "pile1 pile2 ...".
+    if names[3:] and names != sorted(names, key=numbers_in) and not reading.from_start:
+        raise DeckError(f"{place}: the columns {text.strip()[:60]!r} are out of order: {DEAL_BY_DEAL}")
+    return Row(place, marks={"heading": text.strip()} if any(map(str.isalnum, text)) else {})
+
+
+def cells_row(place: str, header: Any, given: list[str], reading: Reading) -> Row | DeckError:
+    """Read a row of cells as cards, as a bad deck, or as a heading."""
+    cells = given + [""] * (len(header.titles) - len(given))
+    titles = header.titles + [f"cell {n + 1}" for n in range(len(header.titles), len(cells))]
+    columns = header.card_columns(cells, reading)
+    if columns[1:] and header.titles:
+        order = column_order(place, [titles[column] for column in columns], len(tokenise(cells[columns[0]])), reading)
+        columns = [columns[index] for index in order]
+    text = "\t".join([cells[column] for column in columns])
+    name = (
+        FORMULA_START.sub("", cells[header.ids[0]].strip(" ")) if header.ids and header.ids[0] not in columns else None
+    )
+    if header.games:
+        reading.on_game(place, *(cells[column] for column in header.games))
+    is_of_decks = header.decks and not header.cards
+    is_a_count = is_of_decks and text.strip().replace(".", "", 1).isdecimal()
+    if is_a_count or (len(text) < 100 and not holds_cards(text, reading.takes_numbers)):
+        line = "\t".join(given)
+        if holds_cards(line, False) and cards_in(line) and not _COMMENT.match(line):
+            return Row(place, line, name)  # The cards missed their column.
+        is_a_title = not (is_of_decks or any(cells[1:])) or not (columns and (text.strip() or name or cells[0]))
+        if is_a_count or is_a_title or _COMMENT.match(line) or _FOOTER.match(line):
+            return _heading(place, line, reading)
+        if not text.strip():
+            return DeckError(f"{place} (id {(name or cells[0])[:40]!r}): the deck is empty")
+    read = {*columns, *header.suits, *(header.cards if header.suits else [])}  # A rank and a suit spell a card again.
+    others = [] if header.is_own else [column for column, cell in enumerate(cells) if column not in read and cell]
+    marks = {titles[column]: cells[column].strip() for column in others}
+    for title, mark in marks.items():
+        check_words(place, mark, reading)
+        if len(mark) > 100 and cards_in(mark) >= len(reading.pack) > len(tokenise(mark)) // 3:
+            return DeckError(f"{place}: {title!r} holds a second deck: remove it, or give it a row of its own")
+    return Row(place, text, name, marks)
+
+
+def _text_row(place: str, line: str, numbers_count: bool, reading: Reading) -> Row:
+    """Read a line that is all cards, but for a label before them and a comment after them, or else a heading."""
+    text = _CODE.sub("", line) if "(" in line or "dtype" in line else line
+    label = _LABEL.match(text)
+    if not label and (bare := _BARE_LABEL.match(text)):  # "12" is a label only if no card needs it.
+        rest = text[bare.end() : bare.end() + 40]
+        starts_with_a_card = any(token.card is not None for token in tokenise(rest)[:1])
+        label = bare if starts_with_a_card and cards_in(bare[0] + rest) == cards_in(rest) else None
+    marks = {"label": label[1].strip()} if label else {}
+    text = text[label.end() :] if label else text
+    if comment := _LATE_COMMENT.search(text):
+        marks["comment"] = comment[0].strip()
         text = text[: comment.start()]
-    label = label or _LABEL.match(text)
-    if label is None:
-        return Row(place, text)
-    text = text[label.end() :]
-    name = (label[1] or "").strip()
-    is_id = name and len(tokenise(text)) > len(reading.pack) // 2
-    may_say_more = is_id and len(name) > 3 and (_NO_NAME.search(name) or holds_cards(name, False, 4))
-    if may_say_more or not text.strip():
-        pass_over(reading, place, name)
-    return Row(place, text, name if is_id else None, (name or label[2] or "",))
+    name = marks.get("label", "").rstrip(":=<- ")
+    is_a_setting = name and not numbers_in(name) and text.strip().isdecimal()  # As "Seed: 5" is.
+    if _COMMENT.match(line) or is_a_setting or not holds_cards(text, numbers_count):
+        return _heading(place, line, reading)
+    check_words(place, line.replace(text, " "), reading)
+    return Row(place, text, name if name and name[-1] not in "].)" else None, marks)
 
 
-def _holds_cards(cells: list[str], header: Sequence[str], reading: Reading) -> bool:
-    """Tell the first row of cards, however bad they are, from a title or a header."""
+def _split(place: str, line: str, delimiter: str, lines: Iterable[Line]) -> list[str]:
+    if '"' not in line or line.startswith(("# ", "//")):
+        return line.rstrip("\r\n").split(delimiter)
+    rest = (str(more) for _, more in lines)  # A quoted cell may hold line breaks.
+    try:
+        return next(csv.reader(chain([line], rest), delimiter=delimiter, skipinitialspace=True))
+    except csv.Error as error:
+        raise DeckError(f"{place}: not valid CSV ({error}): is a quote left open?") from None
+
+
+def _numbers_columns(place: str, cells: list[str], ahead: Sequence[Line], reading: Reading) -> bool:
+    """Tell a first line such as 1,2,3,4 from cards, by whether the deck that follows needs those numbers."""
+    size = len(reading.pack)
     tokens = tokenise(" ".join(cells))
-    in_cells = [tokenise(cell) for cell in cells]
-    if any(len(cell) > 3 and looks_like_cards(cell, True) for cell in in_cells):
-        return True
-    if is_header(cells) or not tokens or _COUNTED.fullmatch(" ".join(cells)):
+    names = [str(token.number) for token in tokens]
+    if not all(map(str.isdecimal, names)) or len(set(names)) < len(names) or not ahead:
         return False
-    if len(cells) <= len(header) and {"card", "cards", "deck"} & set(map(plain_name, header[: len(cells)])):
+    texts = [line if isinstance(line, str) else ",".join(line) for _, line in ahead]
+    below = tokenise(" ".join(text for text in texts if not _COMMENT.match(text)))
+    has_corner = not cells[0].strip() and re.match(r'[ "]*\w', texts[0])  # pandas leaves one above its index.
+    if has_corner or any(token.card is not None for token in below[:2]):
         return True
-    numbers_count = is_header(header)
-    if any(looks_like_cards(cell, numbers_count) and (numbers_count or cell[0].card is not None) for cell in in_cells):
-        return True
-    # A line as long as a deck is one, unless it is prose.
-    size = max(len(reading.pack), 24)
-    with_digits = sum(not token.text.isalpha() for token in tokens)
-    is_long = len(tokens) in (size, 2 * size) or 3 * with_digits > size
-    return looks_like_cards(tokens, True) or (is_long and len(cells) == 1)
-
-
-@dataclass
-class _Table:
-    """What is known of a table so far."""
-
-    lines: Iterator[Line]
-    reading: Reading
-    header: Sequence[str] = ()
-    header_line: str | list[str] | None = None
-    has_names: bool = False  # The header names columns, and is not just the last title.
-    delimiter: str | None = None
-    started: bool = False  # The first row of cards has been met.
-    columns: Columns | None = None  # There are none if whole lines are cards.
-
-    def cells(self, place: str, line: str | list[str]) -> list[str]:
-        if not isinstance(line, str):
-            return line + [""] * (len(self.header) - len(line))  # A sheet's row ends at its last cell.
-        if self.delimiter is None:
-            return [line.strip().strip('"')]
-        # A quoted cell may hold line breaks, and then the csv module takes more lines.
-        lines = chain([line], (_text_of(more) for _, more in self.lines)) if '"' in line else [line]
-        try:
-            return next(csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)) or [""]
-        except csv.Error as error:
-            raise DeckError(f"{place}: not valid CSV ({error}): is a quote left open?") from None
-
-    def row(self, place: str, line: str | list[str]) -> Row | DeckError:
-        """Read a line as text, unless the table has columns or this may be the line that shows that it has."""
-        if line == self.header_line:
-            return Row(place)
-        if self.started and _FOOTER.match(text := _text_of(line)) and not holds_cards(text, True, 4):
-            return pass_over(self.reading, place, text)
-        if self.columns or self.has_names:
-            return self.row_of_cells(place, line, self.cells(place, line))
-        row = _text_row(place, _text_of(line), self.reading)
-        if self.started or not row.text.strip():
-            return row
-        unquoted = re.sub(r'"[^"]*"', "", row.text)
-        self.delimiter = next((mark for mark in "\t;|," if mark in unquoted), None)
-        is_labelled = row.labels and (isinstance(line, str) or sum(map(bool, line)) == 1)
-        if is_labelled and not is_header(row.text.split(self.delimiter or "\t")[1:]):  # pandas writes "Unnamed: 0".
-            tokens = tokenise(row.text)
-            is_title = len(tokens) < 4 and not row.labels[0].isdecimal() and not looks_like_cards(tokens, False)
-            self.started = not is_title and _holds_cards([row.text], [], self.reading)  # "Seed: 5" is a title.
-            return row if self.started else pass_over(self.reading, place, _text_of(line))
-        cells = self.cells(place, line if row.labels or not isinstance(line, str) else row.text)
-        if not (self.delimiter or self.reading.takes_numbers) and self.numbers_columns(place, _text_of(line).split()):
-            return Row(place)  # The heading of a printed table.
-        if self.numbers_columns(place, cells):
-            self.take_header(line, cells, has_names=True)
-            return Row(place)
-        return self.row_of_cells(place, line, cells)
-
-    def row_of_cells(self, place: str, line: str | list[str], cells: list[str]) -> Row | DeckError:
-        """Take cells as a comment, a header, a title or cards."""
-        first = cells[0] if cells else ""
-        if _COMMENT.match(_text_of(line)) and not _NOT_A_COMMENT.fullmatch(first):
-            numbers = self.reading.takes_numbers
-            is_an_id = self.has_names and any(looks_like_cards(tokenise(cell), numbers) for cell in cells[1:])
-            if not is_an_id or (self.columns and 0 in self.columns.cards):
-                return pass_over(self.reading, place, " ".join(cells))
-        is_code = self.reading.takes_numbers and first.isdecimal()
-        if first in self.header and set(cells) == set(self.header) and not is_code:  # A joined file's own header.
-            self.take_header(line, cells, self.has_names)
-            return Row(place)
-        if self.columns:
-            return self.columns.row(place, cells)
-        if not _holds_cards(cells, self.header, self.reading):
-            if is_header(cells) or (any(cells) and (len(cells) > len(self.header) or not self.has_names)):
-                self.take_header(line, cells, has_names=is_header(cells) and len(cells) > 1)
-            return Row(place) if is_own_record(cells) else pass_over(self.reading, place, "\t".join(cells))
-        self.started = True
-        has_header = len(self.header) > 1 or not isinstance(line, str)
-        columns = Columns(self.header if has_header else [], cells, place, self.reading)
-        if columns.cards and (self.has_names or len(cells) > 1):
-            self.columns = columns
-            return columns.row(place, cells)
-        self.has_names = False
-        return Row(place, "\t".join(cells))
-
-    def take_header(self, line: str | list[str], cells: list[str], has_names: bool) -> None:
-        self.header = cells
-        self.header_line = line
-        self.has_names = has_names
-        self.started = False
-        self.columns = None
-
-    def numbers_columns(self, place: str, cells: list[str]) -> bool:
-        """Tell a header such as 1,2,3,4 from cards, by whether the deck that follows needs those numbers."""
-        names = [" ".join(str(token.number) for token in tokens) for tokens in map(tokenise, cells) if tokens]
-        counting = [str(number) for number, _ in enumerate(names, 0 if "0" in names else 1)]
-        if not names or names not in (counting, sorted(counting)):
-            return False
-        size = len(self.reading.pack)
-        ahead = list(islice(self.lines, size))
-        self.lines = chain(ahead, self.lines)
-        below = "\n".join(text for _, line in ahead if not _COMMENT.match(text := _text_of(line)))
-        has_corner = not cells[0].strip() and re.match(r'[\r\n "]*\w', below)  # pandas leaves one above its index.
-        if has_corner or len(names) < 4:
-            return bool(has_corner)
-        after = tokenise(below)
-        if self.reading.mistakes((tokenise(" ".join(names)) + after)[:size]):
-            if after and self.reading.takes_numbers and len(names) < size:
-                note(self.reading, "header", f"{place} was taken as a header that numbers the columns, not as cards.")
-            return bool(after)
-        if not self.reading.mistakes(after[:size]) and (len(names) < size or self.reading.encoding):
-            advice = "remove a header, or put spaces alone between cards"
-            raise DeckError(f"{place}: these numbers may be a header or a sorted pack: {advice}")
+    counting = [str(number) for number, _ in enumerate(names, 0 if "0" in names else 1)]
+    if names not in (counting, sorted(counting)) or len(cells) < 4 or not below:
         return False
+    are_cards = reading.deck((tokens + below)[:size])
+    if are_cards and reading.deck(below[:size]) and (len(names) < size or reading.encoding):
+        raise DeckError(f"{place}: these may be a header or a sorted pack: remove a header, or part cards by spaces")
+    return not are_cards
 
 
-def table_rows(lines: Iterable[Line], reading: Reading, may_be_notes: bool = False) -> Iterator[Row | DeckError]:
-    """Yield a row for each line. Lines without any cards are an error, unless they may be a sheet of notes."""
-    table = _Table(iter(lines), reading)
-    titles: list[Row] = []
-    while len(titles) <= _MOST_TITLES and (line := next(table.lines, None)):
-        row = table.row(*line)
-        if table.started:
-            titles = []
-        elif isinstance(row, Row) and row.labels and not may_be_notes and not _COMMENT.match(row.labels[0]):
-            titles.append(row)
+def _is_header(cells: list[str], header: Any) -> bool:
+    """Tell a line of names from cards, from a title, and from a bad deck under the header that stands."""
+    text = " ".join(cells)
+    new = Header(*cells)
+    has_cards = holds_cards(text, True) or any(cards_in(cell) or len(tokenise(cell)) > 16 for cell in cells)
+    if (has_cards and not {"c1", "c2"} <= set(new.names)) or _COMMENT.match(text):
+        return False
+    is_a_title = sum(map(bool, new.names)) < 2 and not (new.has_index and all(new.names[1:]))
+    return not is_a_title and bool(new.decks or new.cards or not header.is_named or set(new.names) == set(header.names))
+
+
+def table_rows(given: Iterable[Line], reading: Reading) -> Iterator[Row | DeckError]:
+    """Yield a row for each line, or for each record of CSV. A line of names is the header of those that follow."""
+    lines = iter(given)
+    header = Header()
+    delimiter = first_cards = ""
+    while placed := next(lines, None):
+        place, line = placed
+        text = line if isinstance(line, str) else "\t".join(line)
+        if first_cards and not header.titles and reading.plain_deck(text):
+            yield Row(place, text)
+            continue
+        if not header.is_named:
+            delimiter = next((mark for mark in "\t;|," if mark in re.sub('"[^"]*"', "", text)), "\t")
+        cells = _split(place, line, delimiter, lines if header.titles else []) if isinstance(line, str) else line
+        is_header = cells[1:] and (not first_cards or cells[0] in header.titles) and _is_header(cells, header)
+        if not (first_cards or header.is_named) and holds_cards(text, True):
+            ahead = list(islice(lines, len(reading.pack)))
+            lines = chain(ahead, lines)
+            is_header = is_header or _numbers_columns(place, cells, ahead, reading)
+        fits = len(cells) == len(header.titles) or (header.is_named and len(cells) <= len(header.titles) + 2)
+        row: Row | DeckError
+        if is_header:
+            header = Header(*cells) if cells[1:] else header
+            row = Row(_heading(place, ",".join(cells), reading).place)
+        elif cells[1:] and ((fits and header.is_named) or not _IS_TEXT.search(text)):
+            row = cells_row(place, header if fits else Header(), cells, reading)
+        else:
+            row = _text_row(place, text, reading.takes_numbers or not cards_in(first_cards), reading)
+        first_cards = first_cards or getattr(row, "text", "")
         yield row
-    if titles:
-        raise DeckError(f"{titles[0].place}: no cards found in {titles[0].labels[0][:40]!r} or after it")

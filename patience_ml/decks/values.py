@@ -1,20 +1,17 @@
 """Decks in Python objects, pandas' tables among them, and so in JSON."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Any
 
-from patience_ml._errors import DeckError
-from patience_ml.decks.check import Reading
-from patience_ml.decks.columns import is_header, plain_name
-from patience_ml.decks.grouping import Entry, group, group_apart
-from patience_ml.decks.notation import tokenise
-from patience_ml.decks.notes import ID_NAMES, RANK_NAMES, Row, holds_cards, is_own_record, note, pass_over
-from patience_ml.decks.tables import table_rows
+from patience_ml._errors import DeckError, OrderError
+from patience_ml.decks.check import Reading, listed
+from patience_ml.decks.notation import holds_cards, plain_name, tokenise
+from patience_ml.decks.ordering import DEAL_BY_DEAL, EITHER_END, ID_NAMES, PILE, Entry, Item, Row, check_words, group
+from patience_ml.decks.tables import Header, cells_row, table_rows
 
 MAX_DEPTH = 16
-
-_DECK_KEYS = ("deck", "cards", "stock", "shuffle", "decks")
+_DECK_KEYS = ("deck", "decks", "cards", "card", "stock", "shuffle")
 _LONGEST_CARD = 24
 
 
@@ -45,9 +42,13 @@ def _cells(row: Iterable[Any], place: str) -> list[str]:
 
 
 def _as_table(record: Mapping[Any, Any]) -> list[Any]:
-    """Return the header and the rows of a table that pandas wrote: split, as one Series, by column or by row."""
+    """Return the header and rows of a table that pandas wrote: split, as lists, as a Series, by column or by row."""
     if isinstance(record.get("columns"), list) and isinstance(record.get("data"), list):
         return [row if isinstance(row, list) else [row] for row in (record["columns"], *record["data"])]
+    lengths = {key: len(part) for key, part in record.items() if isinstance(part, list)}
+    if any(list(lengths.values()).count(lengths.get(key, -1)) > 1 for key in (*_DECK_KEYS, "rank")):
+        columns = [part if isinstance(part, list) else [part] * max(lengths.values()) for part in record.values()]
+        return [list(record), *zip_longest(*columns)]
     is_numbered = bool(record) and all(str(key).isdecimal() for key in record)
     keys = [list(part) if isinstance(part, Mapping) else [] for part in record.values()]
     index = list(dict.fromkeys(chain(*keys)))
@@ -55,116 +56,117 @@ def _as_table(record: Mapping[Any, Any]) -> list[Any]:
     if not (index and all(keys) and is_aligned):
         return [["", "0"], *record.items()] if is_numbered else []
     table = [["", *record], *([key, *(column.get(key) for column in record.values())] for key in index)]
-    if is_header(list(map(str, index))) or "decks" in index:  # The inner keys name columns.
+    if Header(*map(str, index)).named(*_DECK_KEYS, "rank"):  # The inner keys name columns.
         return list(zip(*table, strict=True)) if is_numbered else []
     return table
 
 
-def value_rows(value: Any, place: str, reading: Reading, depth: int = 0) -> Iterator[Row | Entry | DeckError]:
+def apart(items: Iterable[Item], place: str, reading: Reading) -> list[Entry | DeckError]:
+    """Return the decks of a part of the source that has to hold one."""
+    return list(group(items, reading)) or [DeckError(f"{place}: the deck is empty: it holds no cards")]
+
+
+def _are_cards(items: Iterable[Any]) -> bool:
+    return all(isinstance(item, int | float | str) and len(str(item)) < _LONGEST_CARD for item in items)
+
+
+def _record_rows(record: Mapping[Any, Any], place: str, reading: Reading, depth: int) -> Sequence[Item]:
+    """Read a record as a table, as one row of a table, or as a holder of other values."""
+    header = Header(*map(str, record))
+    values = list(record.values())
+    if header.is_own:
+        read = header.decks + header.ids + header.games
+        values = [value if column in read else "" for column, value in enumerate(values)]
+    elif not isinstance(record.get("deck"), str) and (table := _as_table(record)):
+        lines = ((f"{place}, row {number}", _cells(row, place)) for number, row in enumerate(table))
+        return apart(table_rows(lines, reading), place, reading)
+    for key, value in zip(header.titles, values, strict=True):
+        check_words(place, key if value else "", reading)  # "reversed": false is harmless.
+    cards = [values[column] for column in header.decks + header.cards]
+    is_plain = (isinstance(some, str | int) or (isinstance(some, list) and _are_cards(some)) for some in cards)
+    if not cards or not all(is_plain) or header.named("stock", "decks"):
+        return _nested_decks({str(key): value for key, value in record.items()}, place, reading, depth + 1)
+    row = cells_row(place, header, _cells(values, place), reading)
+    if isinstance(row, Row) and row.text:
+        return [row._replace(id=_cells([values[header.ids[0]]], place)[0] if header.named(*ID_NAMES) else None)]
+    return apart([row], place, reading)
+
+
+def value_rows(value: Any, place: str, reading: Reading, depth: int = 0) -> Iterator[Item]:
     """Yield the cards in a value: text, a card, a record that holds a deck, or a list of those."""
     items = _items(value, place, depth)
     if isinstance(value, Set):
         raise DeckError(f"{place}: a set has no order: give the cards as a list")
-    if isinstance(value, Mapping) and not isinstance(value.get("deck"), str) and (table := _as_table(value)):
-        lines = ((f"{place}, row {number}", _cells(row, place)) for number, row in enumerate(table))
-        yield from group_apart(table_rows(lines, reading), place, reading)
-    elif isinstance(value, Mapping):
+    if isinstance(value, Mapping):
         yield from _record_rows(value, place, reading, depth)
     elif items is None:
         text = text_of(value, place)
         yield Row(place, text) if text.strip() and value is not None else DeckError(f"{place}: the deck is empty")
+    elif hasattr(value, "cards") and not reading.has_order:
+        raise OrderError(f"{place}: a {type(value).__name__} may deal from its end, as in treys: {EITHER_END}")
     else:
-        if hasattr(value, "cards") and not reading.from_end:
-            note(reading, "cards", "pydealer and treys deal from a Deck's end: to do the same, pass from_end=True.")
         parts = (value_rows(item, f"{place}, item {n}", reading, depth + 1) for n, item in enumerate(items, 1))
-        is_cards = all(isinstance(item, int | float | str) and len(str(item)) < _LONGEST_CARD for item in items)
-        rows = chain.from_iterable([[Row(place, " ".join(map(str, items)))]] if is_cards else parts)
+        rows = [Row(place, " ".join(map(str, items)))] if _are_cards(items) else chain.from_iterable(parts)
         # A short list may be a deal, or a rank and a suit. A long one is a deck, or decks, of its own.
-        is_apart = depth and (not items or 4 * len(items) > 3 * len(reading.pack))
-        yield from group_apart(rows, place, reading) if is_apart else rows
+        yield from apart(rows, place, reading) if depth and (not items or reading.is_long(len(items))) else rows
 
 
-def _record_rows(record: Mapping[Any, Any], place: str, reading: Reading, depth: int) -> list[Row | Entry | DeckError]:
-    """Read a record of a card or of a deck. Whatever its other keys hold is accounted for."""
-    fields = {str(key): value for key, value in record.items() if value is not None}
-    keys = {plain_name(key): key for key in fields}
-
-    def first_of(names: Sequence[str]) -> list[str]:
-        return [keys[name] for name in names if name in keys][:1]
-
-    code = [key for key in first_of(["code", "card"]) if isinstance(fields[key], str)]
-    code += first_of(["suit"]) if code and not holds_cards(fields[code[0]], False, 1) else []
-    rank = first_of(RANK_NAMES) and first_of(RANK_NAMES) + first_of(["suit"])
-    if not first_of(_DECK_KEYS) and (card := code or rank):
-        others = [key for key in fields if key not in card and plain_name(key) not in (*RANK_NAMES, "suit")]
-        labels = tuple(f"{key}: {text_of(fields[key], place, depth + 1)}" for key in others)
-        return [Row(place, " ".join(text_of(fields[key], place, depth + 1) for key in card), None, labels)]
-    deck = first_of([*_DECK_KEYS, "card", "code", "data"])
-    named = first_of(ID_NAMES)
-    name = str(fields[named[0]]) if named else None
-    place += f" (id {name[:40]!r})" if name else ""
-    if not deck and any(holds_cards(text_of(value, place, depth + 1), True, 4) for value in fields.values()):
-        lines = ((place, f"{key}: {text_of(fields.get(str(key), ''), place, depth + 1)}") for key in record)
-        return list(group_apart(table_rows(lines, reading), place, reading))
-    if not deck:
-        given = ", ".join(map(str, record))[:60]
-        return [DeckError(f"{place}: no deck under the keys {given}: name it deck, cards or stock")]
-    pass_over(reading, place, deck[0])
-    for key, value in fields.items():
-        if key not in deck + named and not is_own_record(fields):
-            pass_over(reading, place, f"{key}: {text_of(value, place, depth + 1)}", key)
-    rows = list(value_rows(fields[deck[0]], place, reading, depth + 1))
-    if not first_of(_DECK_KEYS) and len(rows) == 1 and isinstance(fields[deck[0]], int | Mapping):
-        return rows  # A card's number, or a card's record inside another.
-    decks = group_apart(rows, place, reading)
-    if len(decks) == 1 and isinstance(decks[0], Entry) and name is not None:
-        decks[0] = decks[0]._replace(id=name, may_have_id=True)
-    return list(decks)
+def _nested_decks(record: Mapping[str, Any], place: str, reading: Reading, depth: int) -> list[Entry | DeckError]:
+    """Read each key that holds cards. It names a deck, a list of decks, or a part of one."""
+    fields = {plain_name(key): value for key, value in record.items() if value is not None}
+    name = next((str(fields[key]) for key in ID_NAMES if key in fields), None)
+    if "game" in fields:
+        reading.on_game(place, str(fields["game"]), str(fields.get("variation", "")))
+    texts = {key: text_of(value, place, depth) for key, value in record.items() if plain_name(key) not in _DECK_KEYS}
+    parts = [key for key in record if key not in texts or holds_cards(texts[key][:400], False)]
+    for key in texts.keys() - parts:
+        check_words(place, texts[key], reading)
+    is_named = any(plain_name(key) in (*_DECK_KEYS, "data") for key in parts)
+    if not parts:
+        return [DeckError(f"{place}: no deck under the keys {', '.join(record)[:60]}: name it deck or cards")]
+    if not reading.from_start and (any(map(PILE.search, parts)) or (is_named and parts[1:])):
+        return [DeckError(f"{place}: the cards under {listed(list(map(repr, parts)))} may be piles: {DEAL_BY_DEAL}")]
+    if "stock" in fields and not reading.has_order:
+        raise OrderError(f"{place}: a 'stock' may be dealt from its end, as in Solvitaire: {EITHER_END}")
+    items: list[Item] = []
+    for key in parts:
+        decks = apart(value_rows(record[key], place, reading, depth), place, reading)
+        if parts[1:] and len(tokenise(text := text_of(record[key], place, depth))) < len(reading.pack):
+            items.append(Row(place, text, key, {"key": key}))
+        elif isinstance(decks[0], Entry) and not decks[1:]:
+            items.append(decks[0]._replace(id=decks[0].id or (name if is_named else key)))
+        else:
+            items += decks
+    return apart(items, place, reading)
 
 
-def _values(table: Any) -> Any:
-    """Return a table's values, with "" for those that are missing."""
-    return table.astype(object).where(table.notna(), "").to_numpy().tolist()
-
-
-def _row_decks(rows: Iterable[Any], row: int, text: str, reading: Reading) -> Iterator[Entry | DeckError]:
-    """Yield the deck of one row, or say why there is none. `text` is all that the row holds."""
-    entries = list(group(rows, reading))
-    if not entries and not text.strip():
-        yield DeckError(f"row {row + 1}: the deck is empty")
-    elif not entries:
-        pass_over(reading, f"row {row + 1}", text)
-    for entry in entries:
-        yield entry._replace(row=row) if isinstance(entry, Entry) else entry
-
-
-def read_series(series: Any, reading: Reading) -> Iterator[Entry | DeckError]:
-    values = _values(series)
-    texts = [text_of(value, "input") for value in values]
-    if any(len(tokenise(text)) >= len(reading.pack) for text in texts):
-        for row, value in enumerate(values):
-            yield from _row_decks(value_rows(value, f"row {row + 1}", reading), row, texts[row], reading)
-    else:
-        yield from group(value_rows(values, "input", reading), reading)
-
-
-def read_frame(frame: Any, reading: Reading) -> Iterator[Entry | DeckError]:
-    if is_own_record(map(str, frame.columns)):  # A dataset's hundreds of features need no reading.
-        frame = frame.loc[:, [name == "deck" or plain_name(str(name)) in ID_NAMES for name in frame.columns]]
-    header = list(map(str, frame.columns)) if any(isinstance(name, str) for name in frame.columns) else []
-    if not header and not frame.columns.is_monotonic_increasing:
-        pass_over(reading, "header", ", ".join(map(str, frame.columns)))
-    cells = [_cells(row, f"row {number}") for number, row in enumerate(_values(frame), 1)]
-    lines = [("header", header)] + [(f"row {number}", row) for number, row in enumerate(cells, 1)]
-    header_row, *rows = table_rows(lines, reading)
-    texts = [row.text.strip() if isinstance(row, Row) else "" for row in rows]
-    if not any(len(tokenise(text)) >= len(reading.pack) for text in texts):
-        yield from group([header_row, *rows], reading)
-        return
-    yield from group([header_row], reading)  # pandas takes the first deck of a file without a header for one.
+def pandas_rows(table: Any, reading: Reading) -> dict[int, list[Item]]:
+    """Return what each row of a Series or a DataFrame holds, by its number from 0. A header's is -1."""
+    if table.ndim > 1 and Header(*map(str, table.columns)).is_own:  # A dataset's hundreds of features need no reading.
+        table = table.loc[:, [name in ("game", "variation", "deck", *ID_NAMES) for name in table.columns]]
+    values = table.astype(object).where(table.notna(), "").to_numpy().tolist()
+    if table.ndim == 1:
+        check_words("the Series' name", str(table.name), reading)
+        return {row: list(value_rows(value, f"row {row + 1}", reading)) for row, value in enumerate(values)}
+    header = [f"card{name}" if isinstance(name, int) else str(name) for name in table.columns]
+    is_unnamed = table.columns.dtype.kind == "i" and table.columns.is_monotonic_increasing
+    lines = [(f"row {row}", _cells(cells, f"row {row}")) for row, cells in enumerate(values, 1)]
+    rows = table_rows([("header", [] if is_unnamed else header), *lines], reading)
     # A sheet that had titles above its header has both among its rows.
-    first_cards = next(index for index, text in enumerate(texts) if text)
-    start = next((index + 1 for index in range(first_cards) if is_header(cells[index])), 0)
-    for index in range(start, len(rows)):
-        text = "" if is_header(header) else " ".join(cells[index])  # Under a named column, every row is a deck.
-        yield from _row_decks([rows[index]], index, text, reading)
+    start = next((row + 1 for row, (_, cells) in enumerate(lines[:20]) if Header(*cells).decks), 0)
+    return {row: [item] for row, item in enumerate(rows, -1) if not 0 <= row < start or getattr(item, "text", True)}
+
+
+def read_pandas(table: Any, reading: Reading) -> Iterator[Entry | DeckError]:
+    """Read a deck from each row, or else let decks run over the rows, with the index as one more column."""
+    rows = pandas_rows(table, reading)
+    counts = (len(getattr(item, "cards", ()) or tokenise(getattr(item, "text", ""))) for item in chain(*rows.values()))
+    if any(count >= len(reading.pack) for count in counts):
+        yield from group(rows.pop(-1, []), reading)  # pandas takes the first deck of a file for a header.
+        for row, items in rows.items():
+            for entry in apart(items, f"row {row + 1}", reading):
+                yield entry._replace(row=row) if isinstance(entry, Entry) else entry
+    else:
+        index = [{str(table.index.name or "index"): str(label)} for label in table.index] + [{}]
+        indexed = (item.beside(index[row]) if isinstance(item, Row) else item for row in rows for item in rows[row])
+        yield from group(indexed, reading)

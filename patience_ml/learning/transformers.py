@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from patience_ml._errors import SettingError, one_of, whole_number
 from patience_ml._types import Array, Decks
 from patience_ml.decks.pack import PILES
-from patience_ml.decks.rows import columns_in, decks_of_rows
+from patience_ml.decks.reader import columns_in, decks_of_rows
 from patience_ml.games.catalogue import describe, game_named
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run

@@ -77,7 +77,7 @@ def test_random_choices_depend_on_the_seed_and_the_place():
 
 
 def test_numbered_deals_name_the_apps_game():
-    assert "aces-up-app" in run("solve", "--deal", 2).stderr
+    assert "aces-up-app" in run("solve", "--deal", 2, "--game", "patience").stderr
     assert run("solve", "--deal", 2, "--game", "aces-up-app").stderr == ""
 
 
@@ -153,7 +153,7 @@ def test_bad_input_gets_one_message(line, cause):
 
 
 def test_each_mistake_of_a_deck_gets_a_line():
-    lines = run("play", "--game", "no-deal", "--deck", "1 1 1 1 1 2 3 4 5 6 7 8 9", code=2).stderr.splitlines()
+    lines = run("play", "--game", "no-deal", "--deck", "1 " + "1 2 3 4 5 6 7 8 9 10 " * 4, code=2).stderr.splitlines()
     assert len(lines) == 3
     assert "1 comes 5 times, not 4" in lines[1]
 

@@ -101,10 +101,40 @@ def test_no_moves_changes_nothing_else(command, game):
 def test_the_apps_numbers_reach_every_command():
     [kpatience] = rows("solve", "--game", "aces-up-app", "--deal", 1000000005, "--app", "kpatience")
     assert (kpatience["deal"], kpatience["deck"][:11], kpatience["winnable"]) == ("ms1000000005", "9H 4C AS 2H", True)
-    assert "ms1000000005" in run("play", "--game", "aces-up-app", "--deal", 1000000005).stderr
+    assert "--app kpatience" in run("play", "--deal", 1000000005, code=2).stderr
     [found] = rows("find", "--game", "aces-up", "--winnable", "--app", "kpatience")
     assert found["deal"].startswith("ms")
     assert pm.read_decks(deal=found["deal"])["deck"][0] == found["deck"]
+
+
+@pytest.mark.parametrize("command", ["play", "solve", "grade", "advise --moves deal", "predict --no-truth"])
+def test_a_deal_number_means_the_apps_rules(command):
+    assert rows(*command.split(), "--deal", 2)[0]["game"] == "aces-up-app"
+
+
+def test_a_named_game_wins_over_a_deal_number():
+    assert pm.solve(deal=2)["winnable"][0]
+    assert not pm.solve(deal=2, game="patience")["winnable"][0]
+
+
+@pytest.mark.parametrize("game", ["aces-up-app", "no-deal", "aces-up --ranks 6", "no-deal --repeats 2"])
+@pytest.mark.parametrize("form", ["csv", "json", "jsonl"])
+def test_records_are_played_by_the_game_that_they_name(game, form):
+    arguments = f"play --game {game} --seed 1 --count 3".split()
+    output = run(*arguments, "--format", form).stdout
+    assert rows("play", "-", stdin=output) == rows(*arguments)
+    assert rows("play", "-", stdin=output.encode("utf-16")) == rows(*arguments)
+
+
+def test_a_dataframe_is_followed_unless_it_mixes_games():
+    table = pd.DataFrame({"deck": DECKS, "Game": "Aces Up"})
+    assert set(pm.play(table)["game"]) == {"aces-up"}
+    assert set(pm.play(table.assign(Game=range(4)))["game"]) == {"patience"}
+    table.loc[3, "Game"] = "patience"
+    for source in (table, table.to_csv(), table.to_json(orient="records")):
+        with pytest.raises(pm.DeckError, match=r"mix aces-up and patience.*--game"):
+            pm.play(source, skip_invalid=True)
+        assert set(pm.play(source, "no-deal")["game"]) == {"no-deal"}
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ LAYOUTS |= {
     "hash ids": each(lambda n, d: [f"{['#1', '#N/A', '# mine'][n]},{' '.join(d)}"], "id,deck\n"),
     "positions": each(lambda n, d: (f"{p}.0,{c}" for p, c in mixed(enumerate(d, 1))), "position,card\n"),
     "positions with commas": each(lambda n, d: (f"{c};{p},0" for p, c in mixed(enumerate(d))), "Card;Order\n"),
-    "counted down": each(lambda n, d: (f"{p}. {c}" for p, c in reversed(list(enumerate(d, 1))))),
+    "numbered out of order": each(lambda n, d: (f"{p}. {c}" for p, c in mixed(enumerate(d, 1)))),
     "deals sorted as text": each(
         lambda n, d: sorted(f"Deal {p}: {line}" for p, line in enumerate(wrapped(d, 4).splitlines(), 1))
     ),
@@ -127,6 +127,7 @@ REFUSED_LAYOUTS = {
     "sorted by pile": each(lambda n, d: (f"{p},{c}" for p, pile in enumerate(piles(d)) for c in pile), "pile,card\n"),
     "deals in columns": each(lambda n, d: map(",".join, piles(d)), ",".join(f"deal{n}" for n in range(1, 14)) + "\n"),
     "numbered piles": each(lambda n, d: (f"{p}. {c}" for pile in piles(d) for p, c in enumerate(pile, 1))),
+    "counted down": each(lambda n, d: (f"{p}. {c}" for p, c in reversed(list(enumerate(d, 1))))),
     "talon first": each(lambda n, d: ["Talon: " + " ".join(d[4:]), *d[:4]]),
     "json piles": lambda decks: json.dumps(
         [{"cards": [{"pile": p, "code": c} for p, pile in enumerate(piles(d)) for c in pile]} for d in decks]

@@ -26,7 +26,7 @@ def names(deals, app=None):
 
 def test_pysol_deals():
     deals = reference("pysol_deals")
-    read = pm.read_decks(deal=[row["deal"] for row in deals])
+    read = pm.read_decks(deal=[row["deal"] for row in deals], app="pysol")
     assert read.to_dict("records") == deals
     assert pm.read_decks(deal="3-5,99999999999999999999")["deal"].tolist() == ["3", "4", "5", "9" * 20]
 
@@ -39,12 +39,12 @@ def test_ms_deals_are_the_apps_own(deal, start):
 
 
 def test_ms_changes_the_deck_from_32000_up():
-    decks = pm.read_decks(deal="31999,ms31999,32000,ms32000")["deck"]
+    decks = pm.read_decks(deal="31999,ms31999,32000,ms32000", app="pysol")["deck"]
     assert decks[0] == decks[1]
     assert decks[2] != decks[3]
 
 
-@pytest.mark.parametrize("text", ["ms7-8", "ms7-ms8", "#ms7 - #ms8", "MS7,#ms00008"])
+@pytest.mark.parametrize("text", ["ms7-8", "ms7-ms8", "#ms7 - #ms8", "MS7,#ms00008", "# ms7 - # ms8"])
 def test_spellings_of_ms_deals(text):
     assert names(text) == ["ms7", "ms8"]
 
@@ -56,20 +56,27 @@ def test_an_app_says_what_a_bare_number_means():
     assert str(nth_deal(40000, "pysol")) == "40000"
 
 
-@pytest.mark.parametrize(
-    ("deals", "app", "notes"),
-    [
-        ("31999-32005,40000", None, 1),
-        (2**31 - 1, None, 1),
-        ([31999, 2**31, "ms32000"], None, 0),
-        (32000, "pysol", 0),
-        (32000, "kpatience", 0),
-    ],
-)
-def test_a_number_that_the_apps_deal_differently_gets_one_note(deals, app, notes, caplog):
-    names(deals, app)
-    assert len(caplog.messages) == notes
-    assert all("KPatience" in message and " ms" in message for message in caplog.messages)
+@pytest.mark.parametrize("deals", ["31999-32005", "1,40000", "1-9999999999", 2**31 - 1])
+def test_a_number_that_the_apps_deal_differently_needs_an_app(deals):
+    with pytest.raises(pm.SettingError, match="--app pysol or --app kpatience"):
+        next(deal_numbers(deals, None))
+    assert next(deal_numbers(deals, "pysol"))
+
+
+def test_other_numbers_need_no_app():
+    assert names([31999, 2**31, "# ms40007"]) == ["31999", str(2**31), "ms40007"]
+
+
+@pytest.mark.parametrize("text", ["12,345", "ms12,345", "1-1,000", "1,234,567", "7, 12,345"])
+def test_a_comma_that_may_mark_thousands_is_ambiguous(text):
+    with pytest.raises(pm.SettingError, match="is ambiguous"):
+        names(text)
+
+
+def test_other_commas_part_deals():
+    assert names("12, 345") == ["12", "345"]
+    assert names("1,2,345") == ["1", "2", "345"]
+    assert names("99-100,200-201") == ["99", "100", "200", "201"]
 
 
 @pytest.mark.parametrize("deal", [0, "ms0", "5-3", "3-ms5", "x", "ms", "1" * 21, 1.5, True, b"7", [None], object()])

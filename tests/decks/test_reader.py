@@ -1,9 +1,10 @@
-"""Decks given as text: what is read, what is noted and what is refused."""
+"""Decks given as text: what is read and what is refused."""
 
 import csv
 import io
 import json
 import random
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 
 import patience_ml as pm
+from patience_ml.decks import reader
 from patience_ml.decks.check import Reading
 from patience_ml.decks.pack import ranked_pack, suited_pack
 from patience_ml.decks.reader import read_decks
@@ -161,16 +163,22 @@ def test_a_bad_deck_is_named_and_can_be_skipped(layout, spoil, caplog):
     assert caplog.text.count("Skipped") == 1
 
 
-@pytest.mark.parametrize("junk", ["oops", "not a deck", "AS KD"])
+@pytest.mark.parametrize("junk", ["oops", "not a deck", "AS KD", "#N/A"])
 def test_junk_in_place_of_a_deck_is_never_passed_over_in_silence(junk):
     for source in (
-        f"{DECKS[0]}\n{junk}\n{DECKS[1]}",
         [DECKS[0], junk, DECKS[1]],
+        [{"deck": deck} for deck in (DECKS[0], junk, DECKS[1])],
         f"who,deck\nx,{junk}\ny,{DECKS[0]}\nz,{DECKS[1]}",
     ):
         with pytest.raises(pm.DeckError, match=r"(line|item) 2"):
             read(source)
         assert read(source, skip_invalid=True) == DECKS[:2]
+
+
+@pytest.mark.parametrize("junk", ["AS KD", "#N/A", "#REF!"])
+def test_a_line_of_a_few_cards_or_a_spreadsheets_error_is_a_bad_deck(junk):
+    with pytest.raises(pm.DeckError, match="line 2"):
+        read(f"{DECKS[0]}\n{junk}\n{DECKS[1]}")
 
 
 def test_text_pasted_from_a_page():
@@ -196,8 +204,7 @@ def test_a_broken_line_of_json_lines_can_be_skipped():
             "position,card\n" + "\n".join(f"{n % 50},{card}" for n, card in enumerate(DEAL_1.split())),
             "sort by position",
         ),
-        ("".join(f"title {n}\n" for n in range(51)) + DEAL_1, "no cards found"),
-        (f'[{{"deck": "{DEAL_1}"}}', "never closed"),
+        (f'[{{"deck": "{DEAL_1}"}}', "not valid JSON"),
         ('{"deck": ' + "[" * 20 + "]" * 20 + "}", "nested more than 16 deep"),
         ('id,deck\n"a,' + f"{DEAL_1}\n" * 1000, "is a quote left open"),
         (pd.DataFrame, "a class"),
@@ -207,7 +214,7 @@ def test_a_broken_line_of_json_lines_can_be_skipped():
         (pd.DataFrame({"deck": [set(DEAL_1.split())]}), "unordered"),
         ("[" * 100_000, "nested more than 16 deep"),
         ("AS " * 400_000, "longer than 1,048,576"),
-        ('{"deck": "' + "A" * 2_000_000, "more than 1,048,576"),
+        ('{"deck": "' + "A" * 2_000_000, "not valid JSON"),
         (7, "not int"),
         (set(DEAL_1.split()), "a set has no order"),
         ({"a": 1}, "no deck under the keys a"),
@@ -220,13 +227,16 @@ def test_refusals(source, cause):
         read(source)
 
 
-@pytest.mark.parametrize("layout", ["lines", "json"])
-def test_large_files_stream(layout):
-    stream = io.BytesIO(LAYOUTS[layout]([DEAL_1.split()] * 5000).encode())
-    entries = read_decks(stream, Reading(suited_pack()))
-    next(entries)
-    assert stream.tell() < 150_000
-    assert sum(1 for _ in entries) == 4999
+def test_a_record_may_hold_thousands_of_decks():
+    assert read(LAYOUTS["json indented"]([DEAL_1.split()] * 4000)) == [DEAL_1] * 4000
+
+
+def test_input_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(reader, "MOST_BYTES", 200)
+    Path("two.txt").write_text(f"{DEAL_1}\n{DEAL_1}", "utf-8")
+    for source in ("two.txt", io.BytesIO(Path("two.txt").read_bytes())):
+        with pytest.raises(pm.DeckError, match="larger than 200 bytes"):
+            read(source)
 
 
 def test_every_mistake_has_its_own_line():
@@ -249,47 +259,6 @@ def test_a_rank_too_many_is_named():
         read(ranks_of(DEAL_1.replace("6H", "JH")), game="no-deal")
 
 
-@pytest.mark.parametrize(
-    ("source", "words"),
-    [
-        (f"# {DECKS[1]}\n{DEAL_1}", f"'# {DECKS[1][:20]}"),
-        (f"{DEAL_1} # or {DECKS[1]}", "'# or "),
-        (f"deck,spare\n{DEAL_1},{DECKS[1]}\n", f"'spare: {DECKS[1][:20]}"),
-        (f'id,deck\n"a,{DECKS[1]}\nb",{DEAL_1}', "'id: a,"),
-        ({"deck": DEAL_1, "other": [{"rank": "A", "suit": "S"}]}, "'other: A S'"),
-        (pd.DataFrame({"deck": [DEAL_1], "deck2": [DECKS[1].split()]}), f"'deck2: {DECKS[1][:20]}"),
-        ({"deck": DEAL_1, "order": "bottom to top"}, "'order: bottom to top'"),
-        ({"stock": DEAL_1.split()}, "'stock'"),
-        (f"deck,note\n{DEAL_1},reversed", "'note: reversed'"),
-        (f"Von unten\n{DEAL_1}", "'Von unten' (input, line 1)"),
-        (f"Newest first:\n{DEAL_1}", "'Newest first'"),
-        ({"morning": None, "evening": DEAL_1}, "'morning'"),
-        (f"Column order\n{wrapped(DEAL_1.split(), 4)}", "'Column order'"),
-        (f"d,c,b,a\n{wrapped(DEAL_1.split(), 4).replace(' ', ',')}", "'d, "),
-        (
-            "\n".join(f"{card} ({52 - n}th)" for n, card in enumerate(DEAL_1.split())).replace(" (", " # ("),
-            "'# (52th)'",
-        ),
-        (wrapped(DEAL_1.split(), 13).replace("\n", " | "), "may be piles"),
-        (json.dumps([line.split() for line in wrapped(DEAL_1.split(), 13).splitlines()]), "may be piles"),
-        ("\n".join(map(": ".join, zip("NESW", wrapped(DEAL_1.split(), 13).splitlines(), strict=True))), "may be piles"),
-        (",card\n" + "\n".join(f"{n * 7 % 52},{card}" for n, card in enumerate(DEAL_1.split())), "'index: 0'"),
-        ("\n".join(f"{n * 7 % 52},{card}" for n, card in enumerate(DEAL_1.split())), "'index: 0'"),
-    ],
-    ids=range(20),
-)
-def test_what_is_not_understood_is_quoted_in_one_note(source, words, caplog):
-    assert read(source) == [DEAL_1]
-    [note] = caplog.messages
-    assert words in note
-    assert "read as JD 2D 9H JC ..." in note
-
-
-def test_bare_numbers_that_sort_the_rows_get_a_note(caplog):
-    assert read(LAYOUTS["counted down"]([DEAL_1.split()])) == [DEAL_1]
-    assert "sorted by their numbers" in caplog.text
-
-
 @pytest.mark.parametrize("layout", ["lines", "commas", "json", "csv long"])
 def test_cards_known_headers_and_ids_get_no_note(layout, caplog):
     assert read(LAYOUTS[layout]([deck.split() for deck in DECKS])) == DECKS
@@ -299,7 +268,7 @@ def test_cards_known_headers_and_ids_get_no_note(layout, caplog):
 
 def test_positions_out_of_order_do_not_mix_with_from_end():
     with pytest.raises(pm.DeckError, match="two meanings"):
-        read(LAYOUTS["counted down"]([DEAL_1.split()]), from_end=True)
+        read(LAYOUTS["positions"]([DEAL_1.split()]), from_end=True)
 
 
 def test_joined_files_may_order_their_columns_differently():
@@ -316,15 +285,15 @@ def test_a_short_deck_does_not_borrow_from_the_next():
     assert read(text, skip_invalid=True) == [" ".join(first[::-1])]
 
 
-def test_decks_that_may_be_shifted_by_a_bad_one_get_a_note(caplog):
-    assert read("\n".join([*DEAL_1.replace("KC", "KX").split(), *DECKS[0].split()]), skip_invalid=True) == DECKS[:1]
-    assert "line 53: no blank line parts this deck from a bad one" in caplog.text
-
-
 def test_ids_may_come_only_where_there_is_a_column_of_them():
-    assert entries(f"id,deck\n,{DEAL_1}")[0].may_have_id
-    assert entries(LAYOUTS["csv long"]([DEAL_1.split()]))[0].may_have_id
-    assert not entries(f"deck,who\n{DEAL_1},ann")[0].may_have_id
+    assert pm.read_decks(f"id,deck\n,{DEAL_1}")["id"].isna().all()
+    assert pm.read_decks(LAYOUTS["csv long"]([DEAL_1.split()]))["id"].tolist() == ["0"]
+    assert "id" not in pm.read_decks(f"deck,who\n{DEAL_1},ann")
+
+
+@pytest.mark.parametrize("name", ["🂡", "田中", "Zoë", "A♠"])
+def test_utf_8_is_never_taken_for_another_encoding(name):
+    assert entries(f"id,deck\n{name},{DEAL_1}".encode())[0].id == name
 
 
 @pytest.mark.parametrize("charset", ["cp1252", "utf-8", "utf-16-le", "utf-16-be"])
@@ -343,5 +312,5 @@ def test_line_breaks_in_ids_read_back(cell, name):
 @pytest.mark.parametrize("indent", [None, 2])
 def test_an_array_of_results_reads_back(indent, caplog):
     results = [{"game": "patience", "id": name, "deck": DEAL_1, "score": 7} for name in (None, "a")]
-    assert [entry.id for entry in entries(json.dumps(results * 200, indent=indent))] == [None, "a"] * 200
+    assert [entry.id or None for entry in entries(json.dumps(results * 200, indent=indent))] == [None, "a"] * 200
     assert caplog.messages == []

@@ -91,11 +91,9 @@ def test_an_empty_chart_sheet_and_a_filter_do_no_harm(caplog):
 @GAMES
 @pytest.mark.parametrize("footer", ["Total,3", "TOTAL,", ",Total", "Summe,3", "Average,12.5", "Exported on Friday"])
 @pytest.mark.parametrize("gap", ["", "\n"])
-def test_a_footer_is_named(footer, gap, game, caplog):
+def test_a_footer_is_harmless(footer, gap, game):
     decks = joined(as_in(game))
     assert read(TABLE.assign(deck=decks).to_csv(index=False) + gap + footer, game) == decks
-    [note] = caplog.messages
-    assert footer.strip(",").split(",")[0] in note
 
 
 @pytest.mark.parametrize("last", ["bob,", "bob,not a deck", f"Total,{DEALS[0][3:]}"])
@@ -106,21 +104,18 @@ def test_a_bad_last_deck_is_no_footer(last):
 
 @GAMES
 @pytest.mark.parametrize("between", ["\n", "\n\n"])
-def test_names_above_the_decks_are_named(between, game, caplog):
+def test_names_above_the_decks_are_harmless(between, game):
     decks = joined(as_in(game))
     assert read(between.join(map("\n".join, zip(IDS, decks, strict=True))), game) == decks
-    [note] = caplog.messages
-    assert all(repr(name) in note for name in IDS)
 
 
 @GAMES
 @pytest.mark.parametrize("label", ["Deck #{}", "Deck # {}", "#{}", "Ann's game #{}"])
-def test_a_hash_in_a_label_starts_no_comment(label, game, caplog):
+def test_a_hash_in_a_label_starts_no_comment(label, game):
     ids = [label.format(number) for number in (1, 2, 3)]
     decks = joined(as_in(game))
     text = "\n".join(f"{name}: {deck} # fine" for name, deck in zip(ids, decks, strict=True))
     assert pm.read_decks(text, game).to_dict("list") == {"id": ids, "deck": decks}
-    assert caplog.messages[0].startswith("Passed over '# fine' (input, line 1)")
 
 
 def test_a_title_may_count_pages():
@@ -165,11 +160,10 @@ def test_the_header_of_a_table_of_codes_is_no_sorted_pack(count):
 
 @GAMES
 @pytest.mark.parametrize("header", [False, ["Deck 1", "Deck 2", "Deck 3"], IDS])
-def test_a_deck_a_column(header, game, caplog):
+def test_a_deck_a_column(header, game):
     table = pd.DataFrame(as_in(game)).T
     for source in (table.to_csv(index=False, header=header), table.to_csv(index=False, header=header, sep="\t"), table):
         assert read(source, game) == joined(as_in(game))
-    assert caplog.text.count("each column was read as a deck") == 3
 
 
 def test_columns_obey_their_positions_and_a_bad_one_is_named():
@@ -209,7 +203,12 @@ def test_a_card_in_two_cells(names):
 def test_numbers_before_the_cards(form):
     for spell in NOTATIONS.values():
         lines = [form.format(number, spell(*card)) for number, card in enumerate(CARDS[0], 1)]
-        assert read("\n".join(lines)) == read("\n".join(mixed(lines))) == DEALS[:1]
+        assert read("\n".join(lines)) == DEALS[:1]
+        if form.startswith("Card"):
+            assert read("\n".join(mixed(lines))) == DEALS[:1]
+        else:  # They may be the index of a table that was shuffled.
+            with pytest.raises(pm.DeckError, match="do not rise"):
+                read("\n".join(mixed(lines)))
 
 
 @pytest.mark.parametrize("spell", ["{0} {1}", "{1} {0}"])
@@ -219,11 +218,9 @@ def test_a_rank_at_the_start_of_a_line_numbers_nothing(spell):
         assert read(wrapped(cards, width)) == DEALS[:1]
 
 
-def test_four_long_rows_get_a_note_where_there_are_piles(caplog):
-    assert read(wrapped(CARDS[0], 13), "no-deal") == joined(as_in("no-deal")[:1])
-    assert caplog.messages == []
-    assert read(wrapped(CARDS[0], 13)) == DEALS[:1]
-    assert "four parts, which may be piles" in caplog.text
+@GAMES
+def test_four_plain_rows_are_read_as_written(game):
+    assert read(wrapped(CARDS[0], 13), game) == joined(as_in(game)[:1])
 
 
 @pytest.mark.parametrize("width", [1, 4, 52])
@@ -269,23 +266,6 @@ def test_pandas_columns_are_matched_by_their_keys_and_a_missing_deck_is_named():
     assert dict(zip(found["id"], found["deck"], strict=True)) == {"ann": first, "bo": second}
     with pytest.raises(pm.DeckError, match="'ann'"):
         pm.read_decks(io.StringIO(json.dumps({"name": names, "deck": {"1": second}})))
-
-
-@pytest.mark.parametrize(
-    ("name", "quote", "start"),
-    [
-        ("newest-first.txt", "'Newest first'", "6H 2H 9C 6S"),
-        ("right-to-left.csv", "'Right, Middle right, Middle left, Left'", "JC 9H 2D JD"),
-        ("card-and-place.txt", "'#38'", "2C 2D 2H 2S"),
-        ("piles.txt", "may be piles", "JD 5D KD AD"),
-    ],
-)
-def test_marks_that_may_bear_on_the_order_are_quoted_with_the_first_cards(name, quote, start, caplog):
-    [deck] = read(HERE / "samples" / "layouts" / name)
-    [note] = caplog.messages
-    assert deck.startswith(start)
-    assert quote in note
-    assert f"read as {start} ..." in note
 
 
 @pytest.mark.parametrize("name", ["python-list.txt", "printed-frame.txt", "printed-vector.txt", "sorted-keys.json"])

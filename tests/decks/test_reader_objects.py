@@ -5,9 +5,12 @@ import re
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import patience_ml as pm
+from patience_ml._errors import OrderError
 from patience_ml.decks.notation import ENCODINGS
 from patience_ml.decks.pack import NAMES
 from tests.conftest import DEAL_1
@@ -33,7 +36,7 @@ def test_python_objects():
     )
 
 
-def test_other_libraries_decks(caplog):
+def test_other_libraries_decks():
     class Deck:
         """As in pydealer and treys, it holds a list of cards, and cannot be iterated itself."""
 
@@ -42,9 +45,9 @@ def test_other_libraries_decks(caplog):
 
     words = [NOTATIONS["words"](*card) for card in DEAL_1.split()]
     assert read(Deck(words), from_end=True) == [DEAL_1]
-    assert caplog.messages == []
-    assert read(Deck(words)) == [" ".join(DEAL_1.split()[::-1])]
-    assert "from_end=True" in caplog.text
+    assert read(Deck(words), from_start=True) == [" ".join(DEAL_1.split()[::-1])]
+    with pytest.raises(OrderError, match="may deal from its end"):
+        read(Deck(words))
 
     codes = {NAMES[card]: code for code, card in ENCODINGS["treys"].items()}
     assert [codes["2C"], codes["KD"], codes["AS"]] == [98306, 134236965, 268442665]  # From treys 0.1.8.
@@ -58,7 +61,7 @@ def test_other_libraries_decks(caplog):
 @pytest.mark.parametrize("name", ["id", "ID", "name", "deck_id", "deal", "Label"])
 def test_a_dataframe_keeps_its_ids(name):
     found = entries(pd.DataFrame({"score": 0.5, name: [None, 7, 8], "deck": DECKS}))
-    assert [(entry.id, entry.may_have_id) for entry in found] == [(None, True), ("7", True), ("8", True)]
+    assert [entry.id for entry in found] == ["", "7", "8"]
 
 
 @pytest.mark.parametrize("gap", [None, np.nan, pd.NA, "", " ", []])
@@ -103,3 +106,12 @@ def test_a_text_file_opened_in_the_wrong_encoding(tmp_path):
     (tmp_path / "decks.txt").write_text(DEAL_1, "utf-16")
     with (tmp_path / "decks.txt").open(encoding="utf-8") as file:
         assert read(file) == [DEAL_1]
+
+
+@pytest.mark.parametrize("make", [pl.DataFrame, pa.table, pa.record_batch])
+def test_polars_and_arrow_tables(make):
+    columns = {"id": ["a", "b", "c"], "deck": DECKS}
+    assert pm.read_decks(make(columns)).to_dict("list") == columns
+    assert read(make({"deck": [deck.split() for deck in DECKS]})) == DECKS
+    assert read(make({"card": DEAL_1.split()[::-1], "position": list(range(52, 0, -1))})) == [DEAL_1]
+    assert pm.DeckFeatures().transform(make(columns)).shape[0] == 3

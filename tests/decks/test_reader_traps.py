@@ -47,23 +47,15 @@ def test_a_refusal_names_the_layout(name, cause):
         read(name)
 
 
-def test_a_second_column_of_decks_is_named(caplog):
-    assert read("two-deck-columns.csv")["deck"].tolist() == DEALS[:1]
-    assert f"'deck2: {DEALS[1][:20]}" in caplog.text
+def test_a_second_column_of_decks_does_not_vanish():
+    with pytest.raises(pm.DeckError, match="'deck2' holds a second deck"):
+        read("two-deck-columns.csv")
 
 
 def test_an_unreadable_first_deck_is_no_title():
     with pytest.raises(pm.DeckError, match="line 1: card 1, 'Jxx', is not a card"):
         read("first-deck-unreadable.txt")
     assert read("first-deck-unreadable.txt", skip_invalid=True)["deck"].tolist() == DEALS[1:]
-
-
-def test_a_title_that_says_bottom_is_quoted(caplog):
-    assert read("bottom-first.txt", from_end=True)["deck"].tolist() == DEALS[:1]
-    assert "--from-end" not in caplog.text
-    assert read("bottom-first.txt")["deck"][0].split() == DEALS[0].split()[::-1]
-    assert "'Listed from the bottom of the deck'" in caplog.text
-    assert "--from-end" in caplog.text
 
 
 @pytest.mark.parametrize("name", ["notes-sheet.xlsx", "comment-rows.xlsx", "far-corner.xlsx"])
@@ -96,11 +88,10 @@ def test_a_sheets_first_deck_may_be_missing(tmp_path):
         pm.read_decks("decks.xlsx")
 
 
-def test_a_header_that_could_be_ranks(caplog):
+def test_a_header_that_could_be_ranks():
     lines = (TRAPS / "no-deal-numbered-header.csv").read_text("utf-8").split()
     deck = " ".join(lines[1:]).replace(",", " ")
     assert read("no-deal-numbered-header.csv", game="no-deal")["deck"].tolist() == [deck]
-    assert "line 1 was taken as a header" in caplog.text
 
 
 def test_ranks_that_could_be_a_header():

@@ -90,6 +90,11 @@ def test_a_save_is_known_by_its_content(sample, name):
     assert (predicted.game, predicted.deck) == ("aces-up-app", EXPECTED[sample]["deck"])
 
 
+@pytest.mark.parametrize("sample", ["mygame", "holdgame.dat"])
+def test_a_save_may_come_on_standard_input(sample):
+    assert rows("play", "-", stdin=(SAVES / sample).read_bytes()) == rows("play", SAVES / sample)
+
+
 def test_moves_to_gaps_are_read_and_undone_moves_are_not():
     generator = random.Random(0)
     shifts = 0

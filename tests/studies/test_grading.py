@@ -103,7 +103,7 @@ def test_find_takes_the_first_deals_of_a_level():
 def test_people_see_levels_and_notes_on_only_what_is_shown():
     found = run("find", "--level", 2).stdout
     won = run("grade", "--game", "aces-up", "--deal", 2).stdout
-    lost = run("grade", "--deal", 1).stdout
+    lost = run("grade", "--game", "patience", "--deal", 1).stdout
     assert "level 2" in found
     assert "Each level" in won
     assert "difficulty" not in found + won

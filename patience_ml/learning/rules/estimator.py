@@ -20,7 +20,7 @@ from patience_ml._progress import log
 from patience_ml._types import Array, Deck
 from patience_ml.decks.check import read_piles
 from patience_ml.decks.pack import Pack
-from patience_ml.decks.rows import columns_in, decks_of_rows, read_rows
+from patience_ml.decks.reader import columns_in, decks_of_rows, read_rows
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import Game
 from patience_ml.learning.rules.finding import GAMES_WATCHED, explained, find_policy, find_rules
