@@ -8,12 +8,14 @@ DECKS_SEEN ?=
 RANKS ?=
 SUITS ?=
 PACK ?=
+MODEL ?=
 
 BIN := $(VENV)/bin
 RUN := $(BIN)/patience-ml
 GAMES := $(foreach game,$(GAME),--game $(game)) $(if $(RANKS),--ranks $(RANKS)) $(if $(SUITS),--suits $(SUITS)) \
 	$(if $(PACK),--pack $(PACK))
 DECKS := $(if $(COUNT),--count $(COUNT))
+MODELS := $(if $(MODEL),--model "$(MODEL)")
 THREADS := $(if $(JOBS),--jobs $(JOBS))
 
 .PHONY: help install dataset train network evaluate test test-network test-bounds test-browser test-cluster lint bench shipped-models
@@ -22,6 +24,7 @@ THREADS := $(if $(JOBS),--jobs $(JOBS))
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-15s %s\n", $$1, $$2}' Makefile
 	@echo "Settings: GAME=aces-up (default: patience and no-deal), COUNT=50000, SEED=1, JOBS=4, DECKS_SEEN=1e6"
+	@echo "A model of your own: MODEL=examples/forest.py"
 	@echo "Another pack: RANKS=9, SUITS=3, or for no-deal PACK=rook"
 
 $(BIN)/python:
@@ -39,14 +42,14 @@ install: $(VENV)/.installed-test ## Build .venv and install the package
 dataset: install ## Shuffle and label decks into data/ (another SEED's dataset is set aside, not lost)
 	$(RUN) dataset $(GAMES) $(DECKS) --seed $(SEED) --set-aside $(THREADS)
 
-train: install ## Train features models, clusters and rules models into models/
-	$(RUN) train $(GAMES) $(DECKS) $(THREADS)
+train: install ## Train pipelines, clusters and rules models into models/
+	$(RUN) train $(GAMES) $(MODELS) $(DECKS) $(THREADS)
 
 network: $(VENV)/.installed-network ## Install PyTorch, and train networks into models/ (some ten minutes a game)
 	$(RUN) train --model network $(GAMES) $(if $(DECKS_SEEN),--decks-seen $(DECKS_SEEN)) $(THREADS)
 
 evaluate: install ## Judge the models on the test decks, and write reports/report.html
-	$(RUN) evaluate $(GAMES) $(DECKS) $(THREADS)
+	$(RUN) evaluate $(GAMES) $(MODELS) $(DECKS) $(THREADS)
 
 test: install ## Run the tests
 	$(BIN)/python -m pytest -n 2 --dist loadfile

@@ -140,7 +140,7 @@ def network(count=480):
     """Time the network of aces-up against the solver, and on two cores."""
     decks = ACES_UP.pack.shuffles(SEED, 0, count)
     predictor = Choice(shipped=True).predictor(ACES_UP)
-    inputs = Inputs.of(ACES_UP.subject, decks)
+    inputs = Inputs(ACES_UP.subject, decks)
 
     def rate(jobs):
         with workers(jobs) as on:
@@ -160,7 +160,7 @@ def rules(game, count):
 
     def rate(kind, some):
         predictor = Choice(model=kind, shipped=True).predictor(game)
-        return len(some) / fastest(lambda: predictor.predict(Inputs.of(game.subject, some)))[1]
+        return len(some) / fastest(lambda: predictor.predict(Inputs(game.subject, some)))[1]
 
     return row(f"{game.name} rules model, against the network", rate("network", decks[:240]), rate("rules", decks))
 
@@ -168,7 +168,7 @@ def rules(game, count):
 def rules_score_alone(count=50_000):
     decks = PATIENCE.pack.shuffles(SEED, 0, count)
     learned = Choice(model="rules", shipped=True).predictor(PATIENCE)
-    imagined, seconds = fastest(learned.predict, Inputs.of(PATIENCE.subject, decks), learned.targets[0])
+    imagined, seconds = fastest(learned.predict, Inputs(PATIENCE.subject, decks), learned.targets[0])
     walks, simulating = fastest(PATIENCE.player(None).walks, decks)
     require_equal("the rules model", walks, imagined.walks)
     return row("rules model's score alone, against the simulator", count / simulating, count / seconds)
@@ -185,7 +185,7 @@ def triage(game, name, least, count):
     predictor = Choice(model="features", shipped=True).predictor(chosen)
 
     def predict():
-        return predictor.predict(Inputs.of(chosen.subject, decks)).estimates[name].predicted
+        return predictor.predict(Inputs(chosen.subject, decks)).estimates[name].predicted
 
     predicted, predicting = fastest(predict)
     met, solving = fastest(chosen.solver.meets, decks, wanted, 2**62)

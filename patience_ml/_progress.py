@@ -6,17 +6,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from patience_ml._types import Progress, silent
 
-if TYPE_CHECKING:
-    pass
-
+_SECONDS_BETWEEN_LINES = 5
 
 log = logging.getLogger("patience_ml")
-
-
 explained = threading.Event()
 """Set once a note or a display of progress has accounted for the wait."""
 _given: set[str] = set()
@@ -26,15 +21,24 @@ def announce(reason: str) -> None:
     explained.set()
     if reason not in _given:
         _given.add(reason)
-        logging.getLogger("patience_ml").info(reason)
+        log.info(reason)
 
 
-_SECONDS_BETWEEN_LINES = 5
+@contextmanager
+def noting() -> Iterator[None]:
+    """Print the notes, as a command does."""
+    handler = logging.StreamHandler(sys.stderr)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
 
 
 @contextmanager
 def shown(enabled: bool | Progress) -> Iterator[Progress]:
-    """A process that works for another is given the function that reports to it."""
+    """Yield a function that shows bars on a terminal or in a notebook, or that is given in place of a flag."""
     if callable(enabled) or not enabled:
         yield enabled or silent
         return
@@ -43,7 +47,7 @@ def shown(enabled: bool | Progress) -> Iterator[Progress]:
 
     console = Console(stderr=True)
     if not (console.is_terminal or console.is_jupyter):
-        yield _lines()
+        yield in_lines()
         return
     columns = (progress.TextColumn("{task.description}"), progress.BarColumn(), progress.TaskProgressColumn())
     bars = progress.Progress(
@@ -61,7 +65,7 @@ def shown(enabled: bool | Progress) -> Iterator[Progress]:
         yield update
 
 
-def _lines() -> Progress:
+def in_lines() -> Progress:
     last = time.monotonic()
 
     def update(task: str, done: int, total: int) -> None:

@@ -1,8 +1,13 @@
 """Spreading tasks over local cores or a Dask cluster. Results come back in order either way."""
 
+import multiprocessing
 import os
+import signal
+import sys
+import threading
+import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent import futures
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -12,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from patience_ml._errors import SchedulerError, whole_number
 from patience_ml._kernels import FEW_DECKS, large_job
-from patience_ml._progress import log
+from patience_ml._progress import explained, in_lines, log, noting, shown
 from patience_ml._version import __version__
 
 T = TypeVar("T")
@@ -154,3 +159,42 @@ def fitting_workers(jobs: int | None) -> Iterator[Workers]:
 
     with pools.limit(limits=1), workers(jobs) as on:
         yield replace(on, submit=lambda function, *task: on.submit(alone, function, *task))
+
+
+def _as_child(parent: int, job: Callable[..., T], *task: Any) -> T:
+    """Do a job for another process, and leave as soon as that has, however it ended. Stored things survive any stop."""
+
+    def leave_with_parent() -> None:
+        if sys.platform == "win32":  # There an orphan keeps its parent's number.
+            multiprocessing.parent_process().join()
+        while sys.platform != "win32" and os.getppid() == parent:
+            time.sleep(0.1)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=leave_with_parent, daemon=True).start()
+    with noting():
+        return job(*task, in_lines())
+
+
+def each_game(
+    job: Callable[..., T], tasks: Sequence[tuple[Any, ...]], jobs: int | None, progress: bool, is_apart: bool
+) -> list[T]:
+    """Return each `job(*task, jobs, update)`. Apart, each has a process, since numba compiles on one thread of each."""
+    if not is_apart or not 1 < len(tasks) <= threads_for(jobs):
+        with shown(progress) as update:
+            return [job(*task, jobs, update) for task in tasks]
+    from joblib import Parallel, delayed
+
+    # Unless `jobs` sets a limit, each process may use every core, so that the last to end has them all.
+    each = jobs and jobs // len(tasks)
+    explained.set()
+    # The children inherit this, so Ctrl-C cannot catch them before they are ready for it.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        results = Parallel(len(tasks), return_as="generator")(
+            delayed(_as_child)(os.getpid(), job, *task, each) for task in tasks
+        )
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    return list(results)

@@ -13,16 +13,18 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from patience_ml._errors import SettingError, one_of, path_of
+from patience_ml._types import silent
+from patience_ml.datasets import Dataset
 from patience_ml.games.catalogue import game_named, game_of_record, run_of, title_of, variation
 from patience_ml.games.game import Game, Policy
 from patience_ml.games.subject import Target, target_words
 from patience_ml.inputs import game_and_source
-from patience_ml.learning import judging
+from patience_ml.learning import regression
 from patience_ml.learning.clusters.clustering import On, clustering, comparison
-from patience_ml.learning.evaluate import count_of_extras, extras_of, learning_curves
-from patience_ml.learning.kinds import NETWORK, PACK_RULES
+from patience_ml.learning.evaluate import extras_of, splits_for_extras
 from patience_ml.learning.model import Inputs
 from patience_ml.learning.predict import Choice
+from patience_ml.learning.store import NETWORK, PACK_RULES
 from patience_ml.report import cards, cluster_figures, model_figures, study_figures, style
 from patience_ml.report.cards import draw_rules
 
@@ -95,7 +97,7 @@ def deck(
     chances = None
     if shade:
         network = Choice(models_dir, NETWORK.name, shipped).predictor(chosen)
-        [chances] = np.asarray(network.predict(Inputs.of(chosen.subject, decks)).cards)
+        [chances] = np.asarray(network.predict(Inputs(chosen.subject, decks)).cards)
     return cards.draw_deck(_axes(ax, _WIDE), chosen, decks[0], chances)
 
 
@@ -164,7 +166,7 @@ def predicted(predictions: pd.DataFrame, target: str | None = None, *, ax: Axes 
     true = known[chosen.name].to_numpy(float)
     guessed = known[f"{chosen.name}_predicted"].to_numpy(float)
     if chosen.is_chance:
-        return model_figures.draw_reliability(_axes(ax), chosen.name, judging.reliability(true, guessed))
+        return model_figures.draw_reliability(_axes(ax), f"a {chosen.name} deck", true, guessed)
     return model_figures.draw_predicted(_axes(ax), chosen, true, guessed)
 
 
@@ -190,7 +192,7 @@ def ladder(
     metric = one_of(f"a metric of {wanted.name}", metric or next(iter(measured), None), measured)
     rungs = model_figures.rungs_of(rows, metric)
     axes = _axes(ax, (6.4, model_figures.height_of(rungs)))
-    return model_figures.draw_ladder(axes, title_of(chosen), wanted.name, metric, rows[0]["decks"], rungs)
+    return model_figures.draw_ladder(axes, title_of(chosen), rows[0], metric, rungs)
 
 
 def learning_curve(
@@ -214,8 +216,7 @@ def learning_curve(
     """
     chosen = game_named(game, **pack)
     choice = Choice(models_dir, model, shipped)
-    extras = extras_of(extra)
-    count = count_of_extras(extra_count, extras)
+    extras = extras_of(extra, extra_count)
     ours = []
     targets = chosen.subject.targets
     if not (extras and choice.is_missing(chosen)):
@@ -224,10 +225,14 @@ def learning_curve(
         targets = tuple(answering.targets)
     if target is None and not extras:
         curves = {target_words(one.name): answering.learning_curve(one.name) for one in targets}
-        return model_figures.draw_learning_curves(_axes(ax), f"How the {answering.kind.title} learned", curves)
+        return model_figures.draw_learning_curves(_axes(ax), f"How the {answering.title} learned", curves)
     wanted = _target(chosen, target, [one.name for one in targets])
-    yours = learning_curves(extras, chosen, wanted, path_of("data_dir", data_dir), count)
-    return model_figures.draw_games_seen(_axes(ax), chosen, ours, wanted.name, yours)
+    curves = {one.title: one.learning_curve(wanted.name) for one in ours if wanted in one.targets}
+    if extras:
+        folder = path_of("data_dir", data_dir)
+        splits = splits_for_extras(chosen, folder if Dataset.exists(chosen, folder) else 0, extra_count, None, silent)
+        curves |= {f"{one.name} (yours)": regression.own_curve(one, chosen, wanted, splits) for one in extras}
+    return model_figures.draw_games_seen(_axes(ax), chosen, wanted.name, curves)
 
 
 def clusters(

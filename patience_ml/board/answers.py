@@ -24,9 +24,9 @@ from patience_ml.games.game import BEST, Game
 from patience_ml.games.players import Run
 from patience_ml.games.position import stages, texts
 from patience_ml.games.subject import Subject
-from patience_ml.learning.kinds import kinds_of
 from patience_ml.learning.model import Inputs
 from patience_ml.learning.predict import Choice, Predictor
+from patience_ml.learning.store import kinds_of
 from patience_ml.studies import grading, mistakes
 
 if TYPE_CHECKING:
@@ -135,10 +135,10 @@ def _predictors(name: str, stamp: str) -> list[Predictor]:
 
 
 def predictions(ask: Ask) -> Json:
-    inputs = Inputs.of(ask.game.subject, ask.deck[None])
+    inputs = Inputs(ask.game.subject, ask.deck[None])
     answer: Json = {"models": {}, "cards": [], "unusual": False}
     for predictor in _predictors(ask.game.name, stamp(ask)):
-        estimates, cards, _ = predictor.predict(inputs)
+        estimates, _, cards, _ = predictor.predict(inputs)
         answer["models"][predictor.kind.name] = {
             name: {part: values.item() for part, values in estimate._asdict().items() if values is not None}
             for name, estimate in estimates.items()

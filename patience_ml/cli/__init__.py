@@ -1,7 +1,6 @@
 """Private: the command line. It handles arguments and printing, and imports the rest only when run."""
 
 import errno
-import logging
 import os
 import signal
 import sys
@@ -16,7 +15,7 @@ from patience_ml._errors import PatienceError
 from patience_ml._version import __version__
 from patience_ml.cli import deck_commands, model_commands, study_commands
 
-_SECONDS_OF_SILENCE = 2
+_SECONDS_OF_SILENCE = 10
 _SECTIONS = {
     "Predicting": model_commands.COMMANDS,
     "Playing": deck_commands.COMMANDS,
@@ -26,11 +25,6 @@ _SECTIONS = {
 
 class _BadInput(click.ClickException):
     exit_code = 2
-
-
-class _Notes(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)
 
 
 def _is_closed_pipe(error: OSError) -> bool:
@@ -46,24 +40,15 @@ class _Commands(click.Group):
                 formatter.write_dl([(f"{one.name:<{width}}", one.get_short_help_str(limit=100)) for one in section])
 
     def invoke(self, ctx: click.Context) -> Any:
-        log = logging.getLogger("patience_ml")
-        notes = _Notes()
-        log.addHandler(notes)
-        log.setLevel(logging.INFO)
         try:
-            return super().invoke(ctx)
+            with _progress.noting():
+                return super().invoke(ctx)
         except PatienceError as error:
             raise _BadInput(str(error)) from None
-        except ImportError as error:
-            from patience_ml._libraries import REINSTALL
-
-            raise _BadInput(f"a library is missing, or does not fit the others ({error}): {REINSTALL}") from None
         except OSError as error:
             if _is_closed_pipe(error):  # The reader has had enough, as `head` does.
                 os._exit(141)
             raise _BadInput(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
-        finally:
-            log.removeHandler(notes)
 
 
 @click.group(
@@ -91,6 +76,7 @@ def _announce_wait() -> None:
 
 
 def main() -> None:
+    os.environ["PYTHONSAFEPATH"] = "1"  # No child process may import from the current folder.
     timer = threading.Timer(_SECONDS_OF_SILENCE, _announce_wait)
     timer.daemon = True
     timer.start()

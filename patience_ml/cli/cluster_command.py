@@ -66,7 +66,7 @@ def _read_k(context: click.Context, parameter: click.Parameter, text: str | None
 
 def _usual_figure(given: dict[str, Any]) -> Path | None:
     from patience_ml.games.catalogue import folder_name, game_named
-    from patience_ml.report.style import MARK
+    from patience_ml.report import MARK
 
     game = game_named(given["game"] or "patience", ranks=given["ranks"], suits=given["suits"], pack=given["pack"])
     k = given["k"]

@@ -1,8 +1,6 @@
 """The commands of the main job."""
 
-from collections.abc import Iterable
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +10,18 @@ import patience_ml
 from patience_ml.cli import options
 from patience_ml.cli.cluster_command import clusters
 from patience_ml.cli.deck_commands import answers_of
-from patience_ml.cli.printing import Record, between, columns, emit, game_in, records, say
-from patience_ml.cli.side_by_side import Results, for_each_game
+from patience_ml.cli.printing import Record, columns, emit, records
+
+_verbose = click.option("--verbose", is_flag=True, help="Print the full tables.")
 
 
 @click.command()
 @options.group(options.decks, options.game, options.which_model)
 @click.option("--explain", is_flag=True, help="Mark the cards expected to stay, and give reasons.")
+@click.option("--chances", is_flag=True, help="Give the chance of every score or length.")
 @click.option("--target", help="Work out this target alone, such as score.")
 @click.option("--truth/--no-truth", default=True, help="Also give the exact answers.  [default: truth]")
-@click.option("--policy", hidden=True)
-@options.group(options.output, options.jobs, options.pack, options.other_rules(hidden=True))
+@options.group(options.output, options.jobs, options.pack)
 def predict(form: str, **rest: Any) -> None:
     """Predict a deck's result, beside the truth.
 
@@ -32,30 +31,17 @@ def predict(form: str, **rest: Any) -> None:
     from patience_ml.learning.predict import predicted_decks
 
     game, _, rows = answers_of(predicted_decks, form, _beside=form == "table", **rest)
-    emit(rows, form, partial(model_views.show, game, explain=rest["explain"], only=rest["target"]))
+    view = partial(model_views.predictions, game, explain=rest["explain"], chances=rest["chances"], only=rest["target"])
+    emit(rows, form, view)
 
 
-def _make_datasets(game: tuple[str, ...], **rest: Any) -> Results:
-    from patience_ml.datasets import Dataset, with_datasets
-    from patience_ml.games.catalogue import games_of, heading
+def _make_dataset(game: Any, rest: dict[str, Any], jobs: int | None, progress: Any) -> Record:
+    from patience_ml.datasets import Dataset
+    from patience_ml.games.catalogue import heading
 
-    pack = {name: rest.pop(name) for name in ("ranks", "suits", "pack")}
-    rows: list[Record] = []
-    for chosen in with_datasets(games_of(game, **pack)):
-        patience_ml.dataset(chosen.name, load=False, **rest, **pack)
-        made = Dataset.open(chosen, Path(rest["data_dir"]))
-        rows.append({**heading(chosen), "seed": rest["seed"], "decks": made.manifest.count, "folder": str(made.folder)})
-    return rows, []
-
-
-def _train(**rest: Any) -> Results:
-    found = patience_ml.train(**rest)
-    return records(found), found.attrs["rules"]
-
-
-def _evaluate(**rest: Any) -> Results:
-    found = patience_ml.evaluate(**rest)
-    return records(found), found.attrs["beside"]
+    patience_ml.dataset(game.name, load=False, jobs=jobs, progress=progress, **rest)
+    made = Dataset.open(game, Path(rest["data_dir"]))
+    return {**heading(game), "seed": rest["seed"], "decks": made.manifest.count, "folder": str(made.folder)}
 
 
 @click.command()
@@ -65,39 +51,33 @@ def _evaluate(**rest: Any) -> Results:
 @click.option("--overwrite", is_flag=True, help="Replace a dataset of other settings.")
 @click.option("--set-aside", is_flag=True, help="Move a dataset of another seed to GAME.seed-N.")
 @options.group(options.output, options.pack)
-def dataset(form: str, **rest: Any) -> None:
+def dataset(form: str, game: tuple[str, ...], jobs: int | None, **rest: Any) -> None:
     """Shuffle and label decks, as Parquet shards.
 
     A rerun keeps what is finished, mends what is damaged and adds what is missing.
     """
-    rows, _ = for_each_game(_make_datasets, rest, apart=rest["scheduler"] is None)
-    emit(rows, form, columns)
+    from patience_ml._workers import each_game
+    from patience_ml.games.catalogue import games_of
+
+    games = games_of(tuple(dict.fromkeys(game)), ranks=rest["ranks"], suits=rest["suits"], pack=rest["pack"])
+    tasks = [(chosen, rest) for chosen in games if chosen.storage]
+    emit(each_game(_make_dataset, tasks, jobs, progress=True, is_apart=rest["scheduler"] is None), form, columns)
 
 
 @click.command()
-@options.group(options.dataset_game, options.output, options.pack)
-def features(form: str, **rest: Any) -> None:
-    """List the features and their meanings."""
-    emit(records(patience_ml.features(**rest)), form, columns)
+@options.dataset_game
+@click.option("--all", "everything", is_flag=True, help="List even those that our pipeline does not use.")
+@click.option("--family", help="List one family's features, with their meanings.")
+@options.group(options.output, options.pack)
+def features(form: str, everything: bool, family: str | None, **rest: Any) -> None:
+    """List the families of features, and the features in use."""
+    from patience_ml._errors import one_of
+    from patience_ml.cli import model_views
 
-
-def _show_candidates(rows: Iterable[Record]) -> None:
-    from patience_ml.learning.words import candidates_shown
-
-    say("Candidates, on the validation decks:")
-    columns(
-        {
-            "game": row["game"],
-            "kind": row["kind"],
-            "target": row["target"],
-            "model": row["method"],
-            "normalisation": row["normalisation"],
-            "rmse": f"{row['rmse']:.3f}",
-            "r2": None if row["r2"] is None else f"{row['r2']:6.3f}",
-            "chosen": row["chosen"] or None,
-        }
-        for row in candidates_shown(rows)
-    )
+    found = patience_ml.features(**rest)
+    if family is not None:
+        found = found[found["family"] == one_of("family", family, found["family"].unique())]
+    emit(records(found), form, partial(model_views.features, in_full=everything or family is not None))
 
 
 @click.command()
@@ -106,10 +86,12 @@ def _show_candidates(rows: Iterable[Record]) -> None:
 @click.option(
     "--model",
     multiple=True,
-    help="features, rules or network; or, to narrow features, mean, ridge or boosting.  [default: features and rules]",
+    help="features, rules or network; a FILE.py that defines `model`; or, to narrow features, mean, ridge or "
+    "boosting.  [default: features and rules]",
 )
 @click.option("--normalisation", multiple=True, help="linear or log-uniform.  [default: compare both]")
-@click.option("--shuffle-labels", is_flag=True, help="A control: these models should learn nothing.")
+@click.option("--k", type=int, help="The number of clusters.  [default: the best of 3, 5 and 8]")
+@click.option("--shuffle-labels", is_flag=True, help="Store a model named control, which should learn nothing.")
 @click.option(
     "--pipelines/--no-pipelines", default=True, help="Also save the scikit-learn objects.  [default: pipelines]"
 )
@@ -120,62 +102,17 @@ def _show_candidates(rows: Iterable[Record]) -> None:
 @click.option("--device", help="Network: cpu, cuda or another PyTorch device.  [default: a GPU if there is one]")
 @options.group(options.jobs, options.data_dir)
 @click.option("--models-dir", default="models", show_default=True, metavar="FOLDER")
-@options.group(options.output, options.pack)
-def train(form: str, **rest: Any) -> None:
-    """Train features models, clusters and rules models on a dataset, or a network.
+@options.group(_verbose, options.output, options.pack)
+def train(form: str, verbose: bool, **rest: Any) -> None:
+    """Train pipelines, clusters and rules models on a dataset, or a network.
 
     A network labels its own decks, and the same command resumes it after a stop.
     """
-    records, rules = for_each_game(_train, rest, apart="network" not in rest["model"])  # One network fills every core.
+    from patience_ml.cli import model_views
 
-    def show(rows: Iterable[Record]) -> None:
-        _show_candidates(rows)
-        for learned in rules:
-            say()
-            say(f"The rules learned by watching {game_in(learned)}:")
-            for sentence in learned["rules"]:
-                say(sentence, indent=2, hanging=2)
-
-    emit(records, form, show)
-
-
-def _percent(share: float | None) -> str | None:
-    return None if share is None else f"{share:.1%}"
-
-
-def _show_model(rows: list[Record]) -> None:
-    kind, models, decks = (rows[0][name] for name in ("model", "models", "decks"))
-    say(f"{game_in(rows[0])}, {kind} ({models}), on {decks:,} unseen decks, with 95% intervals")
-    for method, some in groupby((row for row in rows if row["predictor"] == "model"), lambda row: row["method"]):
-        say(f"{', '.join(row['target'] for row in some)}: {method}", indent=2)
-    columns(
-        {
-            "target": f"  baseline: {row['baseline']}" if row["baseline"] else row["target"],
-            "R²": between(row, "r2"),
-            "MAE": between(row, "mae", 2),
-            "exact": _percent(row["exact"]),
-            "80% holds": _percent(row["coverage"]),
-        }
-        for row in rows
-        if row["mae"] is not None
-    )
-    for text, some in groupby((row for row in rows if row["proof"]), lambda row: row["proof_text"]):
-        say(f"{', '.join(row['target'] for row in some)}: {text}")
-    for row in rows:
-        if row["decks"] < decks and row["predictor"] == "model":
-            say(f"{row['target']} takes a search, and was judged on the first {row['decks']:,} (--count sets this).")
-        if row["auc"] is not None:
-            say(f"{row['target']}, {row['predictor']}: AUC {between(row, 'auc')}, Brier score {between(row, 'brier')}")
-        if row["undecided"] and row["predictor"] == "model":
-            say(
-                f"The solver left {row['target']} undecided on {row['undecided']:.1%} of the decks, which are left out."
-            )
-        if row["ceiling"] is not None:
-            say(
-                f"{row['target']} is the {row['predictor']} against single random games. Only luck takes a model past "
-                f"an R² of {between(row, 'ceiling')} there, as the rest is the player's random choices."
-            )
-    say()
+    found = patience_ml.train(side_by_side=True, progress=True, **rest)
+    with_rules = verbose or "rules" in rest["model"]
+    emit(records(found), form, partial(model_views.training, found.attrs["models"], verbose, with_rules))
 
 
 @click.command()
@@ -184,20 +121,16 @@ def _show_model(rows: list[Record]) -> None:
 @click.option(
     "--count", type=options.COUNT, help="How many fresh decks (20,000; aces-up-app: 500), or of the dataset's first."
 )
-@click.option("--target", help="Print this target alone.")
-@options.group(options.which_model, options.data_dir, options.reports_dir, options.output, options.jobs, options.pack)
-def evaluate(form: str, **rest: Any) -> None:
+@click.option("--target", help="Print this target's table.")
+@options.group(options.which_model, options.data_dir, options.reports_dir, _verbose, options.output)
+@options.group(options.jobs, options.pack)
+def evaluate(form: str, verbose: bool, **rest: Any) -> None:
     """Judge the models, and write report.html."""
-    records, beside = for_each_game(_evaluate, rest, apart=rest["target"] is None)  # A target chooses among the games.
+    from patience_ml.cli import model_views
 
-    def show(rows: Iterable[Record]) -> None:
-        games = [row["game"] for row in records]
-        answering = [row for row in rows if row["predictor"] != "beside"]
-        everyone = sorted([*answering, *beside], key=lambda row: games.index(row["game"]))
-        for _, some in groupby(everyone, lambda row: (row["game"], row["model"])):
-            _show_model(list(some))
-
-    emit(records, form, show)
+    found = patience_ml.evaluate(side_by_side=True, progress=True, **rest)
+    in_full = verbose or rest["target"] is not None
+    emit(records(found), form, partial(model_views.evaluation, found.attrs, in_full, rest["model"]))
 
 
 @click.command()

@@ -1,26 +1,28 @@
-"""The readable view of predictions: every kind of model beside the truth."""
+"""The readable views of predictions, features, training and evaluation."""
 
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, groupby
 
 from rich.console import Console
 from rich.text import Text
 
 from patience_ml.cli.deck_views import dressed, few_or_many, terminal
-from patience_ml.cli.printing import Record, cell, columns, say
+from patience_ml.cli.printing import Record, between, cell, columns, game_in, say
 from patience_ml.decks.pack import PILES
 from patience_ml.games.catalogue import flags
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Target
-from patience_ml.learning.kinds import KINDS
+from patience_ml.learning.store import KINDS, title_of
 
 _ACROSS = 13
+_BARS = 30
 
 Answers = Sequence[Record]
 """One deck's record from each model, the one that answers first."""
 
 
 def _title(row: Record) -> str:
-    return KINDS[row["model"]].title
+    return title_of(row["model"])
 
 
 def _predicted(row: Record, target: Target) -> str | None:
@@ -90,9 +92,29 @@ def _explain(game: Game, answers: Answers) -> None:
             for reason in reasons:
                 share, _, sentence = reason.partition(" ")
                 say(f"{share:>7} {sentence}", hanging=8)
+    say(f"`patience-ml features {flags(game)} --all` says how to work out each of these features.")
 
 
-def show(game: Game, records: Iterable[Record], explain: bool, only: str | None) -> None:
+def _chances(answers: Answers, targets: Sequence[Target]) -> None:
+    """Draw each model's chance of each value of the first target that has them, with a running total."""
+    name = next((one.name for one in targets if f"{one.name}_chances" in answers[0]), None)
+    series = {row["model"]: row[f"{name}_chances"] for row in answers if f"{name}_chances" in row}
+    if not series:
+        return
+    likely = [value for chances in series.values() for value, chance in enumerate(chances) if chance >= 0.002]
+    lines: dict[int, dict[str, object]] = {value: {f"{name}": value} for value in range(min(likely), max(likely) + 1)}
+    block = "█" if terminal().encoding.startswith("utf") else "#"
+    for model, chances in series.items():
+        totals = list(accumulate(chances))
+        for value, line in lines.items():
+            bar = block * round(_BARS // len(series) * chances[value] / max(chances))
+            line[f"{model}: chance, or less"] = f"{chances[value]:6.1%} {totals[value]:6.1%} {bar}"
+    say()
+    columns(lines.values())
+    say(f"The second figure is the running total: the chance of that {name} or less.")
+
+
+def predictions(game: Game, records: Iterable[Record], explain: bool, chances: bool, only: str | None) -> None:
     targets = [target for target in game.subject.targets if only in (None, target.name)]
     origins: dict[str, str] = {}
 
@@ -109,6 +131,8 @@ def show(game: Game, records: Iterable[Record], explain: bool, only: str | None)
             for target in targets
         ]
         columns(rows)
+        if chances:
+            _chances(answers, targets)
         if explain:
             _explain(game, answers)
         if "cluster" in answers[0]:
@@ -122,7 +146,108 @@ def show(game: Game, records: Iterable[Record], explain: bool, only: str | None)
         truths = {target.name: _truth(answers, target.name) for target in targets}
         return [*rows, {"by": "true", **truths}] if any(truths.values()) else [*rows]
 
-    few_or_many(game, records, in_full, None if explain else in_brief)
+    few_or_many(game, records, in_full, None if explain or chances else in_brief)
     say(f"Ranges are 80% intervals. Models: {', '.join(f'{where} ({kind})' for kind, where in origins.items())}.")
     if len(origins) > 1:
         say("* marks the model that answers: --format csv or jsonl gives its figures alone.")
+
+
+def features(records: Iterable[Record], in_full: bool) -> None:
+    families: dict[str, list[Record]] = {}
+    for row in records:
+        families.setdefault(row["family"], []).append(row)
+    for family, rows in families.items():
+        used = [row for row in rows if row["default"]]
+        say(f"{family}: {len(used)} of {len(rows)} in use")
+        for row in rows if in_full else used:
+            meaning = f". {row['meaning']}" if in_full else ""
+            say(f"{row['name']}: {row['title']}{meaning}", indent=2, hanging=2)
+    if not in_full:
+        say("--family NAME says how to work out each feature of a family, and --all does so for all.")
+
+
+def training(models: list[Record], verbose: bool, with_rules: bool, records: Iterable[Record]) -> None:
+    rows = list(records)
+    if verbose:
+        say("Candidates, on the validation decks:")
+        columns(
+            {
+                **{name: row[name] for name in ("game", "kind", "target", "method", "normalisation")},
+                "rmse": f"{row['rmse']:.3f}",
+                "r2": None if row["r2"] is None else f"{row['r2']:6.3f}",
+                "chosen": row["chosen"] or None,
+            }
+            for row in rows
+        )
+    for model in models:
+        kept = next(
+            row for row in rows if (row["game"], row["kind"], row["chosen"]) == (model["game"], model["model"], True)
+        )
+        clusters = f", and {model['clusters']} clusters by k-means" if model["clusters"] else ""
+        say(f"{model['folder']}: {kept['method']}, from {model['decks']:,} games{clusters}", hanging=2)
+        for sentence in model["rules"] if with_rules else []:
+            say(sentence, indent=2, hanging=2)
+
+
+def _percent(share: float | None) -> str | None:
+    return None if share is None else f"{share:.1%}"
+
+
+def _tables(rows: list[Record]) -> None:
+    """Show one game's rows, target by target."""
+    say(f"{game_in(rows[0])}, on {rows[0]['decks']:,} {rows[0]['origin']}, with 95% intervals")
+    targets = list(dict.fromkeys(row["target"] for row in rows))
+    rows = sorted(rows, key=lambda row: (targets.index(row["target"]), row["predictor"] == "baseline"))
+    columns(
+        {
+            "target": row["target"],
+            "model": f"baseline: {row['baseline']}" if row["baseline"] else row["model"],
+            "R²": between(row, "r2"),
+            "MAE": between(row, "mae", 2),
+            "exact": _percent(row["exact"]),
+            "80% holds": _percent(row["coverage"]),
+            "RPS": None if row["rps"] is None else f"{row['rps']:.2f}",
+            "decks": row["decks"],
+        }
+        for row in rows
+        if row["mae"] is not None
+    )
+    for row in rows:
+        whose = f"{row['target']}, {'baseline' if row['baseline'] else row['model']}"
+        if row["auc"] is not None:
+            say(f"{whose}: AUC {between(row, 'auc')}, Brier score {between(row, 'brier')}", hanging=2)
+        if row["mae_difference"] is not None:
+            say(f"{whose}, minus features: R² {between(row, 'r2_difference')}, MAE {between(row, 'mae_difference')}")
+        if row["proof"]:
+            say(f"{whose}: {row['proof_text']}", hanging=2)
+        if row["undecided"] and row["predictor"] == "model":
+            say(
+                f"The solver left {row['target']} undecided on {row['undecided']:.1%} of the decks, which are left out."
+            )
+        if row["ceiling"] is not None:
+            say(
+                f"{row['target']} is the {row['predictor']} against single random games. Only luck takes a model past "
+                f"an R² of {between(row, 'ceiling')} there, as the rest is the player's random choices."
+            )
+
+
+def evaluation(attrs: Record, in_full: bool, asked: str | None, records: Iterable[Record]) -> None:
+    """With a model `asked` for, show only that one."""
+    rows = [row for row in records if not asked or row["predictor"] != "beside"]
+    name = rows[0]["model"]
+    if in_full:
+        for _, some in groupby(rows, game_in):
+            _tables(list(some))
+            say()
+        say("MAE is the mean miss, in cards. RPS is its like for the chances of all values.")
+    for summary in [] if in_full else attrs["summaries"]:
+        say(summary["heading"])
+        for about, sentence in summary["sentences"].items():
+            if not asked or about == name:
+                say(f"- {sentence}", hanging=2)
+        say()
+    say("R² is the share of the variance that is predicted: 0 for guessing the mean, and 1 for no miss.")
+    say(f"The report is {attrs['report']}." + ("" if in_full else " --verbose prints every target."))
+    if "variation" not in rows[0]:
+        game = "" if rows[0]["game"] == "patience" else f" --game {rows[0]['game']}"
+        say(f"Next: patience-ml predict --seed 7{game}" + ("" if name in KINDS else f" --model {asked}"))

@@ -59,7 +59,9 @@ models_dir = click.option("--models-dir", metavar="FOLDER", help="[default: mode
 shipped = click.option("--shipped", is_flag=True, help="Pass over your own models.")
 which_model = group(
     click.option(
-        "--model", help="network, rules or features.  [default: your own, in that order; else the shipped network]"
+        "--model",
+        help="rules, network or features; or the name or FILE.py of your own.  "
+        "[default: the first of those three that you have trained, or else that is shipped]",
     ),
     shipped,
     models_dir,
@@ -73,19 +75,13 @@ short_pack = group(
     click.option("--suits", type=int, help="Suits in a short pack."),
 )
 pack = group(short_pack, click.option("--pack", help="No-Deal: standard, rook or uno."))
-
-
-def other_rules(hidden: bool) -> Decorator:
-    option = partial(click.option, hidden=hidden)
-    return group(
-        option("--lose", metavar="READING", help="No-Deal: play to lose, by getting stuck or by concede."),
-        option("--win-at", type=int, help="No-Deal: declare a win at this many cards turned."),
-        option("--repeats", type=int, help="No-Deal: landings allowed on face-down cards."),
-        option("--flip-rank", type=int, help="No-Deal: cards of this rank turn the deck over."),
-    )
-
-
-rules = group(pack, other_rules(hidden=False))
+rules = group(
+    pack,
+    click.option("--lose", metavar="READING", help="No-Deal: play to lose, by getting stuck or by concede."),
+    click.option("--win-at", type=int, help="No-Deal: declare a win at this many cards turned."),
+    click.option("--repeats", type=int, help="No-Deal: landings allowed on face-down cards."),
+    click.option("--flip-rank", type=int, help="No-Deal: cards of this rank turn the deck over."),
+)
 decks = group(
     click.argument("file", required=False),
     click.option("--deck", metavar="CARDS", multiple=True, help='A deck, first dealt card first: "JD 2D 9H ...".'),

@@ -171,7 +171,7 @@ class Dataset:
     manifest: Manifest
 
     @classmethod
-    def open(cls, game: Game, data_dir: Path) -> Dataset:
+    def open(cls, game: Game, data_dir: Path, quietly: bool = False) -> Dataset:
         folder = data_dir / folder_name(game)
         try:
             manifest = Manifest.read(folder)
@@ -183,7 +183,7 @@ class Dataset:
         dataset = cls(game, folder, manifest)
         if not manifest.count:
             raise DatasetError(f"{folder} holds no decks yet: finish it with {dataset.command}")
-        if manifest.count < manifest.requested:
+        if manifest.count < manifest.requested and not quietly:
             log.warning(
                 "%s holds %d of its %d decks: finish it with %s.",
                 folder,
@@ -204,16 +204,25 @@ class Dataset:
         count = self.manifest.requested
         return f"`patience-ml dataset {flags(self.game)} --seed {seed} --count {count}`"
 
+    def _content(self, shard: Shard) -> bytes:
+        content = shard.read(self.folder)
+        if content is None:
+            raise DatasetError(f"{self.folder / shard.file} is damaged or missing: rebuild it with {self.command}")
+        return content
+
+    def verify(self, count: int) -> None:
+        """Raise now if any of the first `count` decks could not be read later."""
+        for shard in self.manifest.shards:
+            if shard.start < count:
+                self._content(shard)
+
     def tables(self, count: int | None = None, split: str | None = None) -> Iterator[pa.Table]:
         """Yield the first `count` decks, or those of them in one split, a shard at a time."""
         stop = self.manifest.count if count is None else count
         for shard in self.manifest.shards:
             if shard.start >= stop:
                 return
-            content = shard.read(self.folder)
-            if content is None:
-                raise DatasetError(f"{self.folder / shard.file} is damaged or missing: rebuild it with {self.command}")
-            table = pq.read_table(pa.BufferReader(content)).slice(0, stop - shard.start)
+            table = pq.read_table(pa.BufferReader(self._content(shard))).slice(0, stop - shard.start)
             table = table.filter(pc.equal(table["split"], split)) if split else table
             if len(table):
                 yield _up_to_date(self.game, table)

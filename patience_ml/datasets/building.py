@@ -150,10 +150,10 @@ def features(
     suits: int | None = None,
     pack: str | None = None,
 ) -> pd.DataFrame:
-    """Return the name, family, title and meaning of each feature."""
-    columns = game_named(game, ranks=ranks, suits=suits, pack=pack).subject.features.columns
-    fields = ("name", "family", "title", "meaning")
-    return frame({field: getattr(column, field) for field in fields} for column in columns)
+    """Return the name, family, title and meaning of each feature. `default` marks those that our pipeline uses."""
+    known = game_named(game, ranks=ranks, suits=suits, pack=pack).subject.features
+    table = frame(column._asdict() for column in known.columns)[["name", "family", "title", "meaning"]]
+    return table.assign(default=table["name"].isin(known.default))
 
 
 def _frame(game: Game, tables: list[pa.Table]) -> pd.DataFrame:

@@ -4,13 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patience_ml._types import Array, Labels
-from patience_ml.games.subject import Subject, Target
+from patience_ml._types import Array
+from patience_ml.games.subject import Target
 from patience_ml.learning.card import Calibration, Interval
-from patience_ml.learning.model import DECIMALS, Guesses, Inputs, in_range
-from patience_ml.learning.reasons import (
-    fit_reasons,
-)
+from patience_ml.learning.model import DECIMALS, Examples, Guesses, Inputs, Model, in_range
+from patience_ml.learning.reasons import fit_reasons
+
+COVERAGE = 0.8
+_MOST_GROUPS = 10
+_DECKS_A_GROUP = 500
+_LEAST_CHANCE = 0.001
+_LEVELS = (1 - np.cos(np.linspace(0, np.pi, 41))) / 2
+"""The quantiles that are kept of the misses. They lie closest in the tails."""
 
 
 class Estimate(NamedTuple):
@@ -21,54 +26,57 @@ class Estimate(NamedTuple):
     high: Array | None = None
 
 
-def upper_bound(subject: Subject, target: Target, inputs: Inputs) -> Array:
-    """Return what the target is proven not to exceed on each deck."""
-    if target.bound is None:
-        return np.full(len(inputs), float(target.high))
-    return inputs.features[:, subject.features.names.index(target.bound)].astype(float)
+def point_estimate(target: Target, guesses: Guesses, inputs: Inputs) -> Array:
+    return np.minimum(in_range(target, guesses.values[target.name]), inputs.upper_bound(target))
 
 
-def point_estimate(subject: Subject, target: Target, guesses: Guesses, inputs: Inputs) -> Array:
-    return np.minimum(in_range(target, guesses.values[target.name]), upper_bound(subject, target, inputs))
+def _grouped(interval: Interval, spreads: Array) -> tuple[Array, Array]:
+    """Return each deck's spread, no less than the floor, and the number of its group."""
+    spreads = np.maximum(spreads, interval["floor"])
+    return spreads, np.searchsorted(interval["edges"], spreads)
 
 
 def interval_ends(interval: Interval, predicted: Array, spreads: Array) -> tuple[Array, Array]:
-    spreads = np.maximum(spreads.astype(float), interval["floor"])
-    group = np.searchsorted(interval["edges"], spreads)
-    low = predicted + np.take(interval["below"], group) * spreads
-    high = predicted + np.take(interval["above"], group) * spreads
+    spreads, groups = _grouped(interval, spreads)
+    low = predicted + np.take(interval["below"], groups) * spreads
+    high = predicted + np.take(interval["above"], groups) * spreads
     if interval["holds_nearest"]:
         return np.minimum(low, predicted.round()), np.maximum(high, predicted.round())
     return low, high
 
 
-def _calibrated(
-    subject: Subject, target: Target, calibration: Calibration, guesses: Guesses, inputs: Inputs
-) -> Estimate:
+def estimate(target: Target, calibration: Calibration, guesses: Guesses, inputs: Inputs) -> Estimate:
     if calibration["interval"] is None:
         outputs, chances = calibration["curve"] or ([], [])
-        return Estimate(np.interp(guesses.values[target.name], outputs, chances).round(DECIMALS + 1))
-    predicted = point_estimate(subject, target, guesses, inputs)
-    low, high = interval_ends(calibration["interval"], predicted, guesses.spread(target.name))
-    high = np.minimum(high, upper_bound(subject, target, inputs))
-    return Estimate(predicted, in_range(target, low), in_range(target, high))
+        parts = [np.interp(guesses.values[target.name], outputs, chances).round(DECIMALS + 1)]
+    else:
+        predicted = point_estimate(target, guesses, inputs)
+        low, high = interval_ends(calibration["interval"], predicted, guesses.spread(target.name))
+        parts = [predicted, in_range(target, low), in_range(target, np.minimum(high, inputs.upper_bound(target)))]
+    if target.name in guesses.limits:
+        parts = [np.clip(part, *guesses.limits[target.name]) for part in parts]
+    return Estimate(*parts)
 
 
-def estimate(subject: Subject, target: Target, calibration: Calibration, guesses: Guesses, inputs: Inputs) -> Estimate:
-    calibrated = _calibrated(subject, target, calibration, guesses, inputs)
-    if target.name not in guesses.limits:
-        return calibrated
-    return Estimate(*(np.clip(part, *guesses.limits[target.name]) for part in calibrated if part is not None))
+def chances_of(target: Target, calibration: Calibration, guesses: Guesses, inputs: Inputs) -> Array:
+    """Return `[deck, k]`: the chance that a whole number is k, if the deck is missed as its group's decks were."""
+    assert calibration["interval"] is not None
+    values = np.arange(int(target.high) + 1)
+    spreads, groups = _grouped(calibration["interval"], guesses.spread(target.name))
+    reaches = (values + 0.5 - point_estimate(target, guesses, inputs)[:, None]) / spreads[:, None]
+    at_most = np.empty(reaches.shape)
+    for group, misses in enumerate(calibration["misses"]):
+        at_most[groups == group] = np.interp(reaches[groups == group], misses, _LEVELS)
+    # What calibration never saw may still happen, unless it is proved impossible.
+    at_most += _LEAST_CHANCE * ((values + 1) / len(values) - at_most)
+    least, most = guesses.limits.get(target.name, (np.full(len(inputs), target.low), inputs.upper_bound(target)))
+    at_most[values < least[:, None]] = 0
+    at_most[values >= most[:, None]] = 1
+    return np.diff(at_most.round(DECIMALS + 2), prepend=0).round(DECIMALS + 2)
 
 
-COVERAGE = 0.8
-_MOST_GROUPS = 10
-_DECKS_A_GROUP = 500
-_LEAST_CHANCE = 0.001
-
-
-def fit_interval(errors: Array, spreads: Array, holds_nearest: bool = False) -> Interval:
-    """Split conformal intervals, in units of the spread.
+def fit_interval(errors: Array, spreads: Array, holds_nearest: bool = False, least: float = 0.0) -> Interval:
+    """Split conformal intervals, in units of the spread, and at least `least` of them on each side.
 
     Each group of like spreads is fitted apart, so that the intervals hold where they are narrow and
     where they are wide, and not only on average.
@@ -78,15 +86,23 @@ def fit_interval(errors: Array, spreads: Array, holds_nearest: bool = False) -> 
     groups = int(np.clip(len(errors) // _DECKS_A_GROUP, 1, _MOST_GROUPS))
     edges = np.unique(np.quantile(spreads, np.arange(1, groups) / groups, method="lower"))
     edges = edges[edges < spreads.max()]
+    # These decks may be easier than most by luck, so aim two standard errors higher.
+    aim = COVERAGE + 2 * np.sqrt(COVERAGE * (1 - COVERAGE) / len(errors))
     interval = Interval(
         coverage=COVERAGE, floor=floor, edges=edges.tolist(), below=[], above=[], holds_nearest=holds_nearest
     )
     for group in range(len(edges) + 1):
         ratios = np.sort((errors / spreads)[np.searchsorted(edges, spreads) == group])
-        outside = max(0, int((len(ratios) + 1) * (1 - COVERAGE) / 2) - 1)
-        interval["below"].append(min(0.0, float(ratios[outside])))
-        interval["above"].append(max(0.0, float(ratios[-1 - outside])))
+        outside = max(0, int((len(ratios) + 1) * (1 - aim) / 2) - 1)
+        interval["below"].append(min(-least, float(ratios[outside])))
+        interval["above"].append(max(least, float(ratios[-1 - outside])))
     return interval
+
+
+def fit_misses(interval: Interval, errors: Array, spreads: Array) -> list[list[float]]:
+    spreads, groups = _grouped(interval, spreads)
+    ratios = errors / spreads
+    return [np.quantile(ratios[groups == group], _LEVELS).round(4).tolist() for group in range(len(interval["below"]))]
 
 
 def fit_chance(outputs: Array, true: Array) -> list[list[float]]:
@@ -103,24 +119,23 @@ def fit_chance(outputs: Array, true: Array) -> list[list[float]]:
     return [middles.tolist(), chances.tolist()]
 
 
-def calibrate(
-    subject: Subject, guesses: Guesses, inputs: Inputs, labels: Labels, can_be_exact: bool = False
-) -> dict[str, Calibration]:
+def calibrate(model: Model, held_out: Examples) -> dict[str, Calibration]:
     """Calibrate each target on decks that nothing has been fitted to. Undecided labels are left out."""
+    inputs = held_out.inputs
+    guesses = model.guess(inputs)
     calibrations = {}
-    for target in subject.targets:
-        if target.name not in guesses.values:
-            continue
-        known = ~np.isnan(labels[target.name])
-        true = labels[target.name][known].astype(float)
-        calibration = Calibration(baseline=float(true.mean()), interval=None, reasons=None, curve=None)
+    for target in (target for target in inputs.subject.targets if target.name in guesses.values):
+        known = ~np.isnan(held_out.truth(target.name))
+        true = held_out.truth(target.name)[known]
         if target.is_chance:
-            calibration["curve"] = fit_chance(guesses.values[target.name][known], true)
-        else:
-            predicted = point_estimate(subject, target, guesses, inputs)
-            spreads = guesses.spread(target.name)[known].astype(float)
-            holds_nearest = target.is_whole and can_be_exact
-            calibration["interval"] = fit_interval(true - predicted[known], spreads, holds_nearest)
-            calibration["reasons"] = fit_reasons(subject.features, inputs.features, predicted)
-        calibrations[target.name] = calibration
+            curve = fit_chance(guesses.values[target.name][known], true)
+            calibrations[target.name] = Calibration(interval=None, reasons=None, curve=curve)
+            continue
+        predicted = point_estimate(target, guesses, inputs)
+        errors = true - predicted[known]
+        spreads = guesses.spread(target.name)[known]
+        interval = fit_interval(errors, spreads, target.is_whole and model.can_be_exact, model.least_doubt(target))
+        calibrations[target.name] = Calibration(interval=interval, reasons=fit_reasons(inputs, predicted), curve=None)
+        if target.is_whole:
+            calibrations[target.name]["misses"] = fit_misses(interval, errors, spreads)
     return calibrations

@@ -5,14 +5,23 @@ from typing import NotRequired, TypedDict
 
 from patience_ml._types import Settings
 
-FORMAT_VERSION = 3
-"""The newest that is read. Each kind writes the oldest format that can hold it."""
+FORMAT_VERSION = 4
+
+
+class Scaling(TypedDict):
+    """A fitted normalisation."""
+
+    normalisation: str
+    low: list[float]
+    high: list[float]
 
 
 class GraphCard(TypedDict):
     file: str
     takes: list[str]
     gives: list[str]
+    scaling: NotRequired[Scaling]
+    """What is done to the features before the graph takes them."""
 
 
 class Stint(TypedDict):
@@ -65,10 +74,11 @@ class Reasons(TypedDict):
 class Calibration(TypedDict):
     """A number has an interval and reasons. A chance has a curve from the model's output instead."""
 
-    baseline: float
     interval: Interval | None
     reasons: Reasons | None
     curve: list[list[float]] | None
+    misses: NotRequired[list[list[float]]]
+    """For a whole number, quantiles of the misses in each of the interval's groups, in spreads."""
 
 
 class Candidate(TypedDict):
@@ -92,8 +102,9 @@ class Selection(TypedDict):
     model: str
     normalisation: str | None
     candidates: list[Candidate]
-    families_alone: dict[str, float]
     learning_curve: list[CurvePoint]
+    linear_gain: NotRequired[list[float]]
+    """Ridge's R² with linear normalisation minus that with log-uniform, and the ends of a 95% interval."""
     decks: NotRequired[int]
     """The decks that it learned from, if not all the training decks."""
 
@@ -107,11 +118,8 @@ class Usual(TypedDict):
     limit: float
 
 
-class Centres(TypedDict):
+class Centres(Scaling):
     features: list[str]
-    normalisation: str
-    low: list[float]
-    high: list[float]
     centres: list[list[float]]
 
 
@@ -158,14 +166,17 @@ class ModelCard(TypedDict):
     graphs: list[GraphCard]
     pipelines: dict[str, str]
     """For each target that has one, the file of its scikit-learn pipeline."""
-    shape: Shape | None
-    settings: Mapping[str, object]
+    shape: NotRequired[Shape]
+    settings: NotRequired[Mapping[str, object]]
+    """A network's size, and every setting of its training."""
     training: Training
     selections: dict[str, Selection]
     calibrations: dict[str, Calibration]
     """Its keys are the targets."""
-    usual: Usual | None
+    usual: Usual
     clusters: Clusters | None
     versions: dict[str, str]
+    probes: NotRequired[dict[str, list[float]]]
+    """A user's model's guesses for some fixed decks, by which a change in its code is seen."""
     files: NotRequired[dict[str, str]]
     """Each file's checksum. The store adds them."""

@@ -1,295 +1,56 @@
-"""The verb that judges models, and writes the report."""
+"""The verb that judges models, and writes the report. Each game's process imports the slow libraries for itself."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 
-from patience_ml._errors import DatasetError, SettingError, count_of, one_of, path_of, seed_of, whole_number
-from patience_ml._progress import log, shown
-from patience_ml._types import Array, Fields, Progress, frame, silent
-from patience_ml._workers import fitting_workers, workers
-from patience_ml.datasets import Dataset, LabelledDecks, fresh_tables, usual_fresh_decks
-from patience_ml.games.catalogue import games_of
-from patience_ml.games.game import Game
-from patience_ml.games.subject import Target
-from patience_ml.learning import calibration, judging
-from patience_ml.learning.calibration import estimate, point_estimate
-from patience_ml.learning.card import Calibration, CurvePoint
-from patience_ml.learning.clusters.views import (
-    cluster_views,
-    measured,
+from patience_ml._errors import (
+    DatasetError,
+    ModelError,
+    PatienceError,
+    SettingError,
+    count_of,
+    one_of,
+    path_of,
+    seed_of,
+    whole_number,
 )
-from patience_ml.learning.judging import Evaluation, JudgedExtra, judge_target
-from patience_ml.learning.metrics import r2
-from patience_ml.learning.model import Guesses, Inputs
-from patience_ml.learning.predict import Choice, Predictor
-from patience_ml.learning.regression import FeatureSettings
-from patience_ml.learning.rules.estimator import RuleLearner
-from patience_ml.learning.rules.finding import GAMES_WATCHED
-from patience_ml.learning.transformers import takes_decks
-from patience_ml.report import page, results, summary
+from patience_ml._files import checksum
+from patience_ml._progress import log
+from patience_ml._types import Fields, Json, Progress, frame
+from patience_ml._workers import Workers, each_game, fitting_workers
+from patience_ml.datasets import Dataset, LabelledDecks, fresh_tables, usual_fresh_decks
+from patience_ml.games.catalogue import GAMES, folder_name, game_named, games_of, heading
+from patience_ml.games.game import Game
+from patience_ml.games.players import Run
+from patience_ml.games.subject import Target
+from patience_ml.learning import judging, store
+from patience_ml.learning.card import ModelCard
+from patience_ml.learning.judging import BESIDE, EXTRA, MODEL, Judged
+from patience_ml.learning.model import Examples, Splits
+from patience_ml.learning.predict import Choice, Predictor, method_words
+from patience_ml.learning.store import FEATURES, KINDS, NETWORK, OWN
+from patience_ml.learning.train import FEWEST_DECKS, MOST_TRAINING_DECKS, calibrated, examples_of, record_of
+from patience_ml.report import page
 
-_FEWEST_ON_A_CURVE = 50
+if TYPE_CHECKING:
+    from patience_ml.learning.pipelines import Own
 
-
-class Schooling(NamedTuple):
-    """All the decks that an extra model learns from. None of them is a test deck."""
-
-    train: LabelledDecks
-    held_out: LabelledDecks
-
-
-@dataclass(frozen=True)
-class Extra:
-    name: str
-    estimator: Any
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.name, str) or not self.name.strip():
-            raise SettingError(f"the name of an extra model is some text, not {self.name!r}")
-        if isinstance(self.estimator, type):
-            raise SettingError(f"the extra model {self.name!r} is a class: give {self.estimator.__name__}()")
-        if not all(hasattr(self.estimator, needed) for needed in ("get_params", "fit", "predict")):
-            raise SettingError(
-                f"the extra model {self.name!r} must be a scikit-learn estimator or pipeline, "
-                f"with get_params, fit and predict, and this {type(self.estimator).__name__} is not"
-            )
-
-    @property
-    def parts(self) -> list[object]:
-        return [self.estimator, *self.estimator.get_params(deep=True).values()]
-
-    @property
-    def takes_decks(self) -> bool:
-        return self.learns_rules or any(map(takes_decks, self.parts))
-
-    @property
-    def learns_rules(self) -> bool:
-        return any(isinstance(part, RuleLearner) for part in self.parts)
-
-    @property
-    def method(self) -> str:
-        steps = [step for _, step in self.estimator.steps] if isinstance(self.estimator, Pipeline) else [self.estimator]
-        return ", ".join(type(step).__name__ for step in steps if hasattr(step, "fit"))
-
-    def decks_used(self, train: LabelledDecks) -> int:
-        return min(len(train), GAMES_WATCHED) if self.learns_rules else len(train)
-
-    def given(self, game: Game, inputs: Inputs) -> pd.Series | pd.DataFrame:
-        """Return what the estimator is told. No label is ever in it."""
-        if self.takes_decks:
-            return pd.Series(game.pack.texts(inputs.decks), name="deck")
-        return pd.DataFrame(inputs.features.astype(float), columns=game.subject.features.names)
-
-    @contextmanager
-    def blamed(self, doing: str) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            told = "decks as text" if self.takes_decks else "named features (begin with DeckFeatures to get decks)"
-            raise SettingError(
-                f"the extra model {self.name!r}, which is given {told}, failed {doing}: {type(error).__name__}: {error}"
-            ) from error
-
-
-def _predict(estimator: Any, given: pd.Series | pd.DataFrame) -> Array:
-    """A classifier's guess is the mean of its classes, weighted by their chances."""
-    if is_classifier(estimator) and hasattr(estimator, "predict_proba"):
-        values = estimator.predict_proba(given) @ estimator.classes_
-    else:
-        values = estimator.predict(given)
-    values = np.asarray(values, float).ravel()
-    if len(values) != len(given) or not np.isfinite(values).all():
-        raise ValueError("it must give one finite number a deck")
-    return values
-
-
-def _guess(extra: Extra, game: Game, clones: dict[str, BaseEstimator], inputs: Inputs) -> Guesses:
-    with extra.blamed(f"to predict {game.name}"):
-        values = {name: _predict(estimator, extra.given(game, inputs)) for name, estimator in clones.items()}
-    # An estimator says nothing of its own error, so its intervals have one width.
-    return Guesses(values, spreads=dict.fromkeys(values, np.ones(len(inputs))))
-
-
-@dataclass(frozen=True)
-class FittedExtra:
-    extra: Extra
-    game: Game
-    clones: dict[str, BaseEstimator]
-    """A fitted estimator for each target."""
-    calibrations: dict[str, Calibration]
-    training_decks: int
-
-    def judge(self, tests: LabelledDecks) -> JudgedExtra:
-        subject = self.game.subject
-        inputs = _inputs(self.game, tests)
-        guesses = _guess(self.extra, self.game, self.clones, inputs)
-        results = []
-        for target in subject.targets:
-            if fitted := self.calibrations.get(target.name):
-                estimated = estimate(subject, target, fitted, guesses, inputs)
-                results.append(judge_target(subject, target, fitted, inputs, tests.labels, estimated))
-        return JudgedExtra(self.extra.name, self.extra.method, self.training_decks, len(inputs), results)
-
-
-def _targets(extra: Extra, game: Game, wanted: Target | None) -> list[Target]:
-    """Return the one wanted or else those of our features model, less any that the estimator has no way to learn."""
-    with extra.blamed("to say what kind of estimator it is"):
-        needs_classes = is_classifier(extra.estimator)
-    targets = game.subject.targets
-    possible = targets[:1] if extra.learns_rules else [one for one in targets if one.is_whole or not needs_classes]
-    if wanted is None:
-        return [target for target in possible if not target.is_rare]
-    if wanted not in possible:
-        names = " and ".join(target.name for target in possible)
-        raise SettingError(f"the extra model {extra.name!r} can predict {names}, and not {wanted.name}")
-    return [wanted]
-
-
-def _inputs(game: Game, decks: LabelledDecks) -> Inputs:
-    return Inputs(decks.decks(game.pack), decks.features)
-
-
-def _fitted_clone(extra: Extra, game: Game, target: Target, train: LabelledDecks) -> BaseEstimator:
-    true = train.truth(target.name)
-    known = ~np.isnan(true)
-    with extra.blamed(f"to learn {target.name} of {game.name}"):
-        fitted = clone(extra.estimator)
-        fitted.fit(extra.given(game, _inputs(game, train))[known], true[known])
-    return fitted
-
-
-def _warn_of_earlier_fits(extra: Extra) -> None:
-    if any(isinstance(part, FrozenEstimator) for part in extra.parts):
-        log.warning(f"{extra.name!r} has a frozen step, which is not fitted again: be sure that it saw no test deck.")
-    elif any(getattr(part, "_saw_own_tables", False) for part in extra.parts):
-        log.warning(
-            f"{extra.name!r} learned your own tables, but the copy that is judged here is fitted again on our game: "
-            "its figures say nothing of yours, for which see its held_out_."
-        )
-
-
-def fit(extra: Extra, game: Game, schooling: Schooling, wanted: Target | None = None) -> FittedExtra:
-    """Fit a clone for each target on the training decks, and calibrate them on the decks held out."""
-    train, held_out = schooling
-    _warn_of_earlier_fits(extra)
-    clones = {target.name: _fitted_clone(extra, game, target, train) for target in _targets(extra, game, wanted)}
-    inputs = _inputs(game, held_out)
-    calibrations = calibration.calibrate(game.subject, _guess(extra, game, clones, inputs), inputs, held_out.labels)
-    return FittedExtra(extra, game, clones, calibrations, extra.decks_used(train))
-
-
-def learning_curve(extra: Extra, game: Game, schooling: Schooling, wanted: Target) -> list[CurvePoint]:
-    """Return the R² on the decks held out, of clones fitted on growing shares of the training decks."""
-    train, held_out = schooling
-    _warn_of_earlier_fits(extra)
-    [target] = _targets(extra, game, wanted)
-    inputs = _inputs(game, held_out)
-    true = held_out.truth(target.name)
-    known = ~np.isnan(true)
-    fewest = 1 if extra.learns_rules else _FEWEST_ON_A_CURVE
-    curve = []
-    for size in (extra.decks_used(train) // share for share in (*FeatureSettings.curve_shares, 1)):
-        if size >= fewest:
-            guesses = _guess(extra, game, {target.name: _fitted_clone(extra, game, target, train.head(size))}, inputs)
-            predicted = point_estimate(game.subject, target, guesses, inputs)
-            curve.append(CurvePoint(decks=size, r2=r2(true[known], predicted[known])))
-    return curve
-
-
-_MOST_CALIBRATING = 10_000
-_FEWEST_CALIBRATING = 10
-_TRAINING_TO_CALIBRATING = 7
-"""As in a dataset."""
-
-
-def extras_of(given: object) -> list[Extra]:
-    if given is None:
-        return []
-    if not isinstance(given, Mapping):
-        raise SettingError(
-            f"extra takes names and estimators, as in extra={{'mine': model}}, not {type(given).__name__}"
-        )
-    return [Extra(name, estimator) for name, estimator in given.items()]
-
-
-def count_of_extras(count: object, extras: list[Extra]) -> int | None:
-    if count is None:
-        return None
-    checked = whole_number("extra_count", count, FeatureSettings.fewest_decks, 10**8)
-    if not extras:
-        raise SettingError("extra_count is the number of decks that `extra` models learn from, and there are none")
-    return checked
-
-
-def _from_dataset(game: Game, data_dir: Path, count: int | None, split: str) -> Schooling:
-    dataset = Dataset.open(game, data_dir)
-    count = count or FeatureSettings.most_rows
-    train = dataset.split("train", 2 * count).head(count)  # Twice as many decks surely hold that many for training.
-    held_out = dataset.split(split, 10 * _MOST_CALIBRATING)
-    if min(len(train), len(held_out)) < _FEWEST_CALIBRATING:
-        raise DatasetError(f"{dataset.folder} is too small to fit and calibrate an extra model on: add decks to it")
-    return Schooling(train, held_out)
-
-
-def _fresh(game: Game, test_seed: int, count: int | None, jobs: int | None, update: Progress) -> Schooling:
-    """Use two other seeds, so that neither part can share a deck with the test, whatever the counts."""
-    count = count or usual_fresh_decks(game)
-    calibrating = min(max(count // _TRAINING_TO_CALIBRATING, FeatureSettings.fewest_decks), _MOST_CALIBRATING)
-    return Schooling(
-        train=LabelledDecks.of(game, fresh_tables(game, test_seed ^ 1, count, jobs, update)),
-        held_out=LabelledDecks.of(game, fresh_tables(game, test_seed ^ 2, calibrating, jobs, update)),
-    )
-
-
-def fit_extras(
-    extras: list[Extra],
-    game: Game,
-    target: Target | None,
-    tests: Path | int,
-    count: int | None,
-    jobs: int | None,
-    update: Progress,
-) -> list[FittedExtra]:
-    """Fit each on the same decks. `tests` is where the test decks are from: the folder of datasets, or a seed."""
-    if not extras:
-        return []
-    schooling = (
-        _from_dataset(game, tests, count, "calibration")
-        if isinstance(tests, Path)
-        else _fresh(game, tests, count, jobs, update)
-    )
-    fitted = []
-    for extra in extras:
-        log.info(f"Fitting {extra.name!r} on {len(schooling.train):,} {game.name} decks (extra_count sets this).")
-        fitted.append(fit(extra, game, schooling, target))
-    return fitted
-
-
-def learning_curves(
-    extras: list[Extra], game: Game, target: Target, data_dir: Path, count: int | None
-) -> dict[str, list[CurvePoint]]:
-    """Learn from the dataset and check on its validation decks, as our own curves do, or else use fresh decks."""
-    if not extras:
-        return {}
-    if Dataset.exists(game, data_dir):
-        schooling = _from_dataset(game, data_dir, count, "validation")
-    else:
-        schooling = _fresh(game, 0, count, None, silent)
-    return {extra.name: learning_curve(extra, game, schooling, target) for extra in extras}
-
-
-_MOST_TEST_DECKS = 100_000
+_MOST_TEST_DECKS = 1_000_000
+"""They are all held in memory, at about 1 kB each."""
+_FEWEST_DECKS = 10
 _MOST_SEARCHED_DECKS = 10_000
-_FEWEST_TEST_DECKS = 10
+_NETWORK_BESIDE = 1000
+"""A network is slow, so beside another model it is judged on only so many decks."""
+_MOST_HELD_OUT = 10_000
+_DISCARDING = "discards-only"
 
 
 @dataclass(frozen=True)
@@ -297,10 +58,10 @@ class _Request:
     choice: Choice
     seed: int | None
     count: int | None
-    extras: list[Extra]
+    extras: list[Own]
     extra_count: int | None
     data_dir: Path
-    jobs: int | None
+    reports_dir: Path | None
 
 
 class _Tests(NamedTuple):
@@ -309,56 +70,256 @@ class _Tests(NamedTuple):
     origin: str
 
 
-def _test_decks(game: Game, predictor: Predictor | None, request: _Request, update: Progress) -> _Tests:
-    """Return decks that the model has not seen."""
-    seed = request.seed
-    count = request.count
-    if seed is not None:
-        if predictor and predictor.trained_on(seed):
-            raise SettingError(f"the models of {game.name} were trained on seed {seed}: fresh decks need another")
-        count = count_of(count, usual_fresh_decks(game), _FEWEST_TEST_DECKS)
-        decks = LabelledDecks.of(game, fresh_tables(game, seed, count, request.jobs, update))
-        return _Tests(decks, seed, f"fresh decks of seed {seed}")
+def extras_of(given: object, count: int | None) -> list[Own]:
+    if count is not None:
+        whole_number("extra_count", count, FEWEST_DECKS, _MOST_TEST_DECKS)
+        if not given:
+            raise SettingError("extra_count is the number of decks that `extra` models learn from, and there are none")
+    if given is None:
+        return []
+    if not isinstance(given, Mapping):
+        raise SettingError(
+            f"extra takes names and estimators, as in extra={{'mine': model}}, not {type(given).__name__}"
+        )
+    from patience_ml.learning.pipelines import Own
+
+    return [Own(name, estimator) for name, estimator in given.items()]
+
+
+def splits_for_extras(game: Game, tests: Path | int, count: int | None, jobs: int | None, update: Progress) -> Splits:
+    """Return decks to learn from, none of which is a test deck. `tests` is the folder of datasets, or a seed."""
+    if isinstance(tests, Path):
+        dataset = Dataset.open(game, tests, quietly=True)
+        count = count or MOST_TRAINING_DECKS
+        train = dataset.split("train", 2 * count).head(count)  # Twice as many decks surely hold that many for training.
+        parts = [train, *(dataset.split(name, 10 * _MOST_HELD_OUT) for name in ("validation", "calibration"))]
+        if min(map(len, parts)) < _FEWEST_DECKS:
+            raise DatasetError(f"{dataset.folder} is too small to fit and calibrate an extra model on: add decks to it")
+    else:  # Other seeds, so that no part can share a deck with the test, whatever the counts.
+        count = count or usual_fresh_decks(game)
+        held_out = int(np.clip(count // 7, FEWEST_DECKS, _MOST_HELD_OUT))
+        train, others = (
+            LabelledDecks.of(game, fresh_tables(game, seed, size, jobs, update))
+            for seed, size in ((tests ^ 1, count), (tests ^ 2, held_out))
+        )
+        parts = [train, others, others]  # Nothing is chosen on the validation decks, so they may calibrate too.
+    return Splits(*(examples_of(game, part) for part in parts))
+
+
+def _fitted_extras(
+    game: Game, target: Target | None, request: _Request, on: Workers, update: Progress
+) -> list[Predictor]:
+    if not request.extras:
+        return []
+    from patience_ml.learning.regression import train_own
+
+    tests = request.data_dir if request.seed is None else request.seed
+    splits = splits_for_extras(game, tests, request.extra_count, on.slots, update)
+    predictors = []
+    for extra in request.extras:
+        log.info(f"Fitting {extra.name!r} on {len(splits.train):,} {game.name} decks (extra_count sets this).")
+        trained = train_own(extra, game, splits, on, target)
+        card = calibrated(game, OWN.name, trained, record_of(splits, -1, 0), splits.calibration.inputs)
+        predictors.append(Predictor(game, extra.name, None, card, trained.model))
+    return predictors
+
+
+def _check(game: Game, request: _Request) -> None:
+    """Raise now whatever can be known to stop a game's evaluation later."""
+    choice = request.choice
+    answering = None if request.extras and choice.is_missing(game) else choice.predictor(game)
+    if answering:
+        choice.others(answering)
+    if request.seed is not None:
+        if answering and answering.trained_on(request.seed):
+            raise SettingError(
+                f"the models of {game.name} were trained on seed {request.seed}: fresh decks need another"
+            )
+        return
     if game.subject.storage is None:
         raise SettingError(f"{game.name} has no datasets: give a --seed for fresh decks")
+    dataset = Dataset.open(game, request.data_dir, quietly=True)
+    seed = dataset.manifest.seed
+    if answering and answering.trained_on(seed, test_split=True):
+        raise DatasetError(f"{dataset.folder} is of seed {seed}, which this model was trained on: give another --seed")
+    dataset.verify(request.count or _MOST_TEST_DECKS)
+    if (found := len(dataset.split("test", min(request.count or 1000, 1000)))) < _FEWEST_DECKS:
+        raise DatasetError(f"{dataset.folder} gives {found} test decks, and evaluating needs {_FEWEST_DECKS}")
+
+
+def _test_decks(game: Game, request: _Request, jobs: int | None, update: Progress) -> _Tests:
+    if (seed := request.seed) is not None:
+        tables = fresh_tables(game, seed, request.count or usual_fresh_decks(game), jobs, update)
+        return _Tests(LabelledDecks.of(game, tables), seed, f"fresh decks of seed {seed}")
     dataset = Dataset.open(game, request.data_dir)
     seed = dataset.manifest.seed
-    if predictor and predictor.trained_on(seed, test_split=True):
-        raise DatasetError(f"{dataset.folder} is of seed {seed}, which this model was trained on: give another --seed")
-    decks = dataset.split("test", count_of(count, 10 * _MOST_TEST_DECKS))
-    if len(decks) < _FEWEST_TEST_DECKS:
-        raise DatasetError(f"{dataset.folder} gives {len(decks)} test decks, and evaluating needs {_FEWEST_TEST_DECKS}")
-    return _Tests(decks, seed, f"test decks of seed {seed}")
+    return _Tests(dataset.split("test", request.count or _MOST_TEST_DECKS), seed, f"test decks of seed {seed}")
 
 
-def _extras(game: Game, target: Target | None, tests: _Tests, request: _Request, update: Progress) -> list[JudgedExtra]:
-    source = request.data_dir if request.seed is None else tests.seed
-    fitted = fit_extras(request.extras, game, target, source, request.extra_count, request.jobs, update)
-    return [extra.judge(tests.decks) for extra in fitted]
+def _identity(card: ModelCard) -> str:
+    """Return text that changes whenever a model's predictions do."""
+    return checksum(json.dumps(card["calibrations"]).encode())
 
 
-def _evaluate(predictor: Predictor, target: Target | None, request: _Request, update: Progress) -> Evaluation:
-    game = predictor.game
-    is_dataset = request.seed is None
-    unseen = _test_decks(game, predictor, request, update)
-    # A user's model is the likeliest thing to fail, so it goes before the long waits.
-    extras = _extras(game, target, unseen, request, update)
-    tests, seed, origin = unseen
-    others = [other for other in request.choice.others(predictor) if not other.trained_on(seed, test_split=is_dataset)]
-    with workers(request.jobs) as on:
-        most_slow = _MOST_SEARCHED_DECKS if request.count is None else len(tests)
-        judged = judging.judge(predictor, tests, most_slow, on, update)
-        beside = [
-            judging.judge(other, tests.head(other.kind.decks_beside or len(tests)), most_slow, on, update)
-            for other in others
-        ]
-        costs = on.run(judging.costs, predictor, tests.decks(game.pack))
-    if clusters := request.choice.clusters(predictor):
-        clusters = measured(game.subject, clusters, tests)
-    with fitting_workers(1) as on:
-        compared = on.run(judging.compare, game.subject, tests)
-        views = on.run(cluster_views, game, clusters, tests)
-    return Evaluation(judged, origin, beside, extras, compared, clusters, views, costs)
+def _named_models(answering: Predictor, choice: Choice) -> tuple[list[Predictor], list[Json]]:
+    """Return the user's other stored models: those that open, and what is known of those that do not."""
+    game = answering.game
+    opened = []
+    closed = []
+    for name in [] if choice.shipped else store.own_names(game, choice.models_dir):
+        stored = None
+        try:
+            if name != answering.name and (stored := choice.stored(game, name)):
+                opened.append(Predictor.of(game, stored))
+        except PatienceError as error:
+            closed.append({"name": name, "identity": stored and _identity(stored.card), "reason": str(error)})
+    return opened, closed
+
+
+def _described(predictor: Predictor) -> Json:
+    """Return what the report says of a model, besides its rows."""
+    card = predictor.card
+    return {
+        "name": predictor.name,
+        "title": predictor.title,
+        "told": predictor.kind.told,
+        "source": predictor.source,
+        "identity": _identity(card),
+        "features": len(card["features"]),
+        "is_control": card["training"]["labels_shuffled"],
+        "rules": predictor.model.rules(),
+        "targets": {
+            name: {
+                "candidates": [one | {"method": method_words(card, one["model"])} for one in selection["candidates"]],
+                "learning_curve": predictor.learning_curve(name),
+                "linear_gain": selection.get("linear_gain"),
+            }
+            for name, selection in card["selections"].items()
+        },
+    }
+
+
+def _carry_over(record: Json, closed: list[Json], last: Json | None) -> None:
+    """A model whose code was not named keeps the rows of its last evaluation, if it is still the same model."""
+
+    def identity(some: Json | None, name: str) -> str | None:
+        return next((one["identity"] for one in (some or {}).get("models", []) if one["name"] == name), None)
+
+    for model in closed:
+        name = model["name"]
+        if not last or not model["identity"] or identity(last, name) != model["identity"]:
+            record["unjudged"].append(model)
+            log.warning(f"{name!r} is not judged: {model['reason']}")
+            continue
+        record["models"] += [one for one in last["models"] if one["name"] == name]
+        for row in last["rows"]:
+            if row["model"] == name and row["predictor"] in (MODEL, BESIDE):
+                if identity(last, FEATURES.name) != identity(record, FEATURES.name):
+                    row |= dict.fromkeys(field for field in row if "_difference" in field)
+                record["rows"].append(row | {"predictor": BESIDE})
+
+
+def _share_of_moves(game: Game, tests: Examples) -> float | None:
+    """Return the share of the score's variance that is left open by playing with every discard and no move."""
+    if _DISCARDING not in game.players or "score" not in tests.labels:
+        return None
+    scores = np.array([tests.truth("score"), game.player(_DISCARDING).outcomes(tests.inputs.decks, Run()).values])
+    return float(1 - np.corrcoef(scores)[0, 1] ** 2) if scores.var(axis=1).all() else None
+
+
+def _rows(game: Game, everyone: list[tuple[Judged, str]], tests: Examples, on: Workers) -> list[Fields]:
+    """Return each target's row of the first model and of its baseline, and then the other models' rows."""
+    rival = next((one for one, role in everyone if one.predictor.name == FEATURES.name and role != EXTRA), None)
+
+    def rows_of(judged: Judged, role: str, target: Target, has_baseline: bool) -> list[Fields]:
+        is_yours = role == EXTRA or judged.predictor.name not in KINDS
+        first, *others = judging.model_rows(judged, target, role, tests, rival if is_yours else None)
+        return [first, *([judging.baseline_row(judged.predictor, target, tests)] if has_baseline else []), *others]
+
+    tasks: list[tuple[Judged, str, Target, bool]] = []
+    for judged, role in everyone:
+        tasks += [(judged, role, one, one not in [task[2] for task in tasks]) for one in judged.predictor.targets]
+    return [row for rows in on.map(rows_of, tasks) for row in rows]
+
+
+def _evaluate_game(game: Game, target: Target | None, request: _Request, jobs: int | None, update: Progress) -> Json:
+    """Return every figure of a game's part of the report, and write that part."""
+    from patience_ml.learning.clusters import views
+
+    choice = request.choice
+    decks, seed, origin = _test_decks(game, request, jobs, update)
+    tests = examples_of(game, decks)
+    most_slow = request.count or _MOST_SEARCHED_DECKS
+    answering = None if request.extras and choice.is_missing(game) else choice.predictor(game)
+    named, closed = _named_models(answering, choice) if answering else ([], [])
+    others = [*choice.others(answering), *named] if answering else []
+    with fitting_workers(jobs) as on:
+        entrants = [(answering, MODEL)] if answering else []
+        # A user's estimator is the likeliest thing to fail, so it goes before the long waits.
+        entrants += [(extra, EXTRA) for extra in _fitted_extras(game, target, request, on, update)]
+        entrants += [(one, BESIDE) for one in others if not one.trained_on(seed, test_split=request.seed is None)]
+        everyone = []
+        for predictor, role in entrants:
+            most = _NETWORK_BESIDE if predictor.kind is NETWORK and role == BESIDE else len(tests)
+            everyone.append((judging.judge(predictor, tests, most, most_slow, on, update), role))
+        clusters = choice.clusters(game) if answering else None
+        record: Json = {
+            **heading(game),
+            "origin": origin,
+            "decks": len(tests),
+            "rows": [row | {"origin": origin} for row in _rows(game, everyone, tests, on)],
+            "models": [_described(predictor) for predictor, role in entrants if role != EXTRA],
+            "unjudged": [],
+            "clusters": on.run(
+                views.cluster_views, game, clusters and views.measured(game.subject, clusters, decks), decks
+            ),
+        }
+        if answering and request.reports_dir:
+            folder = request.reports_dir / folder_name(game)
+            _carry_over(record, closed, page.read(folder, page.EVALUATION))
+            on.run(_write_section, game, folder, record, [one for one, role in everyone if role != EXTRA], tests)
+        else:
+            _carry_over(record, closed, None)
+    return record
+
+
+def _write_section(game: Game, folder: Path, record: Json, everyone: list[Judged], tests: Examples) -> None:
+    from patience_ml.report.cards import sentences
+    from patience_ml.report.figures import evaluation_figures
+
+    first = game.subject.targets[0]
+    by_name = {judged.predictor.name: judged for judged in everyone}
+    features = by_name.get(FEATURES.name)
+    record["importances"] = judging.importances(features.predictor, first, tests) if features else []
+    record["share_of_moves"] = _share_of_moves(game, tests)
+    record["low_values"] = {name: judging.low_value(tests.truth(name)) for name in everyone[0].targets}
+    # A user's own model is the one that they came to see. Otherwise it is the pipeline, and not a reference.
+    shown = features if features and everyone[0].predictor.name in KINDS else everyone[0]
+    record["shown"] = shown.predictor.name
+    record["sentences"] = sentences(game)
+    figures = list(evaluation_figures(game, record, shown.targets))
+    for view in record["clusters"].values():
+        del view["cloud"]  # It is in the figures.
+    if view := record["clusters"].get("decks"):
+        titles = [game.subject.features[name].title for name in view["on"]]
+        typical = game.pack.decks_of([cluster["typical_deck"] for cluster in view["clusters"]])
+        for cluster, counts in zip(view["clusters"], game.subject.features.compute(typical, view["on"]), strict=True):
+            cluster["counts"] = dict(zip(titles, counts.tolist(), strict=True))
+    page.save(folder, page.EVALUATION, record, figures)
+
+
+def _games(names: str | Sequence[str] | None, choice: Choice, **pack: Any) -> list[Game]:
+    """Unless they are named, the games of a user's own model are those that it was trained for."""
+    if names or choice.name in (None, *KINDS):
+        return games_of(names, **pack)
+    changed = {rule for rule, value in pack.items() if value is not None}
+    possible = [game_named(name, **pack) for name, listing in GAMES.items() if changed <= set(listing.options)]
+    trained = [game for game in possible if choice.name in store.own_names(game, choice.models_dir)]
+    if not trained:
+        raise ModelError(
+            f"no model is named {choice.name!r}: ours are {', '.join(KINDS)}, and `train --model` adds yours"
+        )
+    return trained
 
 
 def _with_targets(games: list[Game], name: str | None) -> list[tuple[Game, Target | None]]:
@@ -373,7 +334,7 @@ def _with_targets(games: list[Game], name: str | None) -> list[tuple[Game, Targe
 def evaluate(
     game: str | Sequence[str] | None = None,
     *,
-    model: str | None = None,
+    model: str | Path | None = None,
     shipped: bool = False,
     seed: int | None = None,
     count: int | None = None,
@@ -384,50 +345,52 @@ def evaluate(
     models_dir: str | Path | None = None,
     reports_dir: str | Path | None = "reports",
     jobs: int | None = None,
+    side_by_side: bool = False,
     progress: bool = False,
     ranks: int | None = None,
     suits: int | None = None,
     pack: str | None = None,
 ) -> pd.DataFrame:
-    """Judge the models that `predict` would use, on the dataset's test decks or on `count` fresh decks of `seed`.
+    """Judge the model that `predict` would use, on the dataset's test decks or on `count` fresh decks of `seed`.
 
-    JSON, figures and `report.html` go to `reports_dir`, unless it is None. The metrics are returned with 95%
-    intervals. Without a `count`, a target that takes a search is judged on at most 10,000 decks.
-    The other kinds of model follow, as rows whose `predictor` is "beside", a network on only the first
-    1,000 decks. `attrs["beside"]` has their rows in full. With a `target`, there are rows for it alone.
+    The metrics are returned with 95% intervals, a row for each model and target. With a `target`, there are rows
+    for it alone. Every other model follows, as rows whose `predictor` is "beside", a network on only the first 1,000
+    decks. A model of your own has its paired difference from the features model. Without a `count`, a target that
+    takes a search is judged on at most 10,000 decks. JSON, figures and `report.html` go to `reports_dir`, unless it
+    is None. `side_by_side` gives each game a process of its own.
 
-    `extra` names scikit-learn estimators of your own, as in `{"forest": RandomForestRegressor()}`. For each
-    target, a clone is fitted on at most `extra_count` decks, calibrated on others, judged on the same test
-    decks as ours, and thrown away. It learns from the dataset's training decks or, with `seed`, from
-    20,000 fresh decks of another seed. It is given the named features, or else the decks themselves
-    if it has a `DeckFeatures`, a `WalkFeatures` or a `RuleLearner` in it. Where we have no model, as
-    for a short pack before `train`, yours are judged beside the baseline alone, and there is no report.
+    `extra` names scikit-learn estimators to try without storing them, as in `{"forest": RandomForestRegressor()}`.
+    Each is fitted on at most `extra_count` of the dataset's training decks or, with `seed`, on 20,000 fresh decks of
+    another seed. Where we have no model, as for a short pack before `train`, they are judged beside the baseline
+    alone, and there is no report.
     """
-    extras = extras_of(extra)
-    choice = Choice(models_dir, model, shipped)
-    extra_count = count_of_extras(extra_count, extras)
-    seed = None if seed is None else seed_of(seed)
-    request = _Request(choice, seed, count, extras, extra_count, path_of("data_dir", data_dir), jobs)
-    reports = None if reports_dir is None else path_of("reports_dir", reports_dir)
-    games = _with_targets(games_of(game, ranks=ranks, suits=suits, pack=pack), target)
-    if reports:
-        page.place_in(reports)
-    rows: list[Fields] = []
-    beside: list[Fields] = []
-    predictors = [None if extras and choice.is_missing(chosen) else choice.predictor(chosen) for chosen, _ in games]
-    for (chosen, wanted), predictor in zip(games, predictors, strict=True):
-        with shown(progress) as update:
-            if predictor is None:
-                tests = _test_decks(chosen, None, request, update)
-                rows += summary.rows_alone(chosen, _extras(chosen, wanted, tests, request, update))
-                continue
-            found = _evaluate(predictor, wanted, request, update)
-        if reports:
-            results.save(found, reports)
-        rows += summary.about(wanted, summary.rows(found))
-        beside += summary.about(wanted, summary.rows_beside(found))
-    if reports and any(predictors):
-        log.info(f"Wrote {page.write_report(reports)}, with its JSON and figures beside it.")
-    result = frame(rows)
-    result.attrs = {"beside": beside}
+    if count is not None:
+        whole_number("count", count_of(count, 0), 1 if seed is None else _FEWEST_DECKS, _MOST_TEST_DECKS)
+    request = _Request(
+        choice=Choice(models_dir, model, shipped),
+        seed=None if seed is None else seed_of(seed),
+        count=count,
+        extras=extras_of(extra, extra_count),
+        extra_count=extra_count,
+        data_dir=path_of("data_dir", data_dir),
+        reports_dir=None if reports_dir is None else path_of("reports_dir", reports_dir),
+    )
+    pairs = _with_targets(_games(game, request.choice, ranks=ranks, suits=suits, pack=pack), target)
+    for chosen, _ in pairs:
+        _check(chosen, request)
+    if request.reports_dir:
+        page.check(request.reports_dir, [chosen for chosen, _ in pairs])
+    is_apart = side_by_side and not (request.extras or request.choice.code)  # A user's code has been run only here.
+    records = each_game(_evaluate_game, [(*pair, request) for pair in pairs], jobs, progress, is_apart)
+    result = frame(
+        row
+        for (_, wanted), record in zip(pairs, records, strict=True)
+        for row in record["rows"]
+        if wanted is None or row["target"] in (wanted.name, wanted.mean_of)
+    )
+    has_report = request.reports_dir and any(record["models"] for record in records)
+    result.attrs = {
+        "report": str(page.write_report(request.reports_dir)) if request.reports_dir and has_report else None,
+        "summaries": [page.summary(chosen, record) for (chosen, _), record in zip(pairs, records, strict=True)],
+    }
     return result

@@ -16,9 +16,9 @@ from patience_ml._version import __version__
 from patience_ml.games.catalogue import describe, game_of
 from patience_ml.games.subject import Target
 from patience_ml.learning.card import Interval
-from patience_ml.learning.kinds import kind_named
 from patience_ml.learning.model import DECIMALS
-from patience_ml.learning.predict import Choice, Predictor
+from patience_ml.learning.predict import Predictor
+from patience_ml.learning.store import NETWORK, find
 
 _DECKS = "decks"
 _CARDS = "cards"
@@ -90,11 +90,11 @@ def _is_whole_pack(add: _Nodes, cards: np.ndarray) -> str:
     return add("Cast", add("ReduceMin", matches, np.array([1]), keepdims=0), to=TensorProto.BOOL)
 
 
-def calibrated_graph(predictor: Predictor) -> onnx.ModelProto:
+def calibrated_graph(predictor: Predictor, content: bytes) -> onnx.ModelProto:
     """Return a graph from decks to the fields of `predict`. They are NaN for a row that is not the whole pack."""
     [card] = predictor.card["graphs"]
     pack = predictor.game.pack
-    model = onnx.load_from_string(predictor.stored.read(card["file"]))
+    model = onnx.load_from_string(content)
     graph = model.graph
     for node in graph.node:  # The calibrated chances take this name.
         for names in (node.input, node.output):
@@ -174,11 +174,11 @@ def _is_export(path: Path) -> bool:
     return content.endswith(_seal(content[: -len(_seal(b""))]))
 
 
-def write_export(predictor: Predictor, path: Path) -> None:
+def _write(predictor: Predictor, graph: bytes, path: Path) -> None:
     _check_stands_alone(predictor)
     if os.path.lexists(path) and not _is_export(path):
         raise SettingError(f"{path} exists, and is not as `export` wrote it: move it, or give another --out")
-    model = calibrated_graph(predictor)
+    model = calibrated_graph(predictor, graph)
     model.producer_name = "patience-ml"
     model.producer_version = __version__
     onnx.helper.set_model_props(model, _metadata(predictor))
@@ -202,10 +202,9 @@ def export(
     """
     chosen = game_of(game)
     path = path_of("out", f"{game}.onnx" if out is None else out)
-    kind = kind_named(model)
-    if kind.cannot_export:
-        raise ModelError(f"a {kind.title} cannot stand alone, as {kind.cannot_export}: export the network")
-    predictor = Choice(models_dir, model, shipped).predictor(chosen)
-    write_export(predictor, path)
-    log.info("Wrote %s, from the %s (%s).", path, kind.title, predictor.stored.source)
+    if model != NETWORK.name:
+        raise ModelError(f"the {model} model cannot stand alone, as it needs code of this package: export the network")
+    stored = find(chosen, models_dir, model, shipped)
+    _write(Predictor.of(chosen, stored), stored.read(stored.card["graphs"][0]["file"]), path)
+    log.info("Wrote %s, from the network (%s).", path, stored.source)
     return path

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from patience_ml._types import Array
+from patience_ml.learning.card import Candidate, CurvePoint, Selection
 
 _RESAMPLES = 200
 
@@ -77,3 +78,24 @@ def measure(metrics: Mapping[str, Metric], true: Array, predicted: Array) -> Mea
         defined = values[~np.isnan(values)]
         measures[name] = Measure(value, *np.quantile(defined if len(defined) else [value], [0.025, 0.975]).tolist())
     return measures
+
+
+def difference(metric: Metric, true: Array, first: Array, second: Array) -> Measure:
+    """Return one prediction's metric minus another's. Both are resampled on the same decks, so luck cancels."""
+
+    def gap(true: Array, both: Array) -> float:
+        return metric(true, both[:, 0]) - metric(true, both[:, 1])
+
+    return measure({"gap": gap}, true, np.column_stack([first, second]))["gap"]
+
+
+def ranked_probability_scores(true: Array, chances: Array) -> Array:
+    """Sum, for each deck, the squared misses in the chances of at most k. For a sure value, it is the miss."""
+    return ((chances.cumsum(axis=1) - (true[:, None] <= np.arange(chances.shape[1]))) ** 2).sum(axis=1)
+
+
+def only_choice(method: str, true: Array, predicted: Array, decks: int) -> Selection:
+    """Return the record of a model that had no rivals, from the validation decks and how many it learned from."""
+    candidate = Candidate(model=method, normalisation=None, rmse=rmse(true, predicted), r2=r2(true, predicted))
+    curve = [CurvePoint(decks=decks, r2=candidate["r2"])]
+    return Selection(model=method, normalisation=None, candidates=[candidate], learning_curve=curve, decks=decks)

@@ -1,41 +1,96 @@
-"""What every kind of model offers: decks in, uncalibrated guesses out."""
+"""What every kind of model offers: decks in, uncalibrated guesses out. The simplest run from ONNX graphs alone."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import onnxruntime
 
-from patience_ml._types import Array, Decks, FeatureMatrix, Labels
+from patience_ml._types import Array, Decks, Json, Labels
 from patience_ml._workers import Workers
 from patience_ml.decks.pack import Pack
 from patience_ml.games.subject import Subject, Target
+from patience_ml.learning.card import GraphCard
+from patience_ml.scaling import normalise
 
 DECIMALS = 3
+POLICY, CHOICES, HOPS = "policy", "choices", "hops"
+
+_AGREEMENTS = {
+    POLICY: "takes the engine's step on all {:,} arrangements of top cards",
+    CHOICES: "allows just the engine's legal moves on all {:,} arrangements of top cards",
+    HOPS: "makes just the engine's hops on all {:,} arrangements of ranks and places",
+}
+_TENSORS = {"tensor(float)": np.float32, "tensor(int64)": np.int64}
+_NETWORK_CHUNK = 16  # The states of more decks than this no longer fit in the processor's cache.
+
+Reader = Callable[[str], bytes]
+"""It gives one of a model's files, by name."""
 
 
+@dataclass(frozen=True)
 class Inputs:
-    """Some decks, and their features, which are computed only when they are first asked for."""
+    """Some decks, and their features, each of which is computed only when it is first asked for."""
 
-    def __init__(self, decks: Decks, features: FeatureMatrix | Callable[[Decks], FeatureMatrix]) -> None:
-        self.decks = decks
-        self._features = features
-
-    @classmethod
-    def of(cls, subject: Subject, decks: Decks) -> "Inputs":
-        return cls(decks, subject.features.compute)
-
-    @property
-    def features(self) -> FeatureMatrix:
-        if callable(self._features):
-            self._features = self._features(self.decks)
-        return self._features
+    subject: Subject
+    decks: Decks
+    known: dict[str, Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.decks)
 
-    def __getitem__(self, rows: slice) -> "Inputs":
-        return Inputs(self.decks[rows], self._features if callable(self._features) else self._features[rows])
+    def __getitem__(self, rows: slice | Array) -> "Inputs":
+        return Inputs(self.subject, self.decks[rows], {name: values[rows] for name, values in self.known.items()})
+
+    def columns(self, names: Sequence[str]) -> Array:
+        """Return a row for each deck, and a column for each of some features."""
+        if missing := [name for name in names if name not in self.known]:
+            self.known.update(zip(missing, self.subject.features.compute(self.decks, missing).T, strict=True))
+        return np.array([self.known[name] for name in names], float).reshape(len(names), len(self)).T
+
+    def upper_bound(self, target: Target) -> Array:
+        """Return what a target is proven not to exceed on each deck."""
+        return self.columns([target.bound])[:, 0] if target.bound else np.full(len(self), float(target.high))
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Decks with their exact answers. One that a search left undecided is NaN."""
+
+    inputs: Inputs
+    labels: Labels
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def __getitem__(self, rows: slice | Array) -> "Examples":
+        return Examples(self.inputs[rows], {name: values[rows] for name, values in self.labels.items()})
+
+    @staticmethod
+    def joined(first: "Examples", second: "Examples") -> "Examples":
+        def join(some: Labels, more: Labels) -> dict[str, Array]:
+            return {name: np.concatenate([some[name], more[name]]) for name in some.keys() & more.keys()}
+
+        decks = np.concatenate([first.inputs.decks, second.inputs.decks])
+        inputs = Inputs(first.inputs.subject, decks, join(first.inputs.known, second.inputs.known))
+        return Examples(inputs, join(first.labels, second.labels))
+
+    def truth(self, name: str) -> Array:
+        return self.labels[name].astype(float)
+
+    def decided(self, name: str) -> "Examples":
+        return self[~np.isnan(self.truth(name))]
+
+
+class Splits(NamedTuple):
+    """The decks that a model learns from, is chosen on and is calibrated on. None is a test deck."""
+
+    train: Examples
+    validation: Examples
+    calibration: Examples
 
 
 class Guesses(NamedTuple):
@@ -53,10 +108,7 @@ class Guesses(NamedTuple):
     """For some targets, the least and the most that the model is sure each deck's truth can be."""
 
     def spread(self, name: str) -> Array:
-        return self.spreads.get(name, np.ones(len(self.values[name])))
-
-
-POLICY, CHOICES, HOPS = "policy", "choices", "hops"
+        return self.spreads.get(name, np.ones(len(self.values[name]))).astype(float)
 
 
 class Difference(NamedTuple):
@@ -86,16 +138,32 @@ class Proof(NamedTuple):
             return "refuted"
         return "proved" if self.is_exhaustive else "undecided"
 
+    @property
+    def text(self) -> str:
+        agrees = _AGREEMENTS[self.of].format(self.arrangements)
+        if self.example:
+            return (
+                f"Not proved: it differs from the engine on {self.differing:,} of the {self.arrangements:,} "
+                f"arrangements. On {self.example.piles} it would {self.example.model}, "
+                f"and the engine would {self.example.engine}."
+            )
+        if self.missed:
+            return f"Not proved: it {agrees}, but it is wrong on {self.missed:,} of these decks."
+        if not self.is_exhaustive:
+            return f"Not proved: it {agrees}, but it also looks at colours, tall piles or covered cards."
+        claim = "exact" if self.of == POLICY else "to have the right rules"
+        return f"Proved {claim} on every deck: it {agrees}."
+
 
 class Model(ABC):
-    """It is made from the game's subject, its card's features and graphs, and a reader of its files."""
-
-    batch: int
+    batch = 512
     """About as many decks as it takes in a tenth of a second."""
     slow: tuple[str, ...] = ()
     """The targets that it has to search for."""
     proved: tuple[str, ...] = ()
     """The targets whose rules are proved right, and so hold for any deck, however unusual."""
+    can_be_exact = False
+    """Whether a guess may be so sure that its interval would miss the whole number beside it."""
 
     @abstractmethod
     def guess(self, inputs: Inputs) -> Guesses: ...
@@ -103,6 +171,10 @@ class Model(ABC):
     def guess_one(self, inputs: Inputs, target: str) -> Guesses:
         """Guess at least one target, if that is quicker than all."""
         return self.guess(inputs)
+
+    def least_doubt(self, target: Target) -> float:
+        """Return how far an interval must reach on each side, however seldom the model was seen to miss."""
+        return 0.0
 
     def rules(self) -> list[str]:
         """Return, as sentences, any rules that it has learned."""
@@ -113,5 +185,99 @@ class Model(ABC):
         return {}
 
 
+class Trained(NamedTuple):
+    """What a kind's trainer returns. It is yet to be calibrated and stored."""
+
+    model: Model
+    held_out: Examples
+    """Decks to calibrate it on, which nothing was fitted to."""
+    card: Json
+    """What only the trainer can say on the model's card."""
+    files: dict[str, bytes]
+    checkpoint: Path | None = None
+    """A file to delete once the model is stored."""
+
+
 def in_range(target: Target, values: Array) -> Array:
     return np.clip(values.astype(float), target.low, target.high).round(DECIMALS)
+
+
+def regressed(inputs: Inputs, values: Mapping[str, Array]) -> Guesses:
+    """A regressor says nothing of its own error. As with any count, expect it to grow with the count's square root."""
+    spreads = {}
+    for target in inputs.subject.targets:
+        if target.name in values:
+            guessed = in_range(target, values[target.name])
+            count = np.maximum(inputs.upper_bound(target) - guessed, 0) if target.bound else guessed
+            spreads[target.name] = np.sqrt(1 + count)
+    return Guesses(values, spreads)
+
+
+class Graph:
+    """An ONNX graph, run on one thread and `chunk` rows at a time, so that memory stays level."""
+
+    def __init__(self, content: bytes, chunk: int = 256) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        self._inputs = self._session.get_inputs()
+        self._chunk = chunk
+
+    def run(self, *arrays: Array) -> list[Array]:
+        parts = []
+        for start in range(0, len(arrays[0]), self._chunk):
+            feed = {
+                wanted.name: array[start : start + self._chunk].astype(_TENSORS[wanted.type])
+                for wanted, array in zip(self._inputs, arrays, strict=True)
+            }
+            parts.append(self._session.run(None, feed))
+        return [np.concatenate(outputs) for outputs in zip(*parts, strict=True)]
+
+    def column(self, matrix: Array) -> Array:
+        """Run a graph that gives one number a row."""
+        return self.run(matrix)[0].ravel()
+
+
+class FeaturesModel(Model):
+    """Our own pipelines without scikit-learn: for each target, a normalisation and then a regressor's graph."""
+
+    def __init__(self, features: list[str], graphs: list[GraphCard], read: Reader) -> None:
+        self._features = features
+        self._graphs = [(card, Graph(read(card["file"]))) for card in graphs]
+
+    def guess(self, inputs: Inputs) -> Guesses:
+        columns = inputs.columns(self._features)
+        values = {}
+        for card, graph in self._graphs:
+            scaling = card["scaling"]
+            normalised = normalise(
+                columns, np.array(scaling["low"]), np.array(scaling["high"]), scaling["normalisation"]
+            )
+            values[card["gives"][0]] = graph.column(normalised)
+        return regressed(inputs, values)
+
+
+def network_guesses(targets: Sequence[Target], answers: Mapping[str, Array]) -> Guesses:
+    return Guesses(
+        values={target.name: answers[target.name] for target in targets},
+        spreads={target.name: answers[f"{target.name}_spread"] for target in targets if not target.is_chance},
+        cards=answers["cards"],
+    )
+
+
+class NetworkModel(Model):
+    """One graph takes the decks, and any features that the card names, and gives everything."""
+
+    batch = 32
+    can_be_exact = True
+
+    def __init__(self, features: list[str], graphs: list[GraphCard], read: Reader) -> None:
+        [card] = graphs
+        self._features = features
+        self._gives = card["gives"]
+        self._graph = Graph(read(card["file"]), _NETWORK_CHUNK)
+
+    def guess(self, inputs: Inputs) -> Guesses:
+        outputs = self._graph.run(inputs.decks, *inputs.columns(self._features).T)
+        return network_guesses(inputs.subject.targets, dict(zip(self._gives, outputs, strict=True)))

@@ -1,56 +1,189 @@
-"""Reading a card of format 1 as one of today's."""
+"""Everything that only the models of earlier releases need: their cards, their graphs and their pickled pipelines."""
 
-from typing import cast
+import io
+import json
+import pickle
+import zlib
+from dataclasses import dataclass
+from typing import Any, cast
 
-from patience_ml._types import Json
-from patience_ml.learning.card import Calibration, GraphCard, ModelCard, Selection, Stint
+import numpy as np
+
+from patience_ml._types import Array, Decks, Json, Labels
+from patience_ml._workers import Workers
+from patience_ml.decks.pack import Pack
+from patience_ml.games.subject import Subject, Turns
+from patience_ml.learning.card import ModelCard
+from patience_ml.learning.model import Graph, Guesses, Inputs, Model, Proof, Reader, in_range
+from patience_ml.learning.rules.model import BEST_SCORE, RULES_FILE, SCORE, WINNABLE, played_by, policy_proof
+from patience_ml.learning.rules.rulebook import Rulebook
+
+_PICKLED = {
+    "numpy": "dtype",
+    "numpy._core.multiarray": "scalar",
+    "numpy.random._mt19937": "MT19937",
+    "numpy.random._pcg64": "PCG64",
+    "numpy.random._pickle": "__bit_generator_ctor __generator_ctor __randomstate_ctor",
+    "numpy.random.bit_generator": "SeedSequence __pyx_unpickle_SeedSequence",
+    "patience_ml.learning.transformers": "DeckFeatures Normaliser",
+    "patience_ml.learning.walk": "WalkForecast",
+    "sklearn._loss._loss": "CyHalfSquaredError __pyx_unpickle_CyHalfSquaredError",
+    "sklearn._loss.link": "IdentityLink Interval",
+    "sklearn._loss.loss": "HalfSquaredError",
+    "sklearn.dummy": "DummyRegressor",
+    "sklearn.ensemble._hist_gradient_boosting.binning": "_BinMapper",
+    "sklearn.ensemble._hist_gradient_boosting.gradient_boosting": "HistGradientBoostingRegressor",
+    "sklearn.ensemble._hist_gradient_boosting.predictor": "TreePredictor",
+    "sklearn.frozen._frozen": "FrozenEstimator",
+    "sklearn.linear_model._ridge": "Ridge",
+    "sklearn.neural_network._multilayer_perceptron": "MLPRegressor",
+    "sklearn.neural_network._stochastic_optimizers": "AdamOptimizer",
+    "sklearn.pipeline": "Pipeline",
+}
+"""All that a released pipeline names, by module. A pickle that names anything else is refused."""
 
 
-def migrated(old: Json) -> ModelCard:
+def _from_format_1(old: Json) -> Json:
     """Format 1 had only the features kind, and named its files by a convention."""
-    graphs = []
-    if old["walk_network"]:
-        graphs.append(GraphCard(file="walk.onnx", takes=["features"], gives=["columns"]))
+    graphs = [{"file": "walk.onnx", "gives": ["columns"]}] if old["walk_network"] else []
+    calibrations = {}
     for name, target in old["targets"].items():
-        graphs.append(GraphCard(file=f"{name}.onnx", takes=["columns"], gives=[name]))
-        if "interval" in target:
-            graphs.append(GraphCard(file=f"{name}_spread.onnx", takes=["columns", name], gives=[f"{name}_spread"]))
+        graphs.append({"file": f"{name}.onnx", "gives": [name]})
+        if interval := target.get("interval"):
+            graphs.append({"file": f"{name}_spread.onnx", "gives": [f"{name}_spread"]})
+            interval.update(edges=[], below=[interval["below"]], above=[interval["above"]], holds_nearest=False)
+        calibrations[name] = {
+            "interval": interval,
+            "reasons": target.get("reasons"),
+            "curve": target.get("calibration"),
+        }
     training = old["training"]
-    stint = Stint(
-        seed=training["seed"],
-        count=training["count"],
-        spares_test_split=True,
-        decks_seen=training["train"],
-        hardware=None,
-        command=None,
-    )
-    return ModelCard(
-        kind="features",
-        game=old["game"],
-        rules=old["rules"],
-        features=old["features"],
-        graphs=graphs,
-        pipelines={name: f"{name}.joblib" for name in old["targets"] if f"{name}.joblib" in old["files"]},
-        shape=None,
-        settings={"walk": old["walk_network"]},
-        training=training | {"stints": [stint]},
-        selections={name: _selection(target) for name, target in old["targets"].items()},
-        calibrations={name: _calibration(target) for name, target in old["targets"].items()},
-        usual=old["usual"],
-        clusters=old["clusters"],
-        versions=old["versions"],
-        files=old["files"],
-    )
+    stint = {"seed": training["seed"], "count": training["count"], "spares_test_split": True}
+    return old | {
+        "kind": "features",
+        "graphs": graphs,
+        "pipelines": {name: f"{name}.joblib" for name in old["targets"] if f"{name}.joblib" in old["files"]},
+        "training": training | {"stints": [stint | {"decks_seen": training["train"]}]},
+        "selections": old["targets"],
+        "calibrations": calibrations,
+    }
 
 
-def _selection(target: Json) -> Selection:
-    return cast(Selection, {key: target[key] for key in Selection.__required_keys__})
+def card_of(record: Json) -> ModelCard:
+    """Return a card of any format as one of today's."""
+    return cast(ModelCard, _from_format_1(record) if record["format_version"] == 1 else record)
 
 
-def _calibration(target: Json) -> Calibration:
-    interval = target.get("interval")
-    if interval:
-        interval |= {"edges": [], "below": [interval["below"]], "above": [interval["above"]], "holds_nearest": False}
-    return Calibration(
-        baseline=target["baseline"], interval=interval, reasons=target.get("reasons"), curve=target.get("calibration")
-    )
+def learns_walk(card: ModelCard) -> bool:
+    """Tell whether a features model begins with a network for the walk's steps."""
+    return any(graph["gives"] in (["steps"], ["columns"]) for graph in card["graphs"])
+
+
+class _Regressions(Model):
+    """A features model before format 4: for each target, a graph for its value and another for its spread."""
+
+    def __init__(self, card: ModelCard, read: Reader) -> None:
+        self.features = card["features"]
+        self._graphs = {graph["gives"][0]: Graph(read(graph["file"])) for graph in card["graphs"]}
+
+    def guess(self, inputs: Inputs) -> Guesses:
+        columns = inputs.columns(self.features)
+        if "columns" in self._graphs:  # Format 1 worked the walk's windows out inside the graph.
+            [columns] = self._graphs["columns"].run(columns)
+        elif "steps" in self._graphs:
+            from patience_ml.learning.walk import walk_columns
+
+            grid = inputs.subject.features.card_grid or ()
+            card_columns = [[self.features.index(name) for name in names] for names in grid]
+            columns = walk_columns(columns, card_columns, self._graphs["steps"].column)
+        return self.from_columns(inputs.subject, columns)
+
+    def from_columns(self, subject: Subject, columns: Array) -> Guesses:
+        values = {}
+        spreads = {}
+        for target in (target for target in subject.targets if target.name in self._graphs):
+            values[target.name] = self._graphs[target.name].column(columns)
+            if spread := self._graphs.get(f"{target.name}_spread"):
+                spreads[target.name] = spread.column(np.column_stack([columns, in_range(target, values[target.name])]))
+        return Guesses(values, spreads)
+
+
+@dataclass
+class _PolicyModel(Model):
+    """A rules model of format 2. It knows only the policy, and has boosted trees for the other targets."""
+
+    turns: Turns
+    policy: Rulebook
+    trees: _Regressions
+
+    def guess(self, inputs: Inputs) -> Guesses:
+        played = played_by(self.policy, inputs.decks)
+        first_rule = Rulebook(self.policy.rules[:1], self.policy.piles, 0, 0)
+        assert played.walks is not None
+        columns = [played.walks, first_rule.imagine(inputs.decks).walks, inputs.columns(self.trees.features)]
+        others = self.trees.from_columns(inputs.subject, np.hstack(columns))
+        score = played.values[SCORE]
+        limits = {BEST_SCORE: (np.zeros(len(score)), score), WINNABLE: (score == 0, np.ones(len(score)))}
+        return played._replace(
+            values={**played.values, **others.values},
+            spreads=others.spreads,
+            limits=limits if self.policy.explains_all else {},
+        )
+
+    def rules(self) -> list[str]:
+        return self.policy.sentences()
+
+    def prove(self, pack: Pack, on: Workers, decks: Decks, labels: Labels) -> dict[str, Proof]:
+        return {SCORE: policy_proof(self.policy, self.turns, pack, on, decks, labels)}
+
+
+def model_of(subject: Subject, card: ModelCard, read: Reader) -> Model | None:
+    """Return a model that is not run as today's of its kind are, if the card is of one."""
+    if card["kind"] == "features" and "scaling" not in card["graphs"][0]:
+        return _Regressions(card, read)
+    if card["kind"] == "rules" and card["graphs"] and subject.turns:
+        return _PolicyModel(subject.turns, Rulebook.of(json.loads(read(RULES_FILE))), _Regressions(card, read))
+    return None
+
+
+def _unpickled(content: bytes) -> Any:
+    """Read a file of joblib's, which as it stands would run whatever the file told it to."""
+    from joblib.numpy_pickle import NumpyArrayWrapper, NumpyUnpickler
+
+    class Numbers(NumpyArrayWrapper):
+        def read(self, *arguments: Any) -> Array:
+            if not isinstance(self.dtype, np.dtype) or self.dtype.hasobject:  # Those are pickles within the pickle.
+                raise pickle.UnpicklingError("it holds an array of objects")
+            return self.read_array(*arguments)
+
+    class Unpickler(NumpyUnpickler):
+        def find_class(self, module: str, name: str) -> Any:
+            stand_ins = {"joblib.numpy_pickle.NumpyArrayWrapper": Numbers, "numpy.ndarray": object}
+            if name in _PICKLED.get(module, "").split():
+                return super().find_class(module, name)
+            if stand_in := stand_ins.get(f"{module}.{name}"):
+                return stand_in
+            raise pickle.UnpicklingError(f"it asks for {module}.{name}, which no pipeline of ours holds")
+
+    return Unpickler("", io.BytesIO(zlib.decompress(content)), ensure_native_byte_order=True).load()
+
+
+def pipeline_of(content: bytes) -> Any:
+    """Return a pickled pipeline that predicts the same, names its columns, and refits whole when it is cloned.
+
+    Some hold a frozen walk network, which has seen the results of the decks that a cross-validation
+    holds out. It and the step before it become one fitted `WalkFeatures`.
+    """
+    from sklearn.pipeline import Pipeline
+
+    from patience_ml.learning.transformers import WalkFeatures
+
+    steps = dict(_unpickled(content).steps)
+    if "walk" in steps:
+        forecast = steps.pop("walk").estimator
+        named = steps["features"]
+        walk = WalkFeatures(named.game, layers=forecast.layers, passes=forecast.passes, batch=forecast.batch)
+        steps["features"] = walk.adopt(forecast, named.feature_names_out_)
+    for step in list(steps.values())[1:]:
+        step.feature_names_in_ = steps["features"].get_feature_names_out()
+    return Pipeline(list(steps.items())).set_output(transform="pandas")

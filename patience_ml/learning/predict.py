@@ -1,9 +1,10 @@
-"""A stored model with its calibration round it, and the verb that predicts. It never imports scikit-learn."""
+"""A stored model with its calibration round it, and the verb that predicts. Ours need no scikit-learn."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,37 +16,83 @@ from patience_ml._types import Array, Decks, Fields, Labels, Row, Value
 from patience_ml.decks.shuffle import TEST_SPLIT, indices_of, splits
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
-from patience_ml.games.subject import Target
+from patience_ml.games.subject import Target, target_words
 from patience_ml.inputs import Answers, Batch, each_batch, framed, game_and_source
-from patience_ml.learning import store
-from patience_ml.learning.calibration import Estimate, estimate
-from patience_ml.learning.card import Clusters, CurvePoint
+from patience_ml.learning import old_formats, own, store
+from patience_ml.learning.calibration import Estimate, chances_of, estimate
+from patience_ml.learning.card import Clusters, CurvePoint, ModelCard
 from patience_ml.learning.clusters import nearest_cluster
-from patience_ml.learning.kinds import FEATURES, KINDS, Kind, kind_named, kinds_of
-from patience_ml.learning.model import DECIMALS, Inputs
+from patience_ml.learning.model import DECIMALS, FeaturesModel, Inputs, Model, NetworkModel
 from patience_ml.learning.reasons import distance_from_usual, explain, is_patterned
-from patience_ml.learning.store import Stored
+from patience_ml.learning.rules.model import rules_model
+from patience_ml.learning.store import FEATURES, KINDS, NETWORK, OWN, RULES, Stored
 
 _QUICK_BATCH = 8192
+_METHODS = {
+    "mean": "always the mean",
+    "ridge": "ridge regression",
+    "boosting": "boosted trees",
+    "rules": "learned rules, played out",
+    "network": "neural network on the cards",
+}
+
+
+def method_words(card: ModelCard, last_step: str) -> str:
+    """Say how a model predicts, given the name of a target's last step."""
+    words = _METHODS.get(last_step, last_step)
+    if card["kind"] == NETWORK.name:
+        return " and the ".join([words, *map(target_words, card["features"])])
+    return f"walk network, then {words}" if old_formats.learns_walk(card) and last_step != "mean" else words
 
 
 class Predictions(NamedTuple):
     estimates: dict[str, Estimate]
+    chances: dict[str, Array]
+    """If they were asked for, `[deck, k]` for each whole number that was calibrated for them."""
     cards: Array | None
-    walks: Array | None = None
+    walks: Array | None
 
 
+@dataclass(frozen=True)
 class Predictor:
-    def __init__(self, game: Game, stored: Stored) -> None:
-        self.game = game
-        self.stored = stored
-        self.card = stored.card
-        self.kind = KINDS[self.card["kind"]]
-        self.targets = [target for target in game.subject.targets if target.name in self.card["calibrations"]]
-        self.model = self.kind.load(game.subject, self.card["features"], self.card["graphs"], stored.read)
+    game: Game
+    name: str
+    source: str | None
+    """Its folder, or "shipped", or None if it is not stored."""
+    card: ModelCard
+    model: Model
+
+    @classmethod
+    def of(cls, game: Game, stored: Stored, code: ModuleType | None = None) -> "Predictor":
+        card = stored.card
+        model: Model
+        if old := old_formats.model_of(game.subject, card, stored.read):
+            model = old
+        elif card["kind"] == OWN.name:
+            from patience_ml.learning.pipelines import open_own
+
+            model = open_own(game, stored, code)
+        elif card["kind"] == RULES.name:
+            model = rules_model(game.subject, stored.read)
+        else:
+            of_graphs = NetworkModel if card["kind"] == NETWORK.name else FeaturesModel
+            model = of_graphs(card["features"], card["graphs"], stored.read)
+        return cls(game, stored.name, stored.source, card, model)
+
+    @property
+    def kind(self) -> store.Kind:
+        return KINDS.get(self.card["kind"], OWN)
+
+    @property
+    def title(self) -> str:
+        return store.title_of(self.name)
+
+    @property
+    def targets(self) -> list[Target]:
+        return [target for target in self.game.subject.targets if target.name in self.card["calibrations"]]
 
     def method(self, target: str) -> str:
-        return self.kind.method(self.card, self.card["selections"][target]["model"])
+        return method_words(self.card, self.card["selections"][target]["model"])
 
     def decks_seen(self, target: str) -> int:
         return self.card["selections"][target].get("decks", self.card["training"]["train"])
@@ -59,30 +106,31 @@ class Predictor:
     def is_proved(self, only: Target | None = None) -> bool:
         return all(target.name in self.model.proved for target in ([only] if only else self.targets))
 
+    def has_chances(self, target: Target) -> bool:
+        return "misses" in self.card["calibrations"][target.name]
+
     def batch(self, only: Target | None = None) -> int:
         is_spared_search = only and self.model.slow and only.name not in self.model.slow
         return _QUICK_BATCH if is_spared_search else self.model.batch
 
-    def predict(self, inputs: Inputs, only: Target | None = None) -> Predictions:
+    def predict(self, inputs: Inputs, only: Target | None = None, with_chances: bool = False) -> Predictions:
         guesses = self.model.guess_one(inputs, only.name) if only else self.model.guess(inputs)
-        calibrations = self.card["calibrations"]
-        estimates = {
-            target.name: estimate(self.game.subject, target, calibrations[target.name], guesses, inputs)
-            for target in ([only] if only else self.targets)
-        }
-        return Predictions(estimates, guesses.cards, guesses.walks)
+        predictions = Predictions({}, {}, guesses.cards, guesses.walks)
+        for target in [only] if only else self.targets:
+            calibration = self.card["calibrations"][target.name]
+            predictions.estimates[target.name] = estimate(target, calibration, guesses, inputs)
+            if with_chances and self.has_chances(target):
+                predictions.chances[target.name] = chances_of(target, calibration, guesses, inputs)
+        return predictions
 
-    def reasons(self, name: str, inputs: Inputs, predicted: Array) -> list[list[str]] | None:
-        summary = self.card["calibrations"][name]["reasons"]
-        return explain(self.game.subject.features, summary, inputs, predicted) if summary else None
+    def chances(self, inputs: Inputs) -> dict[str, Array]:
+        return self.predict(inputs, with_chances=True).chances
 
     def unusual(self, inputs: Inputs) -> Array:
         """Flag the decks that are unlike those trained on."""
         usual = self.card["usual"]
-        if usual is None:
-            return np.zeros(len(inputs), bool)
-        values = inputs.features[:, self.game.subject.features.indices(usual["features"])]
-        return (distance_from_usual(values, usual) > usual["limit"]) | is_patterned(self.game.pack, inputs.decks)
+        is_far = distance_from_usual(inputs.columns(usual["features"]), usual) > usual["limit"]
+        return is_far | is_patterned(self.game.pack, inputs.decks)
 
     def trained_on(self, seed: int, test_split: bool = False) -> bool:
         """Tell whether training used a seed's shuffles, or with `test_split` even those that a dataset tests on."""
@@ -99,42 +147,46 @@ class Predictor:
         return None
 
 
-@dataclass(frozen=True)
 class Choice:
-    """Which model is to answer."""
+    """Which model is to answer. One that is named by its file has that file run, once."""
 
-    models_dir: str | Path | None = None
-    model: str | None = None
-    shipped: bool = False
+    def __init__(
+        self, models_dir: str | Path | None = None, model: str | Path | None = None, shipped: bool = False
+    ) -> None:
+        self.models_dir = models_dir
+        self.name: str | None = None
+        self.code: ModuleType | None = None
+        if model is not None:
+            self.name, self.code = own.name_and_code(model)
+        self.shipped = shipped
+
+    def stored(self, game: Game, *names: str) -> Stored | None:
+        return store.first_of(game, list(names), self.models_dir, self.shipped)
 
     def predictor(self, game: Game) -> Predictor:
-        kind = None if self.model is None else kind_named(self.model)
-        predictor = Predictor(game, store.find(game, self.models_dir, kind, self.shipped))
-        if predictor.card["training"]["labels_shuffled"]:
-            log.warning(
-                f"{predictor.stored.source} was trained on shuffled labels: it is a control, and knows nothing."
-            )
-        return predictor
+        return Predictor.of(game, store.find(game, self.models_dir, self.name, self.shipped), self.code)
 
     def is_missing(self, game: Game) -> bool:
         """Tell whether we have no model of a game at all, as with a short pack before `train`."""
-        return self.model is None and not store.first_of(game, kinds_of(game), self.models_dir, self.shipped)
-
-    def _stored(self, game: Game, kind: Kind) -> Stored | None:
-        return store.first_of(game, [kind], self.models_dir, self.shipped)
+        return self.name is None and not self.stored(game, *(kind.name for kind in store.kinds_of(game)))
 
     def others(self, answering: Predictor) -> list[Predictor]:
-        """Return the other kinds of model that there are, which people are shown beside the one that answers."""
+        """Return our other kinds of model, which people are shown beside the one that answers."""
         game = answering.game
-        found = (self._stored(game, kind) for kind in kinds_of(game) if kind is not answering.kind)
-        return [Predictor(game, stored) for stored in found if stored]
+        found = (self.stored(game, kind.name) for kind in store.kinds_of(game) if kind.name != answering.name)
+        return [Predictor.of(game, stored) for stored in found if stored]
 
-    def clusters(self, answering: Predictor) -> Clusters | None:
+    def clusters(self, game: Game) -> Clusters | None:
         """Return the clusters that `patience-ml clusters` describes, which come with the features model."""
-        if answering.card["clusters"]:
-            return answering.card["clusters"]
-        stored = self._stored(answering.game, FEATURES)
+        stored = self.stored(game, FEATURES.name)
         return stored.card["clusters"] if stored else None
+
+
+class _Wanted(NamedTuple):
+    only: Target | None
+    explain: bool
+    chances: bool
+    clusters: Clusters | None
 
 
 def _truths(target: Target, values: Array) -> list[Value]:
@@ -143,33 +195,32 @@ def _truths(target: Target, values: Array) -> list[Value]:
     return [None if np.isnan(value) else kind(round(value, 9)) for value in values.astype(float).tolist()]
 
 
-def _answers(
-    predictor: Predictor, inputs: Inputs, only: Target | None, labels: Labels, explain: bool, clusters: Clusters | None
-) -> list[Fields]:
-    estimates, cards, walks = predictor.predict(inputs, only)
-    if only and only != predictor.targets[0]:  # They tell the course of the first target's game.
-        cards = walks = None
+def _answers(predictor: Predictor, inputs: Inputs, labels: Labels, wanted: _Wanted) -> list[Fields]:
+    estimates, chances, cards, walks = predictor.predict(inputs, wanted.only, wanted.chances)
     columns: dict[str, Iterable[Value]] = {}
-    for target in [only] if only else predictor.targets:
-        estimate = estimates[target.name]
-        for part, values in estimate._asdict().items():
+    for target in [wanted.only] if wanted.only else predictor.targets:
+        name = target.name
+        for part, values in estimates[name]._asdict().items():
             if values is not None:
-                columns[f"{target.name}_{part}"] = values.tolist()
+                columns[f"{name}_{part}"] = values.tolist()
+        if name in chances:
+            columns[f"{name}_chances"] = chances[name].tolist()
         if labels:
-            columns[target.name] = _truths(target, labels[target.name])
-        if explain and (reasons := predictor.reasons(target.name, inputs, estimate.predicted)):
-            columns[f"{target.name}_reasons"] = reasons
-    if explain and cards is not None:
-        columns["cards"] = cards.astype(float).round(DECIMALS).tolist()
-    if explain and walks is not None:
-        columns["walk_predicted"] = walks.tolist()
-    if explain and (rules := predictor.model.rules()):
+            columns[name] = _truths(target, labels[name])
+        if wanted.explain and (summary := predictor.card["calibrations"][name]["reasons"]):
+            columns[f"{name}_reasons"] = explain(summary, inputs, estimates[name].predicted)
+    if wanted.explain and wanted.only in (None, predictor.targets[0]):  # These tell the first target's game.
+        if cards is not None:
+            columns["cards"] = cards.astype(float).round(DECIMALS).tolist()
+        if walks is not None:
+            columns["walk_predicted"] = walks.tolist()
+    if wanted.explain and (rules := predictor.model.rules()):
         columns["rules"] = [rules] * len(inputs)
-    if clusters:
-        measures = inputs.features[:, predictor.game.subject.features.indices(clusters["features"])]
-        columns["cluster"] = nearest_cluster(measures, clusters)[0].tolist()
+    if wanted.clusters:
+        members, _ = nearest_cluster(inputs.columns(wanted.clusters["features"]), wanted.clusters)
+        columns["cluster"] = members.tolist()
     columns["unusual"] = predictor.unusual(inputs).tolist()
-    origin: Fields = {"models": predictor.stored.source, "model": predictor.kind.name}
+    origin: Fields = {"models": predictor.source, "model": predictor.name}
     return [dict(zip(columns, values, strict=True)) | origin for values in zip(*columns.values(), strict=True)]
 
 
@@ -199,7 +250,7 @@ def _target_of(predictor: Predictor, name: str) -> Target:
     targets = {target.name: target for target in predictor.game.subject.targets}
     target = targets[one_of("target", name, targets)]
     if target not in predictor.targets:
-        raise ModelError(f"the {predictor.kind.title} of {predictor.game.name} has no {name}: give another --model")
+        raise ModelError(f"the {predictor.title} of {predictor.game.name} has no {name}: give another --model")
     return target
 
 
@@ -213,7 +264,7 @@ def _noting_unusual(records: Iterable[Row], doubted: list[Predictor]) -> Iterato
         yield record
     if count and doubted:
         which = f"{count:,} decks (the first is number {first}) are" if count > 1 else f"Deck {first} is"
-        names = " or the ".join(predictor.kind.title for predictor in doubted)
+        names = " or the ".join(predictor.title for predictor in doubted)
         log.warning(f"{which} unusual, far from the shuffles learned from: do not trust the {names} there.")
 
 
@@ -221,41 +272,40 @@ def predicted_decks(
     decks: Any = None,
     game: str | None = None,
     *,
-    model: str | None = None,
+    model: str | Path | None = None,
     shipped: bool = False,
     truth: bool = True,
     explain: bool = False,
+    chances: bool = False,
     target: str | None = None,
-    policy: str | None = None,
     models_dir: str | Path | None = None,
     jobs: int | None = None,
     **options: Any,
 ) -> Answers:
     """Predict each target with an 80% interval, beside its true value, and give each deck's cluster.
 
-    `model` is "network", "rules" or "features". Your own in `models_dir` (by default `models`) answers,
-    in that order, unless there is none or `shipped` is true. `explain` adds reasons, each card's chance
-    of being left, and the rules model's rules and walk. With a `target`, only that one is worked out.
+    `model` is "rules", "network" or "features", or the name or the file of one of your own. Without it, the first of
+    those three in `models_dir` (by default `models`) answers, or if there is none or `shipped` is true, the first
+    that is shipped. `chances` adds the chance of each value of a whole number. `explain` adds reasons, each card's
+    chance of being left, and the rules model's rules and walk. With a `target`, only that one is worked out.
     `decks` and `options` are those of `read_decks`.
     """
-    beside = options.pop("_beside", False)  # The command's table shows the other kinds of model too.
+    beside = options.pop("_beside", False)  # The command's table shows our other kinds of model too.
     chosen, source = game_and_source(game, decks, **options)
     choice = Choice(models_dir, model, shipped)
     answering = choice.predictor(chosen)
-    if chosen.policy_name(policy) != chosen.policy_name(None):
-        raise ModelError(
-            f"the models of {chosen.name} are trained for the {chosen.policy_name(None)} policy, not {policy}"
-        )
-    predictors = [answering, *choice.others(answering)] if beside else [answering]
+    if chances and not any(map(answering.has_chances, answering.targets)):
+        raise ModelError(f"{answering.source} is from a release that gave no chances: train it again, or use --shipped")
+    predictors = [answering, *choice.others(answering)] if beside and model is None else [answering]
     only = None if target is None else _target_of(answering, target)
     predictors = [predictor for predictor in predictors if only is None or only in predictor.targets]
     doubted = [predictor for predictor in predictors if not predictor.is_proved(only)]
-    clusters = choice.clusters(answering)
+    wanted = _Wanted(only, explain, chances, choice.clusters(chosen))
 
     def records(batch: Batch) -> list[Row]:
-        inputs = Inputs.of(chosen.subject, batch.decks)
+        inputs = Inputs(chosen.subject, batch.decks)
         labels = _labels(chosen, batch.decks, only) if truth else {}
-        answers = [_answers(predictor, inputs, only, labels, explain, clusters) for predictor in predictors]
+        answers = [_answers(predictor, inputs, labels, wanted) for predictor in predictors]
         return [
             {**heading, **first, "beside": others} if beside else {**heading, **first}
             for heading, first, *others in zip(batch.headings(chosen), *answers, strict=True)

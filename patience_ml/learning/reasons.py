@@ -2,20 +2,23 @@
 
 import numpy as np
 
-from patience_ml._types import Array, Decks, FeatureMatrix
+from patience_ml._types import Array, Decks
 from patience_ml.decks.pack import Pack
-from patience_ml.games.subject import FeatureSet
 from patience_ml.learning.card import Reasons, Usual
 from patience_ml.learning.model import Inputs
 
 _MOST_REASONS = 4
 _LEAST_EFFECT = 0.05
+_UNUSUAL_SHARE = 1 / 2000
+_REPEATS = 24
+"""A shuffle of 52 cards repeats a step this often less than once in a million."""
 
 
-def explain(features: FeatureSet, summary: Reasons, inputs: Inputs, predicted: Array) -> list[list[str]]:
+def explain(summary: Reasons, inputs: Inputs, predicted: Array) -> list[list[str]]:
     """Split each prediction into the mean, its main reasons and the rest. Each sentence starts with its share."""
     explained = []
-    matrix = features.compute(inputs.decks, summary["features"])
+    features = inputs.subject.features
+    matrix = inputs.columns(summary["features"])
     for deck, values, total in zip(inputs.decks, matrix, predicted, strict=True):
         effects = (values - summary["means"]) * summary["weights"]
         main = [index for index in np.argsort(-abs(effects))[:_MOST_REASONS] if abs(effects[index]) >= _LEAST_EFFECT]
@@ -29,10 +32,6 @@ def explain(features: FeatureSet, summary: Reasons, inputs: Inputs, predicted: A
         rest = total - summary["base"] - effects[main].sum()
         explained.append([*sentences, f"{rest:+.1f} for the finer arrangement of the cards"])
     return explained
-
-
-_REPEATS = 24
-"""A shuffle of 52 cards repeats a step this often less than once in a million."""
 
 
 def distance_from_usual(values: Array, usual: Usual) -> Array:
@@ -53,17 +52,15 @@ def is_patterned(pack: Pack, decks: Decks) -> Array:
     return most >= _REPEATS
 
 
-_UNUSUAL_SHARE = 1 / 2000
-
-
-def fit_reasons(features: FeatureSet, matrix: FeatureMatrix, predicted: Array) -> Reasons:
+def fit_reasons(inputs: Inputs, predicted: Array) -> Reasons:
     """Fit a straight-line summary of the model in a few features that a player can count."""
     from sklearn.linear_model import LinearRegression  # Predicting should not wait for it.
 
-    values = matrix[:, features.indices(features.reasons)].astype(float)
+    names = list(inputs.subject.features.reasons)
+    values = inputs.columns(names)
     summary = LinearRegression().fit(values, predicted)
     return Reasons(
-        features=list(features.reasons),
+        features=names,
         base=float(predicted.mean()),
         means=values.mean(axis=0).tolist(),
         sds=values.std(axis=0).tolist(),
@@ -72,10 +69,11 @@ def fit_reasons(features: FeatureSet, matrix: FeatureMatrix, predicted: Array) -
     )
 
 
-def fit_usual(features: FeatureSet, matrix: FeatureMatrix) -> Usual:
+def fit_usual(inputs: Inputs) -> Usual:
     """Describe shuffled decks, so that one far from them all can be told."""
+    features = inputs.subject.features
     names = [name for name in features.default if not features[name].is_costly]
-    values = matrix[:, features.indices(names)].astype(float)
+    values = inputs.columns(names)
     scale = np.maximum(values.std(axis=0), 1e-9)
     # Some features are nearly sums of others: the ridge keeps those directions from counting without limit.
     correlation = np.cov(values / scale, rowvar=False) + 0.1 * np.eye(len(names))

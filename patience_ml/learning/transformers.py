@@ -7,9 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from patience_ml._errors import SettingError, one_of, whole_number
 from patience_ml._types import Array, Decks
@@ -19,11 +17,12 @@ from patience_ml.games.catalogue import describe, game_named
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
 from patience_ml.learning.walk import WalkForecast, untrained_walk
-from patience_ml.scaling import NORMALISATIONS, normalise
+from patience_ml.scaling import NORMALISATIONS, normalise, restore
 
 DeckFunction = Callable[[list[Any]], float | Sequence[float] | Array]
 """It is given a deck's cards, the first dealt first."""
 OWN_FAMILY = "your own"
+_FLOATS = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
 
 
 def feature_names(game: Game, wanted: Iterable[str]) -> list[str]:
@@ -33,6 +32,8 @@ def feature_names(game: Game, wanted: Iterable[str]) -> list[str]:
         if callable(one):
             raise SettingError("features takes names: give a function of your own as extra={'its name': function}")
         names = [feature.name for feature in game.subject.features.columns if one in (feature.name, feature.family)]
+        if one == "default":
+            names = game.subject.features.default
         if not names:
             raise SettingError(f"{game.name} has no feature or family {one!r}: see `patience-ml features`")
         chosen += names
@@ -44,26 +45,30 @@ def standard_walks(game: Game, decks: Decks) -> Array:
     return np.array([played.walk for played in game.player(None).results(decks, Run())], np.int8)
 
 
-class _TakesDecks(TransformerMixin, BaseEstimator):
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        return tags
-
-
-def takes_decks(part: object) -> bool:
-    return isinstance(part, _TakesDecks)
-
-
-class _OfOnePack(_TakesDecks):
+class _OfOnePack(TransformerMixin, BaseEstimator):
     game: str
+    encoding: str | None
     # These defaults, and the subclasses', serve the pipelines that were stored without them.
     ranks: int | None = None
     suits: int | None = None
     pack: str | None = None
 
-    def _game(self) -> Game:
+    def chosen_game(self) -> Game:
         return game_named(self.game, ranks=self.ranks, suits=self.suits, pack=self.pack)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        return tags
+
+    def _decks(self, X: Any) -> Decks:
+        game = self.chosen_game()
+        if isinstance(X, pd.DataFrame) and "deck" not in X and not set(X).isdisjoint(game.subject.features.names):
+            raise SettingError(
+                f"{type(self).__name__} takes decks, and this is a table of features: "
+                "give it the `deck` column, or give the features to the steps after it, as in pipeline[1:]"
+            )
+        return decks_of_rows(game.pack, X, self.encoding)
 
 
 class DeckFeatures(_OfOnePack):
@@ -72,7 +77,8 @@ class DeckFeatures(_OfOnePack):
     Parameters
     ----------
     game : the game whose features are wanted.
-    features : names of features or of their families; by default, all.
+    features : names of features or of their families, or "default" for those that our own pipeline uses.
+        Without it, all.
     encoding : the program whose integer card codes the decks use, if they are integers.
     extra : features of your own, by name. Each is a function from a list of cards to a number, or to
         several, which become the columns `name_1`, `name_2` and so on. The first dealt card comes
@@ -113,12 +119,12 @@ class DeckFeatures(_OfOnePack):
         return game.subject.features.names if wanted is None else feature_names(game, wanted)
 
     def _names(self, X: Any) -> list[str]:
-        game = self._game()
+        game = self.chosen_game()
         ours = self._ours(game)
         if self.extra is None:
             return [*ours]
         # Only a deck shows how many numbers each function gives.
-        decks = game.pack.shuffles(0, 0, 1) if X is None else decks_of_rows(game.pack, X, self.encoding)
+        decks = game.pack.shuffles(0, 0, 1) if X is None else self._decks(X)
         return [*ours, *own_columns(game, self.extra, decks[:1], taken=ours)]
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
@@ -126,17 +132,16 @@ class DeckFeatures(_OfOnePack):
 
     def transform(self, X: Any) -> Array:
         """Return a row for each row given, which is one deck: text, a row of cards, or a DataFrame's `deck`."""
-        game = self._game()
+        game = self.chosen_game()
         features = game.subject.features
-        decks = decks_of_rows(game.pack, X, self.encoding)
+        decks = self._decks(X)
         ours = self._ours(game)
         own = {} if self.extra is None else own_columns(game, self.extra, decks, taken=ours)
         if fitted := getattr(self, "feature_names_out_", None):
             ours = [name for name in fitted if name in features.names and name not in own]
             if [*ours, *own] != fitted:
                 raise SettingError("the features in extra give other columns than they gave in fit: fit again")
-        values = features.compute(decks)[:, features.indices(ours)]
-        return np.column_stack([values, *own.values()]).astype(np.float32)
+        return np.column_stack([features.compute(decks, ours), *own.values()]).astype(float)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -200,7 +205,7 @@ class WalkFeatures(_OfOnePack):
         return size
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        game = self._game()
+        game = self.chosen_game()
         features = game.subject.features
         if not game.pack.suited:
             raise SettingError(f"{self.game} has no deals, and so no walk: use DeckFeatures")
@@ -209,11 +214,11 @@ class WalkFeatures(_OfOnePack):
                 f"WalkFeatures needs whole deals of {PILES} cards, unlike {describe(game)}: use DeckFeatures"
             )
         size = self._size()
-        decks = decks_of_rows(game.pack, X, self.encoding)
+        decks = self._decks(X)
         forecast = untrained_walk(features, decks=len(decks)).set_params(**size)
-        return self._adopt(forecast.fit(features.compute(decks), standard_walks(game, decks)), features.names)
+        return self.adopt(forecast.fit(features.compute(decks), standard_walks(game, decks)), features.names)
 
-    def _adopt(self, forecast: WalkForecast, names: list[str]) -> Self:
+    def adopt(self, forecast: WalkForecast, names: list[str]) -> Self:
         """Become fitted, with a forecast that was trained on the features of these names."""
         self.forecast_ = forecast
         self.features_ = names
@@ -228,14 +233,11 @@ class WalkFeatures(_OfOnePack):
 
     def transform(self, X: Any) -> Array:
         check_is_fitted(self)
-        game = self._game()
-        features = game.subject.features
-        values = features.compute(decks_of_rows(game.pack, X, self.encoding))
-        return self.forecast_.transform(values[:, features.indices(self.features_)])
+        return self.forecast_.transform(self.chosen_game().subject.features.compute(self._decks(X), self.features_))
 
 
 class Normaliser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Scale each column to [0, 1] between the lowest and highest values seen in `fit`.
+    """Scale each column to [0, 1] between the lowest and highest values seen in `fit`. NaN passes through.
 
     Parameters
     ----------
@@ -248,34 +250,23 @@ class Normaliser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         one_of("kind", self.kind, NORMALISATIONS)
-        values = validate_data(self, X, dtype=[np.float64, np.float32])
-        self.low_ = values.min(axis=0)
-        self.high_ = values.max(axis=0)
+        values = validate_data(self, X, **_FLOATS)
+        self.low_ = np.nanmin(values, axis=0)
+        self.high_ = np.nanmax(values, axis=0)
         return self
 
     def transform(self, X: Any) -> Array:
         check_is_fitted(self)
-        if hasattr(self, "feature_names_in_") and isinstance(X, np.ndarray) and X.shape[1:] == self.low_.shape:
-            X = pd.DataFrame(X, columns=self.feature_names_in_)  # A stored pipeline passes arrays until `set_output`.
-        values = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
-        return normalise(values, self.low_, self.high_, self.kind)
+        return normalise(validate_data(self, X, reset=False, **_FLOATS), self.low_, self.high_, self.kind)
 
+    def inverse_transform(self, X: Any) -> Array:
+        check_is_fitted(self)
+        return restore(check_array(X, **_FLOATS), self.low_, self.high_, self.kind)
 
-def thawed(pipeline: Pipeline) -> Pipeline:
-    """Return a stored pipeline that predicts the same, names its columns, and refits whole when it is cloned.
-
-    Some hold a frozen walk network, which has seen the results of the decks that a cross-validation
-    holds out. It and the step before it become one fitted `WalkFeatures`.
-    """
-    steps = dict(pipeline.steps)
-    if isinstance(steps.get("walk"), FrozenEstimator):
-        forecast = steps.pop("walk").estimator
-        named = steps["features"]
-        walk = WalkFeatures(named.game, layers=forecast.layers, passes=forecast.passes, batch=forecast.batch)
-        steps["features"] = walk._adopt(forecast, named.feature_names_out_)
-    if "normalise" in steps:
-        steps["normalise"].feature_names_in_ = steps["features"].get_feature_names_out()
-    return Pipeline(list(steps.items()))
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
 
 def _is_number(value: object) -> bool:

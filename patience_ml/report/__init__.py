@@ -1,1 +1,4 @@
-"""Private: the figures and the page."""
+"""Private: the figures and the page. They are drawn from tables of results, and know no model."""
+
+MARK = "Made by patience-ml"
+"""It is in every figure and page that we write, which shows that we may replace it."""

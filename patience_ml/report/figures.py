@@ -1,75 +1,64 @@
 """Which figures an evaluation has."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
+from patience_ml._types import Json
 from patience_ml.games.catalogue import title_of, variation
-from patience_ml.learning.judging import Evaluation
-from patience_ml.report import cluster_figures, model_figures, summary
+from patience_ml.games.game import Game
+from patience_ml.report import cluster_figures, model_figures
 from patience_ml.report.cards import draw_rules
 from patience_ml.report.style import SQUARE, new_axes
 
-Named = Iterator[tuple[str, Axes]]
+Named = Iterator[tuple[str, Axes | Figure]]
 
 
-def _ladders(evaluation: Evaluation) -> Named:
-    judged = evaluation.judged
-    title = title_of(judged.predictor.game)
-    rows = summary.rows(evaluation)
-    for result in judged.targets:
-        name = result.target.name
-        metric = "auc" if result.target.is_chance else "r2" if result.true.var() else "mae"
-        rungs = model_figures.rungs_of([row for row in rows if row["target"] == name], metric)
-        axes = new_axes(height=model_figures.height_of(rungs))
-        yield f"{name}_ladder", model_figures.draw_ladder(axes, title, name, metric, result.decks, rungs)
+def _comparisons(game: Game, record: Json) -> Named:
+    for target in game.subject.targets:
+        if rows := [row for row in record["rows"] if row["target"] == target.name]:
+            metric = "auc" if target.is_chance else "mae" if pd.isna(rows[0]["r2"]) else "r2"
+            rungs = model_figures.rungs_of(rows, metric)
+            axes = new_axes(height=model_figures.height_of(rungs))
+            yield f"{target.name}_ladder", model_figures.draw_ladder(axes, title_of(game), rows[0], metric, rungs)
+    first = game.subject.targets[0].name
+    if not pd.isna(record["rows"][0]["r2"]):
+        curves = {one["title"]: one["targets"][first]["learning_curve"] for one in record["models"]}
+        yield "learning_curve", model_figures.draw_games_seen(new_axes(), game, first, curves)
 
 
-def _learning(evaluation: Evaluation) -> Named:
-    everyone = [evaluation.judged, *evaluation.beside]
-    first = evaluation.judged.targets[0]
-    if not first.true.var():  # It has no R².
-        return
-    name = first.target.name
-    predictors = [judged.predictor for judged in everyone]
-    yield "learning_curve", model_figures.draw_games_seen(new_axes(), predictors[0].game, predictors, name, {})
-    if judged := next((judged for judged in everyone if judged.importances[name]), None):
-        alone = judged.predictor.card["selections"][name]["families_alone"]
-        yield f"{name}_importance", model_figures.draw_importance(new_axes(), name, alone, judged.importances[name])
+def _checks(game: Game, record: Json, predictions: Mapping[str, pd.DataFrame]) -> Named:
+    targets = [target for target in game.subject.targets if target.name in predictions]
+    tables = {target.name: predictions[target.name].dropna() for target in targets}
+    first = tables[targets[0].name]
+    yield "predicted", model_figures.draw_predicted(new_axes(), targets[0], first["true"], first["predicted"])
+    yield "misses", model_figures.draw_misses(new_axes(), targets[0], first["true"], first["predicted"])
+    yield (
+        "coverage",
+        model_figures.draw_coverage(new_axes(), {name: one for name, one in tables.items() if "low" in one}),
+    )
+    if name := next((name for name, table in tables.items() if "chance" in table), None):
+        under = record["low_values"][name]
+        happened = tables[name]["true"] < under
+        event = f"a {name.replace('_', ' ')} under {under}"
+        yield "chances", model_figures.draw_reliability(new_axes(), event, happened, tables[name]["chance"])
+    if (wins := tables.get("winnable")) is not None:
+        yield "wins", model_figures.draw_reliability(new_axes(), "a winnable deck", wins["true"], wins["predicted"])
 
 
-def _checks(evaluation: Evaluation) -> Named:
-    """A target that is never missed has nothing to show here."""
-    missed = [result for result in evaluation.judged.targets if (result.true != result.predicted).any()]
-    for result in missed:
-        name = result.target.name
-        if result.reliability:
-            yield f"{name}_reliability", model_figures.draw_reliability(new_axes(), name, result.reliability)
-            continue
-        yield (
-            f"{name}_predicted",
-            model_figures.draw_predicted(new_axes(), result.target, result.true, result.predicted),
-        )
-        yield f"{name}_residuals", model_figures.draw_misses(new_axes(), result)
-    if any(result.coverage for result in missed):
-        yield "calibration", model_figures.draw_coverage(new_axes(), missed)
-
-
-def _clusters(evaluation: Evaluation) -> Named:
-    game = evaluation.judged.predictor.game
-    if view := evaluation.cluster_views.get("decks"):
-        yield "clusters", cluster_figures.draw_by_cluster(new_axes(), game, dict(view))
-        yield "clusters_outcome", cluster_figures.draw_by_outcome(new_axes(), game, dict(view))
-    if view := evaluation.cluster_views.get("walks"):
-        yield "kinds_of_game", cluster_figures.draw_mean_walks(new_axes(), game, dict(view))
-
-
-def evaluation_figures(evaluation: Evaluation) -> Named:
-    """Yield each figure with the name of its file."""
-    game = evaluation.judged.predictor.game
+def evaluation_figures(game: Game, record: Json, predictions: Mapping[str, pd.DataFrame]) -> Named:
+    """Yield each figure with the name of its file. `predictions` are one model's, by target, a test deck a row."""
     if not variation(game):
         yield "rules", draw_rules(lambda: new_axes(*SQUARE), game)
-    yield from _ladders(evaluation)
-    yield from _learning(evaluation)
-    yield from _checks(evaluation)
-    yield from _clusters(evaluation)
+    yield from _comparisons(game, record)
+    yield from _checks(game, record, predictions)
+    if record["importances"]:
+        yield "importance", model_figures.importance_figure(game, record["importances"])
+        yield "dependence", model_figures.dependence_figure(game, record["importances"])
+    if view := record["clusters"].get("decks"):
+        yield "clusters", cluster_figures.draw_by_cluster(new_axes(), game, view)
+        yield "clusters_outcome", cluster_figures.draw_by_outcome(new_axes(), game, view)
+    if view := record["clusters"].get("walks"):
+        yield "kinds_of_game", cluster_figures.draw_mean_walks(new_axes(), game, view)

@@ -1,29 +1,56 @@
-"""Figures of a model's accuracy."""
+"""Figures of a model's accuracy, and of what it has learned."""
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
-from textwrap import shorten, wrap
+from textwrap import fill, shorten, wrap
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator, PercentFormatter
 
-from patience_ml._types import Array
+from patience_ml._types import Array, Json
 from patience_ml.games.catalogue import title_of
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Target, target_words
-from patience_ml.learning import metrics
-from patience_ml.learning.card import CurvePoint
-from patience_ml.learning.judging import ChanceGroup, TargetResult
-from patience_ml.learning.kinds import KINDS
-from patience_ml.learning.metrics import Measure
-from patience_ml.learning.predict import Predictor
-from patience_ml.report.style import BLUE, COLOURS, GREY, INK, ORANGE, PALE, QUIET, count_words, dress, literal
-from patience_ml.report.summary import BASELINE, BESIDE, EXTRA, MODEL
+from patience_ml.report.style import (
+    BLUE,
+    COLOURS,
+    GREY,
+    INK,
+    ORANGE,
+    PALE,
+    QUIET,
+    count_words,
+    dress,
+    literal,
+    new_figure,
+)
 
+Curve = Sequence[Mapping[str, Any]]
+"""Points of `decks` seen and `r2`."""
+
+
+class Scale(NamedTuple):
+    words: str
+    higher_is_better: bool
+    digits: int = 3
+
+
+SCALES = {
+    "r2": Scale("R²: the share of the variance that is predicted", True),
+    "mae": Scale("mean miss, in cards", False, 2),
+    "rmse": Scale("root mean squared miss, in cards", False, 2),
+    "exact": Scale("share of decks that round to the truth", True),
+    "auc": Scale("AUC: 0.5 is guessing, 1 is perfect", True),
+    "brier": Scale("Brier score: 0 is perfect", False),
+}
 _FIFTHS = ("surest", "", "middle", "", "least sure")
+_MOST_FEATURES = 10
+_KEY: dict[str, Any] = {"frameon": False, "fontsize": 11}
 
 
 def _edges(values: Array, whole: bool) -> Array:
@@ -34,14 +61,14 @@ def _edges(values: Array, whole: bool) -> Array:
 
 def draw_predicted(axes: Axes, target: Target, true: Array, predicted: Array) -> Axes:
     name = target_words(target.name)
-    accuracy = f" (R² {metrics.r2(true, predicted):.3f})" if true.var() else ""
+    accuracy = f" (R² {1 - np.mean((true - predicted) ** 2) / np.var(true):.3f})" if np.var(true) else ""
     dress(axes, f"Predicted against true{accuracy}", f"predicted {name}", f"true {name}")
     bins = [_edges(predicted, target.is_whole), _edges(true, target.is_whole)]
     counts, _, _, shown = axes.hist2d(predicted, true, bins=bins, cmap="Blues", cmin=1)
     most = max(2, int(np.nanmax(counts)))
     shown.set_norm(LogNorm(0.3, most))  # The scale starts below 1 only to make a single deck visible.
     axes.axline((true.mean(), true.mean()), slope=1, color=ORANGE, linewidth=1, label="a perfect prediction")
-    axes.legend(frameon=False, fontsize=9, loc="upper left")
+    axes.legend(loc="upper left", **_KEY)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
     ticks = [tick for power in range(9) for tick in (10**power, 3 * 10**power) if tick <= most]
@@ -52,67 +79,81 @@ def draw_predicted(axes: Axes, target: Target, true: Array, predicted: Array) ->
     return axes
 
 
-def draw_misses(axes: Axes, result: TargetResult) -> Axes:
-    dress(axes, f"How far off is the {target_words(result.target.name)}?", "true minus predicted, in cards", "decks")
-    simple = result.true - result.baseline_predicted
-    ours = result.true - result.predicted
-    bins = _edges(np.concatenate([simple, ours]), result.target.is_whole).tolist()
-    axes.hist(simple, bins=bins, color=PALE, label=result.baseline_name, histtype="stepfilled")
+def draw_misses(axes: Axes, target: Target, true: Array, predicted: Array) -> Axes:
+    dress(axes, f"How far off is the {target_words(target.name)}?", "true minus predicted, in cards", "decks")
+    simple = true - true.mean()
+    ours = true - predicted
+    bins = _edges(np.concatenate([simple, ours]), target.is_whole).tolist()
+    axes.hist(simple, bins=bins, color=PALE, label="guessing\nthe mean", histtype="stepfilled")
     axes.hist(ours, bins=bins, color=BLUE, label="the model", histtype="step", linewidth=1.6)
     axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
-    axes.legend(frameon=False, fontsize=9)
+    axes.legend(**_KEY)
     return axes
 
 
-def draw_coverage(axes: Axes, results: Sequence[TargetResult]) -> Axes:
+def _in_fifths(table: pd.DataFrame, by: str) -> pd.DataFrame:
+    """Return the means of five equal groups of decks, in the order of a column."""
+    return table.groupby((table[by].rank(method="first") - 1) * len(_FIFTHS) // len(table)).mean()
+
+
+def draw_coverage(axes: Axes, tables: Mapping[str, pd.DataFrame]) -> Axes:
+    """Each target's table has `true`, `low` and `high`."""
     across = "decks in five equal groups, by how sure the model is"
     dress(axes, "Do the 80% intervals hold?", across, "decks whose true value is inside")
     axes.axhline(0.8, color=GREY, linewidth=1, linestyle="--", label="the promise")
-    lowest = 0.5
-    for result, colour in zip(results, COLOURS, strict=False):
-        if result.coverage:
-            widths, shares = zip(*result.coverage.by_width, strict=True)
-            label = f"{target_words(result.target.name)}: {widths[0]:.1f} to {widths[-1]:.1f} cards wide"
-            axes.plot(shares, "o-", color=colour, label=label)
-            lowest = min(lowest, min(shares) - 0.15)
+    for (name, table), colour in zip(tables.items(), COLOURS, strict=False):
+        holds = table["true"].between(table["low"], table["high"])
+        widths, shares = _in_fifths(
+            pd.DataFrame({"width": table["high"] - table["low"], "holds": holds}), "width"
+        ).T.values
+        axes.plot(
+            shares, "o-", color=colour, label=f"{target_words(name)}: {widths[0]:.1f} to {widths[-1]:.1f} cards wide"
+        )
     axes.set_xticks(range(len(_FIFTHS)), _FIFTHS)
-    axes.set_ylim(max(lowest, -0.02), 1.02)
+    axes.set_ylim(0, 1.02)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.legend(frameon=False, fontsize=9, loc="lower left")
+    axes.legend(loc="lower left", **_KEY)
     return axes
 
 
-def draw_reliability(axes: Axes, name: str, groups: Sequence[ChanceGroup]) -> Axes:
-    dress(axes, "Are the chances honest?", f"predicted chance that a deck is {name}", "share of those decks that were")
-    axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--")
-    predicted, observed, decks = np.array(groups).T
-    # A group of a few decks strays by luck alone, so it should not catch the eye.
-    axes.scatter(predicted, observed, 6 + 140 * np.sqrt(decks / decks.max()), BLUE, label="larger dots are more decks")
-    axes.legend(frameon=False, fontsize=9, loc="upper left", markerscale=0.6)
+def draw_reliability(axes: Axes, event: str, happened: Array, chances: Array) -> Axes:
+    dress(axes, "Do the chances hold?", f"chance given of {event}", "how often it happened")
+    groups = _in_fifths(
+        pd.DataFrame({"chance": np.asarray(chances), "happened": np.asarray(happened, float)}), "chance"
+    )
+    reach = min(1, 1.15 * groups.max(axis=None) + 0.01)
+    axes.plot([0, reach], [0, reach], color=GREY, linewidth=1, linestyle="--", label="chances that hold")
+    axes.plot(groups["chance"], groups["happened"], "o", color=BLUE, markersize=8, label="a fifth of the decks")
+    axes.legend(loc="upper left", **_KEY)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
     return axes
 
 
-def draw_importance(axes: Axes, name: str, alone: Mapping[str, float], lost: Mapping[str, float]) -> Axes:
-    dress(axes, f"What predicts the {target_words(name)}?", "R²")
-    families = sorted(lost, key=lambda family: alone.get(family) or 0)
-    rows = np.arange(len(families))
-    reached = [alone.get(family) or 0 for family in families]
-    axes.barh(rows + 0.2, reached, 0.38, color=BLUE, label="a straight line on it alone")
-    axes.barh(
-        rows - 0.2,
-        [lost[family] for family in families],
-        0.38,
-        color=ORANGE,
-        label="the model's loss if it is scrambled",
-    )
-    axes.set_yticks(rows, families)
-    axes.figure.legend(frameon=False, fontsize=9, loc="outside lower center", ncols=2)
-    return axes
+def importance_figure(game: Game, importances: Sequence[Json]) -> Figure:
+    strongest = importances[:_MOST_FEATURES][::-1]
+    figure = new_figure(5.2, 5.2)
+    axes = dress(figure.subplots(), "", "growth of the mean miss, in cards\n(lines: 95% intervals)")
+    figure.suptitle("What is lost if a feature is scrambled?", x=0.02, ha="left", fontsize=11, color=INK)
+    growths, errors = np.array([(one["growth"], one["error"]) for one in strongest]).T
+    axes.barh(range(len(strongest)), growths, 0.6, xerr=errors, color=BLUE, alpha=0.75, capsize=3)
+    titles = [fill(game.subject.features[one["feature"]].title, 30) for one in strongest]
+    axes.set_yticks(range(len(strongest)), titles, fontsize=10)
+    return figure
 
 
-def draw_learning_curves(axes: Axes, title: str, curves: Mapping[str, Sequence[CurvePoint]]) -> Axes:
+def dependence_figure(game: Game, importances: Sequence[Json]) -> Figure:
+    figure = new_figure(5.2, 5.2)
+    title = f"The mean predicted {target_words(game.subject.targets[0].name)}, as one feature changes"
+    figure.suptitle(title, x=0.02, ha="left", fontsize=11, color=INK)
+    for axes, one in zip(figure.subplots(2, 2, sharey=True).flat, importances, strict=False):
+        dress(axes, "", fill(game.subject.features[one["feature"]].title, 26))
+        axes.plot(one["values"], one["means"], "o-", color=BLUE, markersize=3)
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+    return figure
+
+
+def draw_learning_curves(axes: Axes, title: str, curves: Mapping[str, Curve]) -> Axes:
     """Draw each named curve of R² against games seen. One that falls below 0 is drawn at 0."""
     dress(axes, title, "games seen in training", "R² on validation decks (1 is exact)")
     for (name, curve), colour in zip(curves.items(), cycle(COLOURS)):
@@ -130,80 +171,60 @@ def draw_learning_curves(axes: Axes, title: str, curves: Mapping[str, Sequence[C
         axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.set_ylim(top=min(axes.get_ylim()[1], 1.03))
-    axes.legend(frameon=False, fontsize=9, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2)
+    axes.legend(loc="upper left", bbox_to_anchor=(0, -0.2), **_KEY)
     return axes
 
 
-def draw_games_seen(
-    axes: Axes, game: Game, predictors: Sequence[Predictor], target: str, extras: Mapping[str, Sequence[CurvePoint]]
-) -> Axes:
-    """Draw one target's learning curves, for each kind of model that has it and for a user's own."""
-    ordered = sorted(predictors, key=lambda predictor: list(KINDS).index(predictor.kind.name))
-    curves = {one.kind.title: one.learning_curve(target) for one in ordered if target in one.card["selections"]}
-    yours = {f"{name} (yours)": curve for name, curve in extras.items()}
-    title = f"{title_of(game)}: learning the {target_words(target)}"
-    return draw_learning_curves(axes, title, {**curves, **yours})
-
-
-class Scale(NamedTuple):
-    words: str
-    higher_is_better: bool
-    digits: int = 3
-
-
-SCALES = {
-    "r2": Scale("R²: the share of the variance that is predicted", True),
-    "mae": Scale("mean miss, in cards", False, 2),
-    "rmse": Scale("root mean squared miss, in cards", False, 2),
-    "exact": Scale("share of decks that round to the truth", True),
-    "auc": Scale("AUC: 0.5 is guessing, 1 is perfect", True),
-    "brier": Scale("Brier score: 0 is perfect", False),
-}
-_COLOURS = {BASELINE: GREY, MODEL: BLUE, BESIDE: BLUE, EXTRA: ORANGE}
+def draw_games_seen(axes: Axes, game: Game, target: str, curves: Mapping[str, Curve]) -> Axes:
+    return draw_learning_curves(axes, f"{title_of(game)}: learning the {target_words(target)}", curves)
 
 
 class Rung(NamedTuple):
     name: str
     note: str
     colour: str
-    measure: Measure
+    value: float
+    low: float
+    high: float
 
 
 def rungs_of(rows: Sequence[Mapping[str, Any]], metric: str) -> list[Rung]:
-    """Return the rungs, the worst first, among the summary rows of one game and target."""
+    """Return the rungs of a ladder, the worst first, from the rows of results for one game and target."""
     rungs = []
-    for row in (row for row in rows if row["predictor"] in _COLOURS):
-        is_baseline = row["predictor"] == BASELINE
-        note = shorten(row["method"], 60, placeholder=" ...")
-        if not is_baseline:
-            note += f"\nlearned from {count_words(row['training_decks'])} decks"
+    for row in rows:
+        note = shorten(row["method"], 50, placeholder=" ...")
+        if row["predictor"] == "baseline":
+            name, colour = "baseline", GREY
+        else:
+            name, colour = row["model"], BLUE if row["model"] in ("features", "rules", "network") else ORANGE
+            note += f"\nlearned from {count_words(int(row['training_decks']))} decks"
         if row["decks"] != rows[0]["decks"]:
             note += f", tested on {row['decks']:,}"
-        measure = Measure(row[metric], row[f"{metric}_low"], row[f"{metric}_high"])
-        rungs.append(Rung(BASELINE if is_baseline else row["model"], note, _COLOURS[row["predictor"]], measure))
-    return sorted(rungs, key=lambda rung: rung.measure.value, reverse=not SCALES[metric].higher_is_better)
+        rungs.append(Rung(name, note, colour, row[metric], row[f"{metric}_low"], row[f"{metric}_high"]))
+    return sorted(rungs, key=lambda rung: rung.value, reverse=not SCALES[metric].higher_is_better)
 
 
 def height_of(rungs: Sequence[Rung]) -> float:
     """Return the inches that a ladder needs."""
-    return 1.1 + 0.72 * len(rungs)
+    return 1.1 + 0.76 * len(rungs)
 
 
-def draw_ladder(axes: Axes, game: str, target: str, metric: str, decks: int, rungs: Sequence[Rung]) -> Axes:
+def draw_ladder(axes: Axes, game: str, first_row: Mapping[str, Any], metric: str, rungs: Sequence[Rung]) -> Axes:
+    """Draw the baseline, our models and a user's own on one chart, the best at the top."""
     scale = SCALES[metric]
-    dress(axes, f"{game}: {target_words(target)} on {decks:,} unseen decks", f"{scale.words}\n(lines: 95% intervals)")
-    left = min(0, *(rung.measure.low for rung in rungs))
-    right = max(0.01, *(rung.measure.high for rung in rungs))
-    beside = {"textcoords": "offset points", "annotation_clip": False}
+    title = f"{game}: {target_words(first_row['target'])} on {first_row['decks']:,} unseen decks"
+    dress(axes, title, f"{scale.words}\n(lines: 95% intervals)")
+    left = min(0, *(rung.low for rung in rungs))
+    right = max(0.01, *(rung.high for rung in rungs))
+    beside: dict[str, Any] = {"textcoords": "offset points", "annotation_clip": False}
     for step, rung in enumerate(rungs):
-        value, low, high = rung.measure
-        axes.barh(step, value, 0.26, color=rung.colour, alpha=0.75)
-        axes.plot([low, high], [step, step], "|-", color=INK, linewidth=1.2, markersize=6)
-        shown = f"{round(value, scale.digits) + 0:.{scale.digits}f}"  # Adding 0 turns -0 into 0.
-        axes.annotate(shown, (max(high, 0), step), (5, 0), va="center", fontsize=9, color=INK, **beside)  # type: ignore[arg-type]
-        axes.annotate(literal(rung.note), (left, step + 0.13), (4, 2), va="bottom", fontsize=8, color=QUIET, **beside)  # type: ignore[arg-type]
+        axes.barh(step, rung.value, 0.26, color=rung.colour, alpha=0.75)
+        axes.plot([rung.low, rung.high], [step, step], "|-", color=INK, linewidth=1.2, markersize=6)
+        shown = f"{round(rung.value, scale.digits) + 0:.{scale.digits}f}"  # Adding 0 turns -0 into 0.
+        axes.annotate(shown, (max(rung.high, 0), step), (5, 0), va="center", fontsize=10, color=INK, **beside)
+        axes.annotate(literal(rung.note), (left, step + 0.13), (4, 2), va="bottom", fontsize=9.5, color=QUIET, **beside)
     names = ["\n".join(wrap(rung.name, 14, max_lines=3, placeholder="...")) for rung in rungs]
     axes.set_yticks(range(len(rungs)), [literal(name) for name in names], fontsize=10)
     axes.tick_params(axis="y", length=0)
-    axes.set(xlim=(left, right + 0.14 * (right - left)), ylim=(-0.35, len(rungs) - 0.3))
+    axes.set(xlim=(left, right + 0.16 * (right - left)), ylim=(-0.35, len(rungs) - 0.25))
     return axes

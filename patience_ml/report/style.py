@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 
 from patience_ml._errors import one_of
 from patience_ml._files import write_whole
+from patience_ml.report import MARK
 
 INK, QUIET, GREY, PALE = "#1f2933", "#52606d", "#7b8794", "#d9dee4"
 COLOURS = ("#1b6ca8", "#d1603d", "#2f8f6b", "#8458a8", "#c99a17", "#3fb0c9", "#c2477f", "#6b5642")
 BLUE, ORANGE = COLOURS[:2]
 USUAL = (5.2, 3.8)
 SQUARE = (4.4, 4.6)
-MARK = "Made by patience-ml"
 
 
 def new_figure(width: float = USUAL[0], height: float = USUAL[1]) -> Figure:

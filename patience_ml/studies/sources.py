@@ -202,7 +202,7 @@ def reproduce(
     """
     count = count_of(count, 4_000_000, 10_000)
     folder = path_of("reports_dir", reports_dir) / page.SOURCES
-    page.place_in(folder.parent)
+    page.check(folder.parent)
     games = Games(
         game_named("patience"), game_named("aces-up"), game_named("no-deal"), game_named("no-deal", lose="concede")
     )

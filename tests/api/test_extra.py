@@ -9,19 +9,20 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin, clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 
 import patience_ml as pm
 from patience_ml.datasets import LabelledDecks, labelled_table
 from patience_ml.games.catalogue import game_named
-from patience_ml.learning import calibration, judging
-from patience_ml.learning import judging as normalisations
+from patience_ml.learning import train as training
 from patience_ml.learning.rules.model import PilesModel
 from patience_ml.learning.walk import untrained_walk
-from patience_ml.report import results
+from patience_ml.report import figures
 from tests.conftest import DEAL_1
 
 PATIENCE = game_named("patience")
@@ -46,10 +47,8 @@ class Unsure(RegressorMixin, BaseEstimator):
 
 
 @pytest.fixture(autouse=True)
-def _no_figures_or_timings(monkeypatch):
-    monkeypatch.setattr(results, "evaluation_figures", lambda found: [])
-    costs = dict.fromkeys(["prediction", "one game", "best play", "all labels"], 1.0)
-    monkeypatch.setattr(judging, "costs", lambda predictor, decks: costs)
+def _no_figures_or_proofs(monkeypatch):
+    monkeypatch.setattr(figures, "evaluation_figures", lambda *_: [])
     monkeypatch.setattr(PilesModel, "prove", lambda *_: {})
 
 
@@ -61,13 +60,13 @@ def evaluate(**options):
 def test_an_extra_model_is_neither_fitted_nor_calibrated_on_a_test_deck(monkeypatch, seed):
     decks = pm.dataset("patience", 400)
     calibrated_on = set()
-    calibrate = calibration.calibrate
+    calibrate = training.calibrate
 
-    def spying(subject, guesses, inputs, labels):
-        calibrated_on.update(PATIENCE.pack.texts(inputs.decks))
-        return calibrate(subject, guesses, inputs, labels)
+    def spying(model, held_out):
+        calibrated_on.update(PATIENCE.pack.texts(held_out.inputs.decks))
+        return calibrate(model, held_out)
 
-    monkeypatch.setattr(calibration, "calibrate", spying)
+    monkeypatch.setattr(training, "calibrate", spying)
     FITTED_ON.clear()
     spy = make_pipeline(Spy(), pm.DeckFeatures("patience", ["unmet"]), Ridge())
     # Seed 0 is the dataset's own, so its training decks would be test decks here.
@@ -101,7 +100,7 @@ def test_extra_models_are_scored_as_by_hand_reported_as_text_and_not_kept():
     page = Path("reports/report.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;$ridge$&lt;/b&gt;" in page
     written = json.loads(Path("reports/patience/evaluation.json").read_text(encoding="utf-8"))
-    assert written["extra"][0]["targets"]["score"]["r2"] == mine["r2"]
+    assert next(row["r2"] for row in written["rows"] if row["predictor"] == "extra") == mine["r2"]
 
 
 @pytest.mark.parametrize(
@@ -121,10 +120,12 @@ def test_a_bad_extra_model_is_named(options, cause):
         evaluate(seed=1, count=10, extra_count=200, **options)
 
 
-@pytest.mark.parametrize("model", [Ridge(), [Ridge()], {"mine": Ridge()}])
-def test_training_points_an_estimator_to_extra(model):
-    with pytest.raises(pm.SettingError, match=r"evaluate\(game, extra="):
-        pm.train(model=model)
+@pytest.mark.parametrize("wrap", [lambda frozen: frozen, lambda frozen: make_pipeline(pm.Normaliser(), frozen)])
+def test_an_estimator_that_may_have_seen_the_test_decks_is_refused(wrap):
+    tests = pm.label("patience", 50, seed=1)
+    cheat = KNeighborsRegressor(1).fit(tests[pm.features()["name"]], tests["score"])
+    with pytest.raises(pm.SettingError, match="may have seen the test decks"):
+        evaluate(seed=1, count=50, extra={"cheat": wrap(FrozenEstimator(cheat))})
 
 
 def test_a_target_is_fitted_once_and_alone_has_rows(monkeypatch):
@@ -152,8 +153,8 @@ def test_a_users_learning_curve_is_drawn_beside_ours():
     axes = pm.plot.learning_curve(extra={"mine": Ridge(3000)}, ax=Figure().subplots())
     curves = {line.get_label(): dict(line.get_xydata().tolist()) for line in axes.lines}
     assert [name.split(" (shaded")[0] for name in curves] == [
-        "network",
         "rules model",
+        "network",
         "features model",
         "mine (yours)",
     ]
@@ -203,21 +204,11 @@ def test_the_public_walk_is_learned_from_the_datasets_walks():
         pm.WalkFeatures("no-deal").fit([DEAL_1])
 
 
-def test_the_comparison_finds_the_normalisation_that_fits():
-    decks = LabelledDecks.of(PATIENCE, [labelled_table(PATIENCE, 3, 0, 600)])
-    column = decks.features[:, PATIENCE.subject.features.names.index("rising_pairs")].astype(float)
-    bent = np.log1p(np.maximum(column - column[:300].min(), 0))
-    made_up = LabelledDecks(decks.features, {"score": column, "best_score": bent}, decks.texts)
-    straight, curved = normalisations.compare(PATIENCE.subject, made_up)
-    assert straight.r2["difference"].low > 0 > curved.r2["difference"].high
-    assert (straight.fitted, straight.tested) == (300, 300)
-
-
 def test_a_short_pack_needs_no_model_of_ours():
     options = {"ranks": 7, "extra": {"mine": Ridge()}, "extra_count": 400, "target": "score"}
     scores = pm.evaluate("patience", seed=1, count=100, **options)
-    assert scores["predictor"].tolist() == ["baseline", "extra"]
-    assert scores["r2"][1] > scores["r2"][0]
+    assert scores["predictor"].tolist() == ["extra", "baseline"]
+    assert scores["r2"][0] > scores["r2"][1]
     assert len(pm.plot.ladder(scores, ax=Figure().subplots()).patches) == 2
     [line] = pm.plot.learning_curve(ax=Figure().subplots(), **options).lines
     assert line.get_label() == "mine (yours)"

@@ -28,7 +28,7 @@ def labelled(game):
 @pytest.mark.parametrize(
     ("game", "model", "count", "least"),
     [
-        ("patience", "features", 4000, {"score": 0.35, "best_score": 0.39}),
+        ("patience", "features", 4000, {"score": 0.39, "best_score": 0.42}),
         ("aces-up", "features", 4000, {"score": 0.33, "best_score": 0.45, "winnable": 0.82}),
         ("no-deal", "features", 1500, {"expected_length": 0.915, "best_length": 0.96}),
         ("patience", "network", 600, {"score": 0.995, "best_score": 0.955, "winnable": 0.965}),
@@ -49,7 +49,7 @@ def test_the_shipped_models_on_fresh_decks(game, model, count, least):
             continue
         assert metrics.r2(true, predicted) > figure
         low, high = table[f"{name}_low"], table[f"{name}_high"]
-        assert np.mean((low <= true) & (true <= high)) > 0.76
+        assert np.mean((low <= true) & (true <= high)) > 0.77
         assert (high - low).mean() < 3.5 * metrics.rmse(true, predicted)
         errors, wide = abs(true - predicted), high - low > np.median(high - low)
         assert errors[wide].mean() > errors[~wide].mean()
@@ -85,7 +85,7 @@ def test_undecided_decks_are_counted_and_left_out_of_the_figures(monkeypatch):
 
 def test_the_cards_expected_to_stay_are_those_that_do():
     right = []
-    for row in pm.predict(seed=78, count=40, explain=True, truth=False).itertuples():
+    for row in pm.predict(seed=78, count=40, explain=True, truth=False, model="network").itertuples():
         end = pm.history(row.deck).iloc[-1]
         left = " ".join(end[f"pile_{n}"] for n in range(1, 5)).split()
         right.append([chance > 0.5 for chance in row.cards] == [card in left for card in row.deck.split()])
@@ -139,7 +139,7 @@ def test_a_network_is_given_only_the_cards_and_no_deals_bound(game):
     ]
     for seed in (3000, 5000):
         with pytest.raises(pm.SettingError, match=f"trained on seed {seed}"):
-            pm.evaluate(game, seed=seed)
+            pm.evaluate(game, model="network", seed=seed)
 
 
 def test_the_shipped_models_are_small_and_name_no_path():
@@ -164,9 +164,11 @@ def test_a_models_own_training_decks_get_a_note(caplog):
         pm.predict(*decks, game="aces-up", truth=False, **options)
         return "was trained on" in caplog.text
 
-    assert is_noted(seed=5000)
-    assert is_noted(io.StringIO(f"{DEAL_1}\n{pm.read_decks(seed=3000, count=20_000)['deck'].iloc[-1]}"))
-    assert not is_noted(seed=0, count=10)
+    assert is_noted(seed=5000, model="network")
+    assert is_noted(
+        io.StringIO(f"{DEAL_1}\n{pm.read_decks(seed=3000, count=20_000)['deck'].iloc[-1]}"), model="network"
+    )
+    assert not is_noted(seed=0, count=10, model="network")
     stored = HERE / "stored"
     for split in ("train", "calibration", "test"):
         decks = pm.load_dataset("aces-up", split=split, data_dir=stored / "format-1" / "data").tail(8)
@@ -177,17 +179,20 @@ def test_which_model_answers():
     def answering(**options):
         return tuple(pm.predict(seed=1, game="aces-up", **options).loc[0, ["models", "model"]])
 
-    assert answering() == ("shipped", "network")
+    assert answering() == ("shipped", "rules")
     for folder in ("aces-up", "aces-up.rules"):
         shutil.copytree(SHIPPED / folder, f"models/{folder}")
     features, network = str(Path("models/aces-up")), str(Path("models/aces-up.network"))
     assert answering() == (str(Path("models/aces-up.rules")), "rules")
     shutil.rmtree("models/aces-up.rules")
     assert answering() == (features, "features")
-    assert answering(model="rules") == ("shipped", "rules")
-    assert answering(model="network") == answering(shipped=True) == ("shipped", "network")
+    assert answering(model="rules") == answering(shipped=True) == ("shipped", "rules")
+    assert answering(model="network") == ("shipped", "network")
     shutil.copytree(SHIPPED / "aces-up.network", network)
     assert answering() == (network, "network")
+    shutil.copytree(SHIPPED / "aces-up.rules", "models/aces-up.rules")
+    assert answering()[1] == "rules"
+    shutil.rmtree("models/aces-up.rules")
     assert answering(model="features") == (features, "features")
     assert answering(model="features", shipped=True) == ("shipped", "features")
     shutil.rmtree(features)
@@ -198,7 +203,7 @@ def test_which_model_answers():
 
 @pytest.mark.parametrize(
     "options",
-    [{"ranks": 7}, {"any_card_moves": True}, {"policy": "careful"}, {"game": "no-deal", "repeats": 1}],
+    [{"ranks": 7}, {"any_card_moves": True}, {"game": "no-deal", "repeats": 1}],
 )
 def test_a_model_refuses_what_it_was_not_trained_for(options):
     with pytest.raises(pm.ModelError, match="trained for"):
@@ -210,8 +215,8 @@ def test_training_decks_are_never_tested_on():
         pm.evaluate("patience", model="features", seed=1000)
     pm.dataset("patience", 300, seed=5000)
     with pytest.raises(pm.DatasetError, match="seed 5000, which this model was trained on"):
-        pm.evaluate("patience")
-    assert {row["model"] for row in pm.evaluate("patience", model="features").attrs["beside"]} == {"rules"}
+        pm.evaluate("patience", model="network")
+    assert set(pm.evaluate("patience", model="features")["model"]) == {"features", "rules"}
 
 
 def test_no_reason_speaks_of_deal_0():
@@ -219,3 +224,34 @@ def test_no_reason_speaks_of_deal_0():
     reasons = " ".join(found["score_reasons"].explode()) + " ".join(found["best_score_reasons"].explode())
     assert "no deal is of four different suits" in reasons
     assert "is deal 0" not in reasons
+
+
+def test_the_chances_of_the_features_model_hold_and_beat_the_histogram():
+    known = labelled("patience")
+    true = known["score"].to_numpy()
+    table = pm.predict(known["deck"], model="features", chances=True, truth=False, target="score")
+    chances = np.array(table["score_chances"].tolist())
+    histogram = np.bincount(true, minlength=49)[None] / len(true)
+    assert metrics.ranked_probability_scores(true, chances).mean() < 2.55
+    assert metrics.ranked_probability_scores(true, histogram).mean() > 3.1
+    under_10 = chances[:, :10].sum(axis=1)
+    for fifth in np.array_split(np.argsort(under_10), 5):
+        assert under_10[fifth].mean() == pytest.approx((true[fifth] < 10).mean(), abs=0.05)
+
+
+def test_an_exact_answer_has_all_the_chance():
+    for row in rows("predict", "--seed", 7, "--count", 5, "--chances"):
+        for name in ("score", "best_score"):
+            assert row[f"{name}_chances"] == [value == row[name] for value in range(49)]
+
+
+def test_a_named_model_is_shown_alone():
+    shown = run("predict", "--seed", 7, "--no-truth", "--model", "features", "--chances").stdout
+    assert "rules" not in shown
+    assert "network" not in shown
+    assert "running total" in shown
+
+
+def test_too_many_test_decks_are_refused_at_once():
+    with pytest.raises(pm.SettingError, match="at most 1,000,000"):
+        pm.evaluate("patience", seed=1, count=10**12)

@@ -8,11 +8,10 @@ import pytest
 import patience_ml as pm
 from patience_ml.games.catalogue import GAMES, Listing
 from patience_ml.games.catalogue import game_named as game_of
-from patience_ml.learning.kinds import KINDS
+from patience_ml.learning.store import KINDS
 from tests.board.visitor import DEAL_2, button, link
 from tests.conftest import DEAL_1
 from tests.games import golf
-from tests.learning import middling
 
 pytestmark = pytest.mark.browser
 pytest_plugins = ["tests.board.visitor"]
@@ -148,20 +147,6 @@ def test_a_bad_address_is_explained_and_stays_text(visit):
     visitor.sees("main", "no game called “<i>spider</i>”")
     visitor.choose_game("patience")
     assert visitor.cards(".grid") == DEAL_2.split()
-
-
-def test_a_new_kind_of_model_is_shown_once_it_is_trained(visit, trained, monkeypatch):
-    monkeypatch.setitem(KINDS, "middling", middling.MIDDLING)
-    visitor = visit()
-    headings = visitor.page.locator(".results thead th")
-    visitor.open(game="no-deal", deck=DEAL_2)
-    assert headings.all_inner_texts() == ["Network", "Rules model", "Features model", "Truth"]
-    pm.train("no-deal", model="middling", data_dir=trained["data_dir"])
-    visitor.page.reload()
-    visitor.sees(".kind >> nth=-1", "The middling model is told nothing at all.")
-    assert headings.all_inner_texts() == ["Network", "Rules model", "Features model", "Middling model", "Truth"]
-    [median] = pm.predict(DEAL_2, "no-deal", model="middling").filter(like="_predicted").iloc[0]
-    visitor.sees(".results td >> nth=3", f"{median:.1f}")
 
 
 def test_a_game_with_only_rules_and_a_policy_can_be_played(visit, monkeypatch):

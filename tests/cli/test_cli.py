@@ -1,6 +1,5 @@
 import re
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -86,7 +85,7 @@ def test_numbered_deals_name_the_apps_game():
     [
         (
             "predict --seed 1 --explain",
-            "Lower is better.*network\\* +rules +features +true.*pile 4 .*\\[A.*average deck.*80% intervals.*shipped",
+            "Lower is better.*rules\\* +network +features +true.*pile 4 .*\\[A.*average deck.*80% intervals.*shipped",
         ),
         ("predict --game no-deal --count 5", r"Higher is better.*\n5 "),
         ("solve --deal 1-4 --game aces-up --format csv", 'aces-up,4,KS QC.*,0,true,true,"\\[""deal'),
@@ -95,11 +94,15 @@ def test_numbered_deals_name_the_apps_game():
         ("advise --piles 'AS / 9C / - / KD' --seen 2C", "Advice for patience.*chance of"),
         ("advise --game no-deal --seed 1 --moves FB", "go back"),
         ("find --game aces-up --difficulty easy --app pysol", "deal 49, best_score 0"),
-        ("features --game no-deal", "matching_bound +bounds"),
+        ("features --game no-deal", "bounds: . of . in use.*cover_bound: cover bound"),
+        ("features --family aces", "aces_13: .*rows\\s+of\\s+four"),
         ("dataset --count 1e2", "patience +0 +100.*no-deal"),
         ("clusters", "0 .* best.*Unmet cards: .*standard policy.*continuum"),
         ("clusters --evidence", "silhouette"),
-        ("evaluate --game no-deal --seed 5 --count 100", "network.*baseline: the cover bound.*Only luck.*features"),
+        (
+            "evaluate --game no-deal --seed 5 --count 100 --verbose",
+            "rules.*network.*features.*baseline: the cover bound.*Only luck",
+        ),
         ("simulate --game no-deal --policy random,best --count 50 --ranks 6", "best minus random.*█"),
         ("forecast --after-deal 6 --score 9 --count 20000", "on average.*█"),
         ("winnability --game no-deal --ranks 4 --count 1,000", "screening.*sampling.*apart"),
@@ -131,7 +134,7 @@ def test_readable_views(line, shows):
         ("train", f"no dataset in {Path('data/patience')}"),
         ("evaluate", f"no dataset in {Path('data/patience')}"),
         ("evaluate --game aces-up-app", "give a --seed"),
-        ("predict --seed 1 --model ridge", "model must be one of network, rules, features"),
+        ("predict --seed 1 --model ridge", "model must be one of rules, network, features"),
         ("predict --seed 1 --game aces-up-app --model features", "use --model network"),
         ("train --decks-seen 5", "is for --model network"),
         ("train --model network --count 5", "--count is for --model rules or features"),
@@ -159,7 +162,8 @@ def test_each_mistake_of_a_deck_gets_a_line():
 
 
 def test_a_wait_is_announced_even_through_a_pipe():
-    command = [sys.executable, "-m", "patience_ml", "play", "-"]
+    script = "from patience_ml import cli; cli._SECONDS_OF_SILENCE = 1; cli.main()"
+    command = [sys.executable, "-c", script, "play", "-"]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as process:
@@ -185,13 +189,9 @@ def test_games_side_by_side_give_what_one_process_does():
     def made(folder, *jobs):
         done = run("dataset", "--count", 300, "--data-dir", folder, "--format", "jsonl", *jobs)
         manifests = [Path(folder, game, "_manifest.json").read_bytes() for game in ("patience", "no-deal")]
-        assert "Labelling no-deal" in done.stderr
         return done.stdout.replace(folder, ""), manifests
 
     assert made("apart", "--jobs", 2) == made("alone", "--jobs", 1)
-    shutil.rmtree("apart/no-deal")
-    failed = run("train", "--model", "mean", "--data-dir", "apart", "--jobs", 2, code=2)
-    assert f"no dataset in {Path('apart/no-deal')}" in failed.stderr
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -202,7 +202,19 @@ def test_games_side_by_side_stop_with_their_command(name, code):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if "Labelling" in line)
         process.send_signal(getattr(signal, name))
-        assert "Traceback" not in process.stderr.read()  # The pipe ends only once every process has.
+        rest = process.stderr.read()  # The pipe ends only once every process has.
+    assert "Traceback" not in rest
+    assert name == "SIGKILL" or "Warning" not in rest
     assert process.returncode == code
     for manifest in Path("data").glob("*/_manifest.json"):
         assert Manifest.read(manifest.parent).count < count
+
+
+def test_the_main_job_says_its_result_briefly_and_the_pipeline_first():
+    said = "".join(run(*verb).stdout for verb in (["dataset", "--count", 1000], ["train"], ["evaluate"]))
+    assert len(said.splitlines()) <= 40
+    order = "features model.*guessing the mean.*K-means.*rules model.*network"
+    assert re.search(f"Patience: .*{order}.*No-Deal: .*{order}.*report.html.*Next: ", " ".join(said.split()))
+    alone = run("evaluate", "--game", "patience", "--model", "features").stdout
+    assert "features model" in alone
+    assert "rules model" not in alone

@@ -12,9 +12,9 @@ import pytest
 from matplotlib.figure import Figure
 
 import patience_ml as pm
+from patience_ml._files import read_listed
 from patience_ml.learning import judging
-from patience_ml.learning import judging as normalisations
-from patience_ml.report import page, results
+from patience_ml.report import figures, page
 
 FOREIGN = ["notes.txt", "mine.joblib", "mine.png", ".gitignore", ".git/config", "old/card.json", ".card.json.12.tmp"]
 HAS_LINKS = sys.platform != "win32"
@@ -66,19 +66,18 @@ def write_report(version, trained):
 def read_report():
     folder = Path("reports/no-deal")
     record = page.read(folder, page.EVALUATION)
-    return record["decks"], [page.figure(folder, record, title) for title in record["figures"]]
+    return record["decks"], [read_listed(folder, *listed) for listed in record["files"].items()]
 
 
 @pytest.fixture
 def _quick_reports(monkeypatch):
-    def figures(evaluation):
-        decks = evaluation.judged.decks
-        return [(title, Figure((decks / 100, 0.1))) for title in ("calibration", f"only_{decks}")]
+    def drawn(game, record, predictions):
+        decks = record["decks"]
+        return [(title, Figure((decks / 100, 0.1))) for title in ("coverage", f"only_{decks}")]
 
-    monkeypatch.setattr(results, "evaluation_figures", figures)
-    monkeypatch.setattr(normalisations, "compare", lambda *_: [])
+    monkeypatch.setattr(figures, "evaluation_figures", drawn)
     monkeypatch.setattr("patience_ml.learning.predict.Choice.others", lambda *_: [])
-    monkeypatch.setattr(judging, "importances", lambda predictor, *_: {one.name: {} for one in predictor.targets})
+    monkeypatch.setattr(judging, "importances", lambda *_: [])
 
 
 def furnish(folder, generator):
@@ -146,12 +145,12 @@ def test_a_stop_at_any_step_leaves_one_whole_result_and_every_foreign_file(paren
 
 
 @pytest.mark.usefixtures("_quick_reports")
-@pytest.mark.parametrize("name", ["evaluation.json", "calibration.png"])
+@pytest.mark.parametrize("name", ["evaluation.json", "coverage.png"])
 def test_a_users_file_of_one_of_our_names_is_named_and_stays(name, trained):
     mine = Path("reports/no-deal", name)
     mine.parent.mkdir(parents=True)
     mine.write_bytes(b"{}")
-    with pytest.raises(pm.SettingError, match=f"{name} would be replaced"):
+    with pytest.raises(pm.SettingError, match=f"{name} (would be replaced|is damaged or is not ours)"):
         write_report(0, trained)
     assert mine.read_bytes() == b"{}"
 

@@ -1,6 +1,5 @@
-"""One contract for every kind of model, and the manual's recipe for a new one."""
+"""One contract for every kind of model."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -11,11 +10,10 @@ import pytest
 import patience_ml as pm
 from patience_ml.games.catalogue import GAMES, game_named
 from patience_ml.learning import store
-from patience_ml.learning.kinds import KINDS, kinds_of
 from patience_ml.learning.model import Inputs
 from patience_ml.learning.predict import Choice
-from tests.conftest import rows, run
-from tests.learning import middling
+from patience_ml.learning.store import kinds_of
+from tests.conftest import run
 
 SERVED = [(name, kind.name) for name in GAMES for kind in kinds_of(game_named(name))]
 
@@ -24,10 +22,10 @@ SERVED = [(name, kind.name) for name in GAMES for kind in kinds_of(game_named(na
 def test_every_kind_keeps_the_contract(name, kind):
     game = game_named(name)
     predictor = Choice(model=kind).predictor(game)
-    card = json.loads((predictor.stored.folder / "card.json").read_text("utf-8"))
-    assert (card["kind"], card["format_version"], predictor.stored.source) == (kind, 2 + (kind == "rules"), "shipped")
-    inputs = Inputs.of(game.subject, game.pack.shuffles(1, 0, 12))
-    estimates = predictor.predict(inputs).estimates
+    card = predictor.card
+    assert (card["kind"], card["format_version"], predictor.source) == (kind, 4, "shipped")
+    inputs = Inputs(game.subject, game.pack.shuffles(1, 0, 12))
+    estimates, chances, _, _ = predictor.predict(inputs, with_chances=True)
     alone = predictor.predict(inputs[5:6]).estimates
     assert predictor.targets[0] == game.subject.targets[0]
     for target in predictor.targets:
@@ -35,6 +33,11 @@ def test_every_kind_keeps_the_contract(name, kind):
         assert predicted[5] == pytest.approx(alone[target.name].predicted[0], abs=2e-3)
         assert ((target.low <= predicted) & (predicted <= target.high)).all()
         assert target.is_chance or ((low <= predicted) & (predicted <= high)).all()
+        assert (target.name in chances) == (target.is_whole and not target.is_chance)
+        if target.name in chances:
+            assert chances[target.name].min() >= 0
+            assert chances[target.name].sum(axis=1) == pytest.approx(1)
+            assert chances[target.name] @ np.arange(target.high + 1) == pytest.approx(predicted, abs=2.5)
         assert predictor.method(target.name) != "always the mean"
         assert predictor.learning_curve(target.name)[-1]["decks"] == predictor.decks_seen(target.name)
     assert predictor.trained_on(card["training"]["seed"])
@@ -42,24 +45,11 @@ def test_every_kind_keeps_the_contract(name, kind):
 
 def test_features_are_computed_only_for_a_model_that_asks():
     game = game_named("patience")
-    inputs = Inputs(game.pack.shuffles(1, 0, 2), lambda decks: 1 / 0)
-    assert len(Choice(model="network").predictor(game).predict(inputs).estimates) == 3
-    with pytest.raises(ZeroDivisionError):
-        Choice(model="features").predictor(game).predict(inputs)
-
-
-def test_a_new_kind_is_one_record(trained, monkeypatch):
-    monkeypatch.setitem(KINDS, "middling", middling.MIDDLING)
-    game = ["--game", "no-deal"]
-    data = ["--data-dir", trained["data_dir"]]
-    assert "middling" not in run("predict", "--seed", 1, *game).stdout  # It is neither shipped nor trained.
-    assert {row["method"] for row in rows("train", "--model", "middling", *game, *data)} == {"the median"}
-    [row] = rows("predict", "--seed", 1, "--explain", *game)
-    assert (row["model"], row["models"]) == ("middling", str(Path("models/no-deal.middling")))
-    assert "middling" in run("predict", "--seed", 1, *game).stdout
-    judged = rows("evaluate", *game, *data, "--count", 300)
-    assert {row["model"] for row in judged} == {"middling", "network", "rules", "features"}
-    assert "is told nothing at all" in Path("reports/report.html").read_text(encoding="utf-8")
+    inputs = Inputs(game.subject, game.pack.shuffles(1, 0, 2))
+    Choice(model="network").predictor(game).predict(inputs)
+    assert not inputs.known
+    Choice(model="features").predictor(game).predict(inputs)
+    assert list(inputs.known) == game.subject.features.default
 
 
 @pytest.mark.parametrize(
@@ -94,16 +84,16 @@ def test_the_cover_bound_is_a_bound_in_every_pack(pack):
 def test_training_replaces_only_the_files_that_the_card_lists(trained):
     shutil.copytree(trained["models_dir"], "models")
     folder = Path("models/no-deal")
-    mine = [folder / name for name in ("my_forest.joblib", "mine.onnx", ".git/HEAD", "notes/a.txt")]
+    mine = [folder / name for name in ("my_forest.skops", "mine.onnx", ".git/HEAD", "notes/a.txt")]
     for path in mine:
         path.parent.mkdir(exist_ok=True)
         path.write_text(path.name)
     options = {"count": 300, "model": "mean", "data_dir": trained["data_dir"]}
     pm.train("no-deal", pipelines=False, **options)
-    assert [path.name for path in folder.glob("*.joblib")] == ["my_forest.joblib"]
-    mine.append(folder / "best_length.joblib")
+    assert [path.name for path in folder.glob("*.skops")] == ["my_forest.skops"]
+    mine.append(folder / "best_length.skops")
     mine[-1].write_text(mine[-1].name)
-    with pytest.raises(pm.ModelError, match=r"best_length\.joblib would be replaced"):
+    with pytest.raises(pm.ModelError, match=r"best_length\.skops would be replaced"):
         pm.train("no-deal", **options)
     assert all(path.read_text("utf-8") == path.name for path in mine)
 

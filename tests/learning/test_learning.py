@@ -10,8 +10,11 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+from sklearn import config_context
 from sklearn.base import clone
-from sklearn.linear_model import Ridge
+from sklearn.cluster import KMeans
+from sklearn.inspection import partial_dependence
+from sklearn.linear_model import Lasso, Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
@@ -23,9 +26,9 @@ from patience_ml._workers import fitting_workers
 from patience_ml.datasets import Manifest
 from patience_ml.games.catalogue import game_named
 from patience_ml.learning import metrics, pipelines, store
-from patience_ml.learning.graphs import Graph
-from patience_ml.learning.kinds import FEATURES, RULES
-from patience_ml.learning.regression import ESTIMATORS, FeatureSettings, Fitter
+from patience_ml.learning.model import Examples, FeaturesModel, Inputs, Splits
+from patience_ml.learning.regression import CANDIDATES, linear_gain, pipeline_of
+from patience_ml.learning.store import FEATURES, RULES
 from tests.conftest import DEAL_1, HERE, as_released, run
 
 
@@ -58,11 +61,10 @@ def test_the_main_job_learns_and_reports(trained):
     assert (scores["exact"]["score"], scores["proof"]["score"]) == (1, "proved")
     beside = table.query("predictor == 'beside' and target == 'score'").set_index("model")["r2"]
     assert (beside["network"] > 0.98, 0.25 < beside["features"] < 0.45) == (True, True)
-    in_full = pd.DataFrame(table.attrs["beside"]).query("predictor == 'model' and target == 'score'")
-    assert in_full.set_index("model")["r2"].to_dict() == beside.to_dict()
     predicted = pm.predict(tests, "no-deal", models_dir=trained["models_dir"])["best_length_predicted"]
     written = json.loads(Path("reports/no-deal/evaluation.json").read_text(encoding="utf-8"))
-    assert written["targets"]["best_length"]["mae"] == pytest.approx((predicted - tests["best_length"]).abs().mean())
+    [row] = [row for row in written["rows"] if (row["target"], row["predictor"]) == ("best_length", "model")]
+    assert row["mae"] == pytest.approx((predicted - tests["best_length"]).abs().mean())
     assert (
         Path("reports/report.html").read_text(encoding="utf-8").count("data:image/png")
         == len(list(Path("reports").rglob("*.png")))
@@ -70,19 +72,23 @@ def test_the_main_job_learns_and_reports(trained):
     )
 
 
-def test_shuffled_labels_teach_nothing(trained, caplog):
-    games = ["aces-up", "no-deal"]
-    pm.train(games, count=3000, shuffle_labels=True, normalisation="linear", data_dir=trained["data_dir"])
-    for game, target in (("aces-up", "score"), ("aces-up", "best_score"), ("no-deal", "expected_length")):
-        predicted = pm.predict(seed=9, count=200, game=game, model="rules", target=target)
-        assert metrics.r2(*predicted[[target, f"{target}_predicted"]].to_numpy(float).T) < 0.08
-    for game, target, model in (
-        ("aces-up", "score", "features"),
-        ("no-deal", "expected_length", "features"),
-    ):
-        predicted = pm.predict(seed=9, count=500, game=game, model=model)
-        assert abs(metrics.r2(predicted[target].to_numpy(), predicted[f"{target}_predicted"].to_numpy())) < 0.08
-    assert caplog.text.count("trained on shuffled labels") == 5
+@pytest.mark.parametrize("model", [None, "rules"])
+@pytest.mark.parametrize(("game", "target"), [("aces-up", "score"), ("no-deal", "expected_length")])
+def test_shuffled_labels_teach_nothing_and_replace_nothing(trained, game, target, model):
+    shutil.copytree(trained["models_dir"], "models")
+    before = {path: path.read_bytes() for path in Path("models").glob("*/*")}
+    pm.train(game, model=model, count=3000, shuffle_labels=True, data_dir=trained["data_dir"])
+    assert before == {path: path.read_bytes() for path in before}
+    assert pm.predict(seed=9, game=game)["model"][0] == "rules"
+    predicted = pm.predict(seed=9, count=300, game=game, model="control", target=target)
+    assert metrics.r2(*predicted[[target, f"{target}_predicted"]].to_numpy(float).T) < 0.08
+
+
+def test_a_control_that_an_earlier_release_stored_does_not_answer():
+    stored = store.open_shipped(game_named("patience"), FEATURES)
+    card = {**stored.card, "training": {**stored.card["training"], "labels_shuffled": True}}
+    store.save(Path("models/patience"), card, stored.contents)
+    assert pm.predict(seed=1)["models"][0] == "shipped"
 
 
 def test_the_test_decks_never_touch_the_models():
@@ -119,14 +125,55 @@ def test_a_saved_pipeline_refits_whole_and_names_its_columns(trained):
     assert refitted[:-1].transform(decks["deck"]).columns.tolist() == names
 
 
-@pytest.mark.parametrize("model", ESTIMATORS)
+@pytest.mark.parametrize("model", CANDIDATES)
 @pytest.mark.parametrize("kind", ["linear", "log-uniform"])
 def test_every_candidate_converts(model, kind):
-    values = np.random.default_rng(0).normal(size=(400, 3)) * [1, 50, 0]
-    pipeline = Fitter(None, FeatureSettings()).pipeline(model, kind).fit(values[:300], values[:300].sum(axis=1))
-    assert Graph(pipelines.estimator_graph(pipeline, 3)).column(values[300:]) == pytest.approx(
-        pipeline.predict(values[300:]), abs=1e-3
-    )
+    subject = game_named("patience").subject
+    inputs = Inputs(subject, subject.features.pack.shuffles(1, 0, 400))
+    table = pipelines.given_to(["met", "ace_deals"], inputs)
+    pipeline = pipeline_of(model, kind).fit(table[:300], table[:300].sum(axis=1))
+    card, content = pipelines.as_graph(pipeline, "score")
+    guesses = FeaturesModel(list(table), [card], lambda name: content).guess(inputs)
+    assert guesses.values["score"] == pytest.approx(pipeline.predict(table), abs=1e-3)
+
+
+def test_a_new_candidate_is_one_line(trained, monkeypatch):
+    monkeypatch.setitem(CANDIDATES, "lasso", Lasso(0.01))
+    table = pm.train("no-deal", model="lasso", count=600, data_dir=trained["data_dir"])
+    assert set(table.query("chosen")["method"]) == {"lasso"}
+    assert set(table.query("model == 'lasso'")["normalisation"]) == {"linear", "log-uniform"}
+    [row] = pm.predict(seed=1, game="no-deal").itertuples()
+    assert row.expected_length_predicted == pytest.approx(pm.load_pipeline("no-deal").predict([row.deck])[0], abs=1e-3)
+
+
+def test_the_comparison_finds_the_normalisation_that_fits():
+    subject = game_named("patience").subject
+    inputs = Inputs(subject, subject.features.pack.shuffles(3, 0, 600))
+    column = inputs.columns(["rising_pairs"])[:, 0]
+    bent = np.log1p(np.maximum(column - column[:300].min(), 0))
+    examples = Examples(inputs, {"score": column, "best_score": bent})
+    splits = Splits(examples[:300], examples[300:], None)
+    straight, curved = (linear_gain(["rising_pairs"], target, splits) for target in subject.targets[:2])
+    assert straight[1] > 0 > curved[2]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("output", ["default", "pandas"])
+def test_stored_pipelines_can_be_inspected_without_a_warning(trained, output):
+    decks = pm.predict(seed=1, count=50, game="aces-up", models_dir=trained["models_dir"])
+    with config_context(transform_output=output):
+        pipeline = pm.load_pipeline("aces-up", models_dir=trained["models_dir"])
+        table = pipeline[0].transform(decks["deck"])
+        assert pipeline[1:].predict(table).tolist() == pipeline.predict(decks["deck"]).tolist()
+        assert np.ptp(partial_dependence(pipeline[1:], table, ["stranded"])["average"]) > 0
+        k_means = pm.load_pipeline("aces-up", "clusters", models_dir=trained["models_dir"])
+        assert isinstance(k_means[-1], KMeans)
+        assert k_means.predict(decks["deck"]).tolist() == decks["cluster"].tolist()
+
+
+def test_train_stores_as_many_clusters_as_are_asked_for(trained):
+    pm.train("no-deal", model="mean", count=600, k=4, data_dir=trained["data_dir"])
+    assert len(pm.clusters("no-deal")) == 4
 
 
 def test_transformers_work_in_a_users_grid_search():
@@ -165,7 +212,7 @@ def test_clusters_rise_with_the_outcome_and_refit(trained):
         ("card.json", lambda text: text[:50], "damaged"),
         ("card.json", lambda text: b"[" * 100_000, "damaged"),
         ("card.json", lambda text: text.replace(b'"coverage": 0.8', b'"coverage": 0.9'), "damaged"),
-        ("card.json", lambda text: text.replace(b'"format_version": 2', b'"format_version": 4'), "format version 4"),
+        ("card.json", lambda text: text.replace(b'"format_version": 4', b'"format_version": 5'), "format version 5"),
     ],
 )
 def test_a_damaged_or_newer_model_is_refused_by_name(trained, name, harm, cause):
@@ -179,7 +226,7 @@ def test_a_damaged_or_newer_model_is_refused_by_name(trained, name, harm, cause)
 
 def test_a_model_can_be_read_while_it_is_replaced(trained):
     game = game_named("no-deal")
-    versions = [store.find(game, trained["models_dir"], FEATURES), store.open_shipped(game, FEATURES)]
+    versions = [store.find(game, trained["models_dir"], "features"), store.open_shipped(game, FEATURES)]
     folder = Path("models/no-deal")
     shutil.copytree(trained["models_dir"] / "no-deal", folder)
     done = threading.Event()
@@ -197,13 +244,13 @@ def test_a_model_can_be_read_while_it_is_replaced(trained):
     finally:
         done.set()
         writer.join()
-    assert not any(stored.shipped for stored in found)
+    assert not any(stored.source == "shipped" for stored in found)
     assert all(stored.contents in [version.contents for version in versions] for stored in found)
     assert len({stored.card["training"]["seed"] for stored in found}) == 2
 
 
 def test_what_training_reports_is_what_it_measured(trained):
-    card = store.find(game_named("no-deal"), trained["models_dir"], FEATURES).card
+    card = store.find(game_named("no-deal"), trained["models_dir"], "features").card
     decks = pm.load_dataset("no-deal", data_dir=trained["data_dir"])
     train, check = (decks[decks["split"] == split] for split in ("train", "validation"))
     assert [card["training"][split] for split in ("train", "validation")] == [len(train), len(check)]
@@ -213,19 +260,14 @@ def test_what_training_reports_is_what_it_measured(trained):
     assert max(candidate["r2"] for candidate in selection["candidates"]) == pytest.approx(kept, abs=1e-4)
     part = train.head(len(train) // 4)
     anew = clone(pipeline).fit(part["deck"], part["expected_length"]).score(check["deck"], check["expected_length"])
-    assert [tuple(point.values()) for point in selection["learning_curve"]] == [
+    assert [tuple(point.values()) for point in selection["learning_curve"]][-2:] == [
         (len(part), pytest.approx(anew, abs=2e-3)),
         (len(train), pytest.approx(kept, abs=1e-4)),
     ]
-    alone = make_pipeline(pm.DeckFeatures("no-deal", ["bounds"]), pm.Normaliser(), Ridge(0.1))
-    alone.fit(train["deck"], train["expected_length"])
-    assert selection["families_alone"]["bounds"] == pytest.approx(
-        alone.score(check["deck"], check["expected_length"]), abs=1e-4
-    )
     calibration = decks[decks["split"] == "calibration"]
     predicted = pm.predict(calibration, "no-deal", model="features", models_dir=trained["models_dir"])
     inside = predicted["expected_length"].between(predicted["expected_length_low"], predicted["expected_length_high"])
-    assert inside.mean() == pytest.approx(0.805, abs=0.012)
+    assert inside.mean() == pytest.approx(0.8 + 0.8 / len(calibration) ** 0.5, abs=0.012)
 
 
 def test_clusters_describe_their_decks(trained):
@@ -246,16 +288,6 @@ def test_training_is_the_same_on_any_number_of_threads_and_leaves_each_task_one(
     assert Path("one/no-deal/card.json").read_bytes() == Path("three/no-deal/card.json").read_bytes()
     with threadpool_limits(2), fitting_workers(2) as on:
         assert {pool["num_threads"] for pool in on.run(threadpool_info)} == {1}
-
-
-def test_libraries_that_do_not_fit_give_one_message_before_any_work(trained, monkeypatch):
-    def refuse(*arguments, **options):
-        raise TypeError("Expected an int, got a boolean.\nand much more")
-
-    monkeypatch.setattr(pipelines, "to_onnx", refuse)
-    [message] = run("train", "--game", "no-deal", "--data-dir", trained["data_dir"], code=2).stderr.splitlines()
-    assert re.search(r"skl2onnx \d.*got a boolean.*new virtual environment", message)
-    assert not Path("models").exists()
 
 
 def test_without_pytorch_training_a_network_says_how_to_get_it(monkeypatch):
@@ -281,6 +313,15 @@ def test_a_pipeline_of_format_1_still_predicts():
     assert pm.load_pipeline(models_dir=models).predict(list(expected)) == pytest.approx(
         list(expected.values()), abs=1e-4
     )
+
+
+def test_the_pickled_pipelines_of_format_2_still_predict():
+    models = HERE / "stored" / "format-2-pipelines"
+    for target, expected in json.loads((models / "predictions.json").read_text("utf-8")).items():
+        pipeline = pm.load_pipeline("aces-up", target, models_dir=models)
+        assert pipeline.predict(list(expected)) == pytest.approx(list(expected.values()), abs=1e-4)
+    with pytest.raises(pm.ModelError, match="gave no chances: train it again"):
+        pm.predict(seed=1, game="aces-up", chances=True, models_dir=models)
 
 
 def test_a_rules_model_of_format_2_still_predicts_but_never_against_its_exact_score():

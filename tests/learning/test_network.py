@@ -12,10 +12,9 @@ import patience_ml as pm
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
 from patience_ml.learning import metrics, store
-from patience_ml.learning.graphs import Graph
-from patience_ml.learning.kinds import NETWORK, Request
-from patience_ml.learning.model import Inputs
+from patience_ml.learning.model import Graph, Inputs
 from patience_ml.learning.network.lessons import Teacher
+from patience_ml.learning.store import NETWORK
 from tests.conftest import run
 
 pytestmark = pytest.mark.network
@@ -38,7 +37,7 @@ def learner_of(game, start=None, **request):
     from patience_ml.learning.network.learner import Learner
 
     learner = Learner(
-        game.subject, training._settings(game, Request(Path("data"), **request), start), torch.device("cpu")
+        game.subject, training._settings(game, training.Request(Path("data"), **request), start), torch.device("cpu")
     )
     if start:
         learner.load_weights(start.read("weights.npz"))
@@ -49,7 +48,7 @@ def learner_of(game, start=None, **request):
 def test_each_shipped_graph_agrees_with_pytorch(name):
     game = game_named(name)
     stored = store.open_shipped(game, NETWORK)
-    inputs = Inputs.of(game.subject, game.pack.shuffles(1, 0, 37))
+    inputs = Inputs(game.subject, game.pack.shuffles(1, 0, 37))
     learner = learner_of(game, stored)
     with workers(1) as on:
         expected = learner.answers(inputs, on)
@@ -83,7 +82,7 @@ def test_a_network_learns_from_nothing_unless_its_labels_are_shuffled(shuffle_la
     with workers(1) as on, training._one_thread_a_task():
         training._learn(teacher, learner, Path("checkpoint"), on, lambda *_: None)
         fresh = pm.label("no-deal", 500, seed=5)
-        answers = learner.answers(Inputs.of(game.subject, game.pack.decks_of(fresh["deck"])), on)
+        answers = learner.answers(Inputs(game.subject, game.pack.decks_of(fresh["deck"])), on)
     found = metrics.r2(fresh["expected_length"].to_numpy(), answers["expected_length"])
     assert low < found < high
 

@@ -22,7 +22,6 @@ from patience_ml.learning.rules.rulebook import (
     Rule,
     Rulebook,
 )
-from patience_ml.learning.words import proof_words
 from tests.naive import patience as naive
 
 BEATEN = Rule((Condition("higher top cards of its suit", True, 0),), OFF)
@@ -61,7 +60,7 @@ def test_the_proof_catches_a_rule_that_is_wrong_in_one_rare_case():
     assert (wrong.imagine(sample).walks == PATIENCE.imagine(sample).walks).all()
     found = checked(wrong)
     assert (found.verdict, found.arrangements, found.differing) == ("refuted", 6_186_129, 16)
-    assert "On 2C / 2D / 2H / 2S it would discard 2C, and the engine would deal" in proof_words(found)
+    assert "On 2C / 2D / 2H / 2S it would discard 2C, and the engine would deal" in found.text
 
 
 @pytest.mark.parametrize(
@@ -98,7 +97,7 @@ def test_a_rule_that_looks_past_the_arrangements_is_not_called_proved(unseen):
     for wider in (replace(PATIENCE, rules=(*PATIENCE.rules, rule)), replace(CHOICES, discards=(BEATEN, rule))):
         found = checked(wider, ranks=4)
         assert (found.differing, found.verdict) == (0, "undecided")
-        assert proof_words(found).startswith("Not proved")
+        assert found.text.startswith("Not proved")
 
 
 def test_rules_that_miss_a_test_deck_are_refuted():

@@ -13,8 +13,8 @@ import patience_ml as pm
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.patience import game as labels
 from patience_ml.learning import store
-from patience_ml.learning.kinds import RULES
 from patience_ml.learning.rules import training
+from patience_ml.learning.store import RULES
 from tests.conftest import rows, run
 from tests.naive import patience as naive
 
@@ -112,7 +112,7 @@ def test_a_short_pack_goes_through_the_main_job_beside_the_full_one(trained):
     )
     assert before == {path: path.read_bytes() for path in before}
     report = json.loads(Path("reports/aces-up.ranks-7.suits-3/evaluation.json").read_bytes())
-    assert report["proof"]["differing"] == 0
+    assert report["rows"][0]["differing"] == 0
     assert "minus 3" in Path("reports/report.html").read_text(encoding="utf-8")
     assert pm.load_pipeline("aces-up", ranks=7, suits=3).predict([predicted[0]["deck"]]).shape == (1,)
 

@@ -1,7 +1,6 @@
 import json
 import pickle
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
-from patience_ml.learning.transformers import decks_of_rows, thawed
+from patience_ml.learning.transformers import decks_of_rows
 from tests.conftest import HERE
 
 PATIENCE = game_named("patience")
@@ -136,17 +135,17 @@ def test_a_pickle_from_before_the_newer_parameters_works(transformer):
     assert clone(old).ranks is None
 
 
-def test_a_thawed_pipeline_predicts_the_same_and_names_its_columns():
+def test_an_old_walk_pipeline_predicts_the_same_and_names_its_columns():
     expected = json.loads((STORED / "score.json").read_text("utf-8"))
-    pipeline = thawed(joblib.load(STORED / "patience" / "score.joblib"))
+    pipeline = pm.load_pipeline(models_dir=STORED)
     assert pipeline.predict(list(expected)) == pytest.approx(list(expected.values()), abs=1e-4)
     names = pipeline[:-1].get_feature_names_out().tolist()
     assert (names[0], names[-1], len(names)) == ("beaten_early", "predicted_steps", pipeline[-1].n_features_in_)
     assert pipeline[:-1].set_output(transform="pandas").transform(DECKS).columns.tolist() == names
 
 
-def test_a_thawed_pipelines_clone_remembers_nothing():
-    pipeline = thawed(joblib.load(STORED / "patience" / "score.joblib"))
+def test_an_old_walk_pipelines_clone_remembers_nothing():
+    pipeline = pm.load_pipeline(models_dir=STORED)
     scores = pm.play(DECKS)["score"]
     anew = make_pipeline(pm.WalkFeatures(layers=(4,)), pm.Normaliser(), clone(pipeline[-1]))
     refitted = clone(pipeline).fit(DECKS, scores)
@@ -175,3 +174,20 @@ def test_walk_features_take_a_pack_of_whole_deals():
     assert table["predicted_steps"].corr(played["score"][500:]) > 0.3
     with pytest.raises(pm.SettingError, match="whole deals of 4 cards"):
         pm.WalkFeatures(ranks=7, suits=3).fit(DECKS)
+
+
+@pytest.mark.parametrize("kind", ["linear", "log-uniform"])
+def test_a_normaliser_is_undone_and_lets_nan_through(kind):
+    values = np.array([[1, 5], [np.nan, 5], [4, 5], [10, np.nan]])
+    normaliser = pm.Normaliser(kind).fit(values)
+    points = normaliser.transform(values)
+    np.testing.assert_array_equal(np.isnan(points), np.isnan(values))
+    assert points[[0, 3], 0].tolist() == [0, 1]
+    np.testing.assert_allclose(normaliser.inverse_transform(points), values)
+
+
+def test_a_table_of_features_is_not_taken_for_decks():
+    table = pm.DeckFeatures("patience", "default").set_output(transform="pandas").fit_transform(DECKS)
+    assert (table.shape[1], set(table.dtypes)) == (41, {np.dtype(float)})
+    with pytest.raises(pm.SettingError, match="takes decks, and this is a table of features"):
+        pm.DeckFeatures().transform(table)

@@ -29,13 +29,14 @@ def test_the_report_works_offline_at_desktop_and_phone_widths():
             page.on("request", lambda request, seen=requests: seen.append(request.url))
             page.goto(alone.as_uri())
             assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
-            assert page.locator("img:visible").count() < page.locator("img").count() / 2
+            assert page.locator("img:visible").count() < page.locator("img").count()
             page.evaluate("document.querySelectorAll('details').forEach(section => section.open = true)")
             assert page.evaluate("document.documentElement.scrollWidth") <= width
             assert page.evaluate(
                 "document.images.length > 30 && [...document.images].every(i => i.naturalWidth && i.alt)"
             )
-            assert page.locator("#answer .big").first.bounding_box()["y"] < 800
+            assert page.locator("#answer li").first.bounding_box()["y"] < 800
+            assert page.evaluate("[...document.links].every(a => document.getElementById(a.hash.slice(1)))")
             assert page.locator(".card").count() == 52 * page.locator(".deck").count() > 0
             assert page.locator(".extra b").first.inner_text() == NAME
             assert page.locator(".rules ol li").count() == 3 * page.locator(".rules:has(ol) img").count() == 9

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import patience_ml as pm
-from patience_ml.report import page
+from patience_ml.report import page, style
 
 
 def evaluate(game, seed):
@@ -22,14 +22,14 @@ def test_a_games_results_are_replaced_as_a_whole_and_other_files_stay(monkeypatc
     before = held("reports/no-deal")
     drawn = []
 
-    def interrupted(figure, picture=page.picture):
+    def interrupted(figure, picture=style.picture):
         if len(drawn) == 2:
             raise KeyboardInterrupt
         drawn.append(figure)
         return picture(figure)
 
     with monkeypatch.context() as patch:
-        patch.setattr(page, "picture", interrupted)
+        patch.setattr(style, "picture", interrupted)
         with pytest.raises(KeyboardInterrupt):
             evaluate("no-deal", 2)
     assert held("reports/no-deal") == before
@@ -43,3 +43,35 @@ def test_a_page_that_is_not_ours_is_not_replaced():
     with pytest.raises(pm.SettingError, match="not a report of ours"):
         evaluate("no-deal", 1)
     assert Path("reports/report.html").read_text(encoding="utf-8") == "mine"
+
+
+def test_a_cut_record_stops_the_next_report_before_any_work():
+    evaluate("no-deal", 1)
+    page_before = Path("reports/report.html").read_bytes()
+    record = Path("reports/no-deal/evaluation.json")
+    record.write_bytes(record.read_bytes()[:500])
+    with pytest.raises(pm.SettingError, match=r"no-deal.evaluation\.json is damaged"):
+        evaluate("patience", 1)
+    assert Path("reports/report.html").read_bytes() == page_before
+    assert not Path("reports/patience").exists()
+
+
+def test_a_section_of_an_earlier_release_is_named_and_can_be_replaced():
+    page.save(Path("reports/no-deal"), page.EVALUATION, {"game": "no-deal", "targets": {}}, [])
+    assert "An earlier release judged" in page.write_report(Path("reports")).read_text("utf-8")
+    evaluate("no-deal", 1)
+    assert "An earlier release judged" not in Path("reports/report.html").read_text("utf-8")
+
+
+def test_the_report_is_of_the_pipeline_and_its_worst_deck_has_the_count_that_it_states():
+    table = pm.evaluate("patience", seed=1, count=300).query("target == 'score' and model == 'features'")
+    record = page.read(Path("reports/patience"), page.EVALUATION)
+    html = Path("reports/report.html").read_text("utf-8")
+    assert record["shown"] == "features"
+    assert f"misses by {table['mae'].item():.2f} cards" in html
+    assert {"predicted", "misses", "chances", "importance", "dependence"} <= set(record["figures"])
+    assert 0.35 < record["share_of_moves"] < 0.6
+    view = record["clusters"]["decks"]
+    [worst] = [cluster for cluster in view["clusters"] if cluster["standing"] == "worst"]
+    [counts] = pm.DeckFeatures("patience", view["on"]).transform([worst["typical_deck"]])
+    assert all(f"{title}: <b>{count:.3g}</b>" in html for title, count in zip(view["measures"], counts, strict=True))

@@ -14,13 +14,10 @@ from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.players import WinCounter, WinTally
 from patience_ml.learning import judging, metrics
-from patience_ml.learning.calibration import Estimate, calibrate, estimate, fit_chance, fit_interval, interval_ends
+from patience_ml.learning.calibration import calibrate, chances_of, estimate, fit_chance, fit_interval, interval_ends
 from patience_ml.learning.clusters import fitting as clusters
-from patience_ml.learning.kinds import KINDS
-from patience_ml.learning.model import Guesses, Inputs
-from patience_ml.learning.predict import Predictions
+from patience_ml.learning.model import Examples, Guesses, Inputs
 from patience_ml.learning.reasons import distance_from_usual, explain, fit_reasons, fit_usual, is_patterned
-from patience_ml.learning.regression import FeatureSettings, Fitter
 from patience_ml.studies import grading, simulation, sources
 from patience_ml.studies.simulation import Tally, counted, wilson
 
@@ -35,11 +32,15 @@ def generator():
 
 @pytest.fixture(scope="module")
 def inputs():
-    return Inputs.of(PATIENCE.subject, PATIENCE.pack.shuffles(1, 0, 4000))
+    return Inputs(PATIENCE.subject, PATIENCE.pack.shuffles(1, 0, 4000))
 
 
 def column(inputs, name):
-    return inputs.features[:, FEATURES.names.index(name)].astype(float)
+    return inputs.columns([name])[:, 0]
+
+
+def guessing(guesses, can_be_exact=False):
+    return SimpleNamespace(guess=lambda inputs: guesses, can_be_exact=can_be_exact, least_doubt=lambda target: 0)
 
 
 def test_metrics_match_scikit_learn(generator):
@@ -90,10 +91,11 @@ def test_intervals_hold_where_they_are_narrow_and_where_they_are_wide(generator)
     interval = fit_interval(*sample())
     errors, spreads = sample()
     low, high = interval_ends(interval, np.zeros(20_000), spreads)
-    found = judging.coverage(errors, low, high)
-    assert found.share == pytest.approx(0.8, abs=0.01)
-    assert [group.coverage for group in found.by_width] == pytest.approx([0.8] * 5, abs=0.03)
-    assert found.by_width[-1].width > 5 * found.by_width[0].width
+    holds = (low <= errors) & (errors <= high)
+    fifths = np.array_split(np.argsort(high - low), 5)
+    assert holds.mean() == pytest.approx(0.8, abs=0.01)
+    assert [holds[rows].mean() for rows in fifths] == pytest.approx([0.8] * 5, abs=0.03)
+    assert (high - low)[fifths[-1]].mean() > 5 * (high - low)[fifths[0]].mean()
     assert np.mean(errors > high) == pytest.approx(0.1, abs=0.01)
 
 
@@ -106,27 +108,48 @@ def test_a_model_that_can_be_exact_holds_the_nearest_whole_number():
 @pytest.mark.parametrize("can_be_exact", [False, True])
 def test_only_whole_targets_of_such_a_model_are_calibrated_to_hold_it(can_be_exact):
     game = game_named("no-deal")
-    inputs = Inputs.of(game.subject, game.pack.shuffles(1, 0, 100))
+    inputs = Inputs(game.subject, game.pack.shuffles(1, 0, 100))
     predicted = {"expected_length": np.full(100, 19.98), "best_length": np.full(100, 19.98)}
     guesses = Guesses(predicted, dict.fromkeys(predicted, np.ones(100)))
-    fitted = calibrate(game.subject, guesses, inputs, predicted, can_be_exact)
+    fitted = calibrate(guessing(guesses, can_be_exact), Examples(inputs, predicted))
     highs = {
-        target.name: estimate(game.subject, target, fitted[target.name], guesses, inputs).high[0]
-        for target in game.subject.targets
+        target.name: estimate(target, fitted[target.name], guesses, inputs).high[0] for target in game.subject.targets
     }
     assert highs == pytest.approx({"expected_length": 19.98, "best_length": 20 if can_be_exact else 19.98})
 
 
-def test_the_spread_learns_where_errors_are_large(generator):
-    columns = generator.integers(2, size=(3000, 1))
-    true = generator.normal(size=3000) * (1 + 4 * columns[:, 0])
-    spread = Fitter(FEATURES, FeatureSettings()).spread(columns, np.zeros(3000), true)
-    assert spread.predict([[0, 0], [1, 0]]) == pytest.approx(np.sqrt(2 / np.pi) * np.array([1, 5]), rel=0.1)
+def test_few_calibration_decks_seldom_give_intervals_that_hold_too_little(generator):
+    def held():
+        interval = fit_interval(generator.normal(size=500), np.ones(500))
+        return stats.norm.cdf(interval["above"][0]) - stats.norm.cdf(interval["below"][0])
+
+    shares = np.array([held() for _ in range(400)])
+    assert np.mean(shares < 0.785) < 0.01
+    assert shares.mean() < 0.85
 
 
-def test_coverage_by_width_finds_the_intervals_that_fail():
-    found = judging.coverage(np.array([9, 0, 0, 1, 0]), -np.array([5, 4, 3, 1, 2]), np.array([5, 4, 3, 1, 2]))
-    assert found == (0.8, 6, [(2, 1), (4, 1), (6, 1), (8, 1), (10, 0)])
+def test_the_chance_of_each_value_is_that_of_the_misses_and_keeps_within_limits(generator, inputs):
+    target = PATIENCE.subject.targets[0]
+    guesses = Guesses({"score": np.full(4000, 20.0)})
+    true = 17 + generator.binomial(6, 0.5, 4000)
+    fitted = calibrate(guessing(guesses), Examples(inputs, {"score": true}))["score"]
+    chances = chances_of(target, fitted, guesses, inputs)
+    assert chances[0] == pytest.approx(stats.binom.pmf(np.arange(49) - 17, 6, 0.5), abs=0.03)
+    assert chances.min() > 0
+    limited = guesses._replace(limits={"score": (np.full(4000, 19), np.full(4000, 20))})
+    [row, *_] = chances_of(target, fitted, limited, inputs)
+    assert (np.flatnonzero(row).tolist(), row.sum()) == ([19, 20], pytest.approx(1))
+
+
+def test_the_ranked_probability_score_of_a_sure_value_is_its_miss():
+    chances = np.array([[0, 0, 1, 0], [0.5, 0, 0.5, 0]])
+    assert metrics.ranked_probability_scores(np.array([0, 1]), chances).tolist() == [2, 0.5]
+
+
+def test_a_paired_difference_sees_what_two_intervals_cannot(generator):
+    true = generator.normal(size=500)
+    guessed = true + 3 + generator.normal(size=500)
+    assert metrics.difference(metrics.mae, true, guessed + 0.01, guessed) == pytest.approx([0.01] * 3, abs=5e-4)
 
 
 def test_chances_are_calibrated_and_keep_their_order(generator, inputs):
@@ -137,9 +160,6 @@ def test_chances_are_calibrated_and_keep_their_order(generator, inputs):
     fitted = np.interp(logits, *curve)
     assert np.abs(fitted - chances).mean() < 0.01
     assert len(np.unique(fitted)) > 39_000
-    groups = judging.reliability(won, fitted**2)
-    assert sum(group.decks for group in groups) == 40_000
-    assert [group.observed for group in groups[1:]] == pytest.approx([g.predicted**0.5 for g in groups[1:]], abs=0.03)
 
 
 def test_undecided_labels_are_left_out_of_calibration(inputs):
@@ -147,44 +167,40 @@ def test_undecided_labels_are_left_out_of_calibration(inputs):
     undecided = np.arange(4000) % 2 == 1
     guesses = Guesses({"best_score": np.full(4000, 7.0), "winnable": np.zeros(4000)}, {"best_score": np.ones(4000)})
     labels = {"best_score": np.where(undecided, np.nan, 7), "winnable": np.where(undecided, np.nan, 1)}
-    fitted = calibrate(subject, guesses, inputs, labels)
-    assert (fitted["best_score"]["baseline"], fitted["best_score"]["interval"]["below"]) == (7, [0])
+    fitted = calibrate(guessing(guesses), Examples(Inputs(subject, inputs.decks), labels))
+    assert fitted["best_score"]["interval"]["below"] == [0]
     assert fitted["winnable"]["curve"] == [[0], [0.999]]
 
 
 def test_reasons_recover_a_planted_effect(inputs):
     met, stranded = column(inputs, "met"), column(inputs, "stranded")
     predicted = 20 - 2 * met + 0.5 * stranded
-    summary = fit_reasons(FEATURES, inputs.features, predicted)
+    summary = fit_reasons(inputs, predicted)
     planted = {"met": -2, "stranded": 0.5}
     assert summary["weights"] == pytest.approx([planted.get(name, 0) for name in summary["features"]], abs=1e-6)
     row = int(met.argmax())
-    [sentences] = explain(FEATURES, summary, inputs[row : row + 1], predicted[[row]] + 3)
+    [sentences] = explain(summary, inputs[row : row + 1], predicted[[row]] + 3)
     shares = [predicted.mean(), -2 * (met[row] - met.mean()), 0.5 * (stranded[row] - stranded.mean()), 3]
     assert [float(sentence.split()[0]) for sentence in sentences] == pytest.approx(shares, abs=0.051)
     assert f"for met cards, {met[row]:.0f} against an average of {met.mean():.3g}: " in sentences[1]
     assert sentences[1].endswith(", ".join(FEATURES.counted_cards(inputs.decks[row], ["met"])["met"]))
 
 
-def test_importances_find_the_family_that_a_model_uses(inputs):
-    def predict(some, only):
-        return Predictions({"score": Estimate(column(some, "ace_deals"))}, None)
-
-    target = PATIENCE.subject.targets[0]
-    card = {"features": FEATURES.names, "selections": {"score": {"families_alone": {"aces": 1}}}}
-    predictor = SimpleNamespace(
-        game=PATIENCE, kind=KINDS["features"], card=card, targets=[target], batch=lambda only: 512, predict=predict
-    )
-    with workers(1) as on:
-        lost = judging.importances(predictor, inputs, {"score": column(inputs, "ace_deals")}, on)["score"]
-    assert lost.pop("aces") == pytest.approx(2, abs=0.1)  # From an R² of 1 to the -1 of an unrelated copy.
-    assert set(lost.values()) == {0}
+def test_importances_find_the_feature_that_a_model_uses(inputs):
+    model = SimpleNamespace(guess_one=lambda some, name: Guesses({name: 2 * column(some, "met")}))
+    predictor = SimpleNamespace(card={"features": FEATURES.default}, model=model)
+    met = column(inputs, "met")
+    first, *others = judging.importances(predictor, PATIENCE.subject.targets[0], Examples(inputs, {"score": 2 * met}))
+    assert first["feature"] == "met"
+    assert first["growth"] == pytest.approx(2 * abs(met[:, None] - met).mean(), abs=2 * first["error"])
+    assert first["means"] == [2 * value for value in first["values"]]
+    assert {(one["growth"], one["error"]) for one in others} == {(0, 0)}
 
 
 def test_one_shuffle_in_2000_is_far_from_the_usual():
-    fitting, fresh = (FEATURES.compute(PATIENCE.pack.shuffles(seed, 0, 60_000)) for seed in (2, 3))
-    usual = fit_usual(FEATURES, fitting)
-    values = fresh[:, FEATURES.indices(usual["features"])].astype(float)
+    fitting, fresh = (Inputs(PATIENCE.subject, PATIENCE.pack.shuffles(seed, 0, 60_000)) for seed in (2, 3))
+    usual = fit_usual(fitting)
+    values = fresh.columns(usual["features"])
     assert 10 < np.sum(distance_from_usual(values, usual) > usual["limit"]) < 55
     values[:, usual["features"].index("rising_pairs")] += 40
     assert np.mean(distance_from_usual(values, usual) > usual["limit"]) > 0.99

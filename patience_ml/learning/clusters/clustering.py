@@ -21,7 +21,7 @@ from patience_ml.learning.card import Clusters
 from patience_ml.learning.clusters import fitting, nearest_cluster
 from patience_ml.learning.clusters.fitting import WALK, Space
 from patience_ml.learning.clusters.views import CLOUD_DECKS, STORED_DECKS, USUAL_K, Clustering, labelled
-from patience_ml.learning.kinds import FEATURES, PACK_RULES
+from patience_ml.learning.store import FEATURES, PACK_RULES
 from patience_ml.learning.transformers import OWN_FAMILY, DeckFunction, feature_names, own_columns
 
 _MOST_DECKS = 40_000
@@ -106,7 +106,7 @@ def _lender(game: Game) -> Game:
 
 
 def _stored(game: Game, models_dir: str | Path | None) -> tuple[Space, Clusters]:
-    stored = store.find(game, models_dir, FEATURES).card["clusters"]
+    stored = store.find(game, models_dir, FEATURES.name).card["clusters"]
     assert stored is not None
     return fitting.features_space(game, stored["features"], stored["normalisation"]), stored
 

@@ -62,7 +62,6 @@ class Learner:
         self.design = design_of(subject)
         self.settings = settings
         self.device = device
-        self._columns = subject.features.indices(self.design.features)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)  # `torch.manual_seed` would reseed the caller's GPUs too.
             self.network = self.design.network(settings.shape).to(device)
@@ -78,7 +77,7 @@ class Learner:
 
     def arguments(self, inputs: Inputs) -> list[Tensor]:
         """Return all that the network is given: the cards, and the features that its design names."""
-        arrays = [inputs.decks.astype(np.int64), *inputs.features[:, self._columns].T]
+        arrays = [inputs.decks.astype(np.int64), *inputs.columns(self.design.features).astype(np.float32).T]
         return [torch.tensor(array, device=self.device) for array in arrays]
 
     def _gradients(self, lessons: Lessons, share: float) -> tuple[Tensor | None, ...]:

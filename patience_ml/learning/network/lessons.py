@@ -110,4 +110,4 @@ class Teacher:
             order = np.random.default_rng(start).permutation(count)
             labels = {name: values[order] for name, values in labels.items()}
         decks = self.game.pack.shuffles(self.settings.seed, start, count)
-        return Lessons(Inputs.of(self.game.subject, decks), labels)
+        return Lessons(Inputs(self.game.subject, decks), labels)

@@ -5,7 +5,7 @@ import platform
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,29 +13,34 @@ import torch
 
 from patience_ml._errors import SettingError, path_of
 from patience_ml._files import beside, checksum
-from patience_ml._libraries import versions
 from patience_ml._progress import log
 from patience_ml._types import Progress
 from patience_ml._workers import Workers, spans
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import Game
 from patience_ml.learning import metrics, store
-from patience_ml.learning.calibration import calibrate
-from patience_ml.learning.card import Candidate, CurvePoint, ModelCard, Selection, Stint, Training
-from patience_ml.learning.graphs import guesses_of
-from patience_ml.learning.kinds import NETWORK, Request
-from patience_ml.learning.model import Guesses
+from patience_ml.learning.card import Candidate, CurvePoint, Selection, Stint, Training
+from patience_ml.learning.model import Examples, Guesses, NetworkModel, Trained, network_guesses
 from patience_ml.learning.network import lessons as defaults
 from patience_ml.learning.network.layers import design_of
 from patience_ml.learning.network.learner import Learner, network_graph
 from patience_ml.learning.network.lessons import Lessons, NetworkSettings, Teacher
-from patience_ml.learning.reasons import fit_usual
-from patience_ml.learning.store import Stored
+from patience_ml.learning.store import NETWORK, Stored
 
 WEIGHTS = "weights.npz"
 _SECONDS_BETWEEN_CHECKPOINTS = 30
 _BATCHES_AT_A_TIME = 16
 _FEWEST_HELD_OUT = 100
+
+
+@dataclass(frozen=True)
+class Request:
+    data_dir: Path
+    shuffle_labels: bool = False
+    decks_seen: int | None = None
+    start_from: str | Path | None = None
+    """A network's folder, the folder above it, or "shipped"."""
+    device: str | None = None
 
 
 def _device(name: str | None) -> torch.device:
@@ -56,9 +61,9 @@ def _starting_point(game: Game, request: Request) -> Stored | None:
     if request.start_from == "shipped":
         return store.open_shipped(game, NETWORK)
     given = path_of("start_from", request.start_from)
-    for folder in (given, store.folder_of(given, game, NETWORK)):
+    for folder in (given, store.folder_of(given, game, NETWORK.name)):
         if (folder / store.CARD).exists():
-            return store.open_folder(game, folder, NETWORK)
+            return store.open_folder(game, folder, NETWORK.name)
     raise SettingError(f"{given} holds no network of {game.name} to start from: give a folder, or shipped")
 
 
@@ -70,7 +75,7 @@ def _settings(game: Game, request: Request, start: Stored | None) -> NetworkSett
     rate = defaults.RATE_FROM_NOTHING
     batch = defaults.SMALL_BATCH
     if start:
-        shape = start.card["shape"] or shape
+        shape = start.card["shape"]
         rate = defaults.RATE_TO_GO_ON if start.card["game"] == game.name else defaults.RATE_FROM_ANOTHER_GAME
         batch = defaults.BATCH
     return NetworkSettings(
@@ -103,7 +108,7 @@ def _one_thread_a_task() -> Iterator[None]:
 
 
 def _guess(game: Game, learner: Learner, lessons: Lessons, on: Workers) -> Guesses:
-    return guesses_of(game.subject.targets, learner.answers(lessons.inputs, on))
+    return network_guesses(game.subject.targets, learner.answers(lessons.inputs, on))
 
 
 def _validate(game: Game, learner: Learner, lessons: Lessons, on: Workers) -> dict[str, Candidate]:
@@ -188,10 +193,11 @@ def _record(game: Game, request: Request, learner: Learner, start: Stored | None
 
 def check(game: Game, request: Request) -> None:
     _device(request.device)
+    _starting_point(game, request)
 
 
-def train(game: Game, folder: Path, request: Request, on: Workers, progress: Progress) -> None:
-    """Train, calibrate and store a network. The caller holds the folder's lock."""
+def train_network(game: Game, folder: Path, request: Request, on: Workers, progress: Progress) -> Trained:
+    """The checkpoints lie beside `folder`, whose lock the caller holds."""
     subject = game.subject
     start = _starting_point(game, request)
     settings = _settings(game, request, start)
@@ -206,34 +212,21 @@ def train(game: Game, folder: Path, request: Request, on: Workers, progress: Pro
         candidates = _learn(teacher, learner, checkpoint, on, progress)
         log.info(f"Calibrating on {settings.calibration:,} more decks, and exporting, which takes a minute or two.")
         held_out = teacher.lessons(learner.design.most_validation, settings.calibration, on)
-        guesses = _guess(game, learner, held_out, on)
         graph, content = network_graph(learner, held_out.inputs)
-    truth = learner.design.truth(held_out.labels)
-    usual_decks = game.pack.shuffles(settings.seed, 0, min(settings.usual_decks, 20 * settings.calibration))
-    card = ModelCard(
-        kind=NETWORK.name,
-        game=game.name,
-        rules=game.settings,
-        features=list(learner.design.features),
-        graphs=[graph],
-        pipelines={},
-        shape=settings.shape,
-        settings=asdict(settings),
-        training=_record(game, request, learner, start, on.slots),
-        selections={
+    files = {graph["file"]: content, WEIGHTS: learner.weights()}
+    features = list(learner.design.features)
+    card = {
+        "features": features,
+        "graphs": [graph],
+        "shape": settings.shape,
+        "settings": asdict(settings),
+        "training": _record(game, request, learner, start, on.slots),
+        "selections": {
             name: Selection(
-                model=NETWORK.name,
-                normalisation=None,
-                candidates=[candidate],
-                families_alone={},
-                learning_curve=learner.curves[name],
+                model=NETWORK.name, normalisation=None, candidates=[one], learning_curve=learner.curves[name]
             )
-            for name, candidate in candidates.items()
+            for name, one in candidates.items()
         },
-        calibrations=calibrate(subject, guesses, held_out.inputs, truth, can_be_exact=True),
-        usual=fit_usual(subject.features, subject.features.compute(usual_decks)),
-        clusters=None,
-        versions=versions("numpy", "torch", "onnx", "onnxscript", "onnxruntime"),
-    )
-    store.save(folder, card, {graph["file"]: content, WEIGHTS: learner.weights()})
-    checkpoint.unlink(missing_ok=True)
+    }
+    examples = Examples(held_out.inputs, learner.design.truth(held_out.labels))
+    return Trained(NetworkModel(features, [graph], files.__getitem__), examples, card, files, checkpoint)

@@ -225,7 +225,7 @@ class RuleLearner(RegressorMixin, BaseEstimator):
         self.suits = suits
         self.skip_invalid = skip_invalid
 
-    def _game(self) -> Game:
+    def chosen_game(self) -> Game:
         game = game_named(self.game, ranks=self.ranks, suits=self.suits)
         if game.subject.turns is None:
             raise SettingError(f"{self.game} has no standard policy's turns to watch: use patience or aces-up")
@@ -248,7 +248,7 @@ class RuleLearner(RegressorMixin, BaseEstimator):
         of them for each deck. A table is that at the end of a turn, as in "AS 7H / 9C / - / KD 4S", with any number of
         piles, each from the bottom up. Scores in `y` are only checked against the games.
         """
-        game = self._game()
+        game = self.chosen_game()
         written, logged = _parted(X)
         if logged is not None and tables is not None:
             raise SettingError("give a log with a `table` column, or `tables`, not both")
@@ -293,12 +293,12 @@ class RuleLearner(RegressorMixin, BaseEstimator):
     def predict(self, X: Any) -> Array:
         """Return the score that the policy gets."""
         check_is_fitted(self)
-        return self.rules_.imagine(decks_of_rows(self._game().pack, X, self.encoding)).walks[:, -1]
+        return self.rules_.imagine(decks_of_rows(self.chosen_game().pack, X, self.encoding)).walks[:, -1]
 
     def predict_best(self, X: Any) -> Array:
         """Return the lowest score that the choices allow. It warns if some decks have too many games to try."""
         check_is_fitted(self)
-        game = self._game()
+        game = self.chosen_game()
         decks = decks_of_rows(game.pack, X, self.encoding)
         found, is_whole = best_scores(self.choices_, decks, width_for(self.choices_, game.pack))
         if not is_whole.all():

@@ -4,7 +4,6 @@ Each model stores the names of the targets whose rules were `proved`. Only of th
 """
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +12,8 @@ from patience_ml._errors import ModelError
 from patience_ml._types import Decks, Labels
 from patience_ml._workers import Workers
 from patience_ml.decks.pack import Pack
-from patience_ml.games.subject import Circle, Subject, Turns
-from patience_ml.learning.card import GraphCard
-from patience_ml.learning.graphs import Regressions
-from patience_ml.learning.model import Guesses, Inputs, Model, Proof
+from patience_ml.games.subject import Circle, Subject, Target, Turns
+from patience_ml.learning.model import DECIMALS, Guesses, Inputs, Model, Proof, Reader
 from patience_ml.learning.rules import proof
 from patience_ml.learning.rules.hops import Hops, longest_lines, turned_chances
 from patience_ml.learning.rules.imagining import NARROW, best_scores
@@ -30,18 +27,24 @@ _LINES = 2048
 _MOST_FORKS = 100_000
 
 
-def _played(book: Rulebook, decks: Decks) -> Guesses:
+def played_by(book: Rulebook, decks: Decks) -> Guesses:
     walks, ends = book.imagine(decks)
     return Guesses({SCORE: walks[:, -1]}, cards=ends.hold(CODES[decks]), walks=walks)
 
 
-def _policy_proof(book: Rulebook, turns: Turns, pack: Pack, on: Workers, decks: Decks, labels: Labels) -> Proof:
+def policy_proof(book: Rulebook, turns: Turns, pack: Pack, on: Workers, decks: Decks, labels: Labels) -> Proof:
     missed = book.imagine(decks).walks[:, -1] != labels[SCORE]
     return proof.check_policy(book, turns.step, pack, on)._replace(missed=int(missed.sum()))
 
 
+class _RulesModel(Model):
+    def least_doubt(self, target: Target) -> float:
+        """It is seldom wrong, so it holds 80% of the truths with no width. It may claim that only where it is sure."""
+        return 10.0**-DECIMALS if target.name in self.proved and not target.is_whole else 1.0
+
+
 @dataclass
-class PilesModel(Model):
+class PilesModel(_RulesModel):
     """One game by the policy gives the score. Every game by the choices gives the best score."""
 
     turns: Turns
@@ -57,7 +60,7 @@ class PilesModel(Model):
     def guess_one(self, inputs: Inputs, target: str) -> Guesses:
         if target != SCORE:
             return self.guess(inputs)
-        played = _played(self.policy, inputs.decks)
+        played = played_by(self.policy, inputs.decks)
         score = played.values[SCORE]
         return played._replace(limits={SCORE: (score, score)}) if SCORE in self.proved else played
 
@@ -84,12 +87,12 @@ class PilesModel(Model):
             found, is_whole = best_scores(self.choices, decks, self.width)
             missed = np.where(is_whole, found != labels[BEST_SCORE], found < labels[BEST_SCORE])
             choices = choices._replace(missed=int(missed.sum()))
-        policy = _policy_proof(self.policy, self.turns, pack, on, decks, labels)
+        policy = policy_proof(self.policy, self.turns, pack, on, decks, labels)
         return {SCORE: policy, BEST_SCORE: choices, WINNABLE: choices}
 
 
 @dataclass
-class CircleModel(Model):
+class CircleModel(_RulesModel):
     circle: Circle
     hops: Hops
     proved: tuple[str, ...] = ()
@@ -117,46 +120,12 @@ class CircleModel(Model):
         return dict.fromkeys(self.slow, on.run(proof.check_hops, self.hops, self.circle.leads_to, pack))
 
 
-@dataclass
-class _PolicyModel(Model):
-    """A model of format 2. It knows only the policy, and has boosted trees for the other targets."""
-
-    turns: Turns
-    policy: Rulebook
-    regressions: Regressions
-    features: list[int]
-    batch = 2048
-
-    def guess(self, inputs: Inputs) -> Guesses:
-        played = _played(self.policy, inputs.decks)
-        first_rule = Rulebook(self.policy.rules[:1], self.policy.piles, 0, 0)
-        assert played.walks is not None
-        columns = [played.walks, first_rule.imagine(inputs.decks).walks, inputs.features[:, self.features]]
-        others = self.regressions.guess(np.hstack(columns).astype(np.float32))
-        score = played.values[SCORE]
-        limits = {BEST_SCORE: (np.zeros(len(score)), score), WINNABLE: (score == 0, np.ones(len(score)))}
-        return played._replace(
-            values={**played.values, **others.values},
-            spreads=others.spreads,
-            limits=limits if self.policy.explains_all else {},
-        )
-
-    def rules(self) -> list[str]:
-        return self.policy.sentences()
-
-    def prove(self, pack: Pack, on: Workers, decks: Decks, labels: Labels) -> dict[str, Proof]:
-        return {SCORE: _policy_proof(self.policy, self.turns, pack, on, decks, labels)}
-
-
-def load(subject: Subject, features: list[str], graphs: list[GraphCard], read: Callable[[str], bytes]) -> Model:
+def rules_model(subject: Subject, read: Reader) -> Model:
     try:
         stored = json.loads(read(RULES_FILE))
         if subject.circle:
             return CircleModel(subject.circle, Hops.of(stored["hops"]), tuple(stored["proved"]))
         assert subject.turns is not None
-        if graphs:
-            regressions = Regressions(subject.targets, graphs, read)
-            return _PolicyModel(subject.turns, Rulebook.of(stored), regressions, subject.features.indices(features))
         policy = Rulebook.of(stored["policy"])
         choices = Choices.of(stored["choices"])
         return PilesModel(subject.turns, policy, choices, stored["width"], tuple(stored["proved"]))
