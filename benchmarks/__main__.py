@@ -139,7 +139,7 @@ def commands_on_a_file(count=15_000):
 def network(count=480):
     """Time the network of aces-up against the solver, and on two cores."""
     decks = ACES_UP.pack.shuffles(SEED, 0, count)
-    predictor = Choice(shipped=True).predictor(ACES_UP)
+    predictor = Choice(model="network", shipped=True).predictor(ACES_UP)
     inputs = Inputs(ACES_UP.subject, decks)
 
     def rate(jobs):

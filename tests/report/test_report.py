@@ -13,7 +13,7 @@ def evaluate(game, seed):
 
 
 def held(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    return {path.name: path.read_bytes() for path in Path(folder).glob("[!.]*")}
 
 
 def test_a_games_results_are_replaced_as_a_whole_and_other_files_stay(monkeypatch):
