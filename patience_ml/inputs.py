@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from functools import wraps
+from functools import lru_cache, wraps
 from inspect import signature
 from itertools import chain, groupby, islice
 from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar
@@ -192,6 +192,7 @@ def check_numbered_deals(game: Game) -> None:
         log.warning(f"PySolFC and KPatience play --game {APPS_GAME}; these results are for {describe(game)}.")
 
 
+@lru_cache(64)
 def _game_in(text: str) -> str | None:
     """Return the game that a record's field names. It may as well hold a number, or a day."""
     name = text.strip().lower().replace(" ", "-").replace("_", "-")

@@ -4,14 +4,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any, NamedTuple
 
 from patience_ml._errors import DeckError, SettingError, one_of
-from patience_ml.decks.notation import ENCODINGS, NO_VALUE, Token, plain_cards, plain_ranks, tokenise
-from patience_ml.decks.pack import NAMES, Pack
+from patience_ml.decks.notation import ENCODINGS, NO_VALUE, Token, plain_cards, tokenise
+from patience_ml.decks.pack import MAX_CARDS, NAMES, Pack
 
 _MOST_MISTAKES = 20
+_PLAIN_RANKS = {str(rank): rank for rank in range(MAX_CARDS + 1)}
 _JOKER = re.compile("joker|jk|[\U0001f0bf\U0001f0cf\U0001f0df]", re.IGNORECASE)
 
 
@@ -58,16 +59,14 @@ class Reading:
 
     def plain_deck(self, text: str) -> list[int] | None:
         """Return the deck if the text is one just as this package writes it. This is the quick way."""
-        if len(text) < len(self.pack):
-            return None
         pack = self.pack.array.tobytes()
         if self.pack.suited:
             cards = plain_cards(text)
-            is_plain = len(cards) == len(pack) and not pack.translate(None, cards)
+            is_deck = len(cards) == len(pack) and not pack.translate(None, cards)
         else:
-            cards = plain_ranks(text)
-            is_plain = bytes(sorted(cards)) == pack
-        return list(cards[::-1] if self.from_end else cards) if is_plain and not self.encoding else None
+            cards = bytes(map(_PLAIN_RANKS.get, text.split(), repeat(255)))
+            is_deck = bytes(sorted(cards)) == pack
+        return list(cards[::-1] if self.from_end else cards) if is_deck and not self.encoding else None
 
     def cards(self, tokens: Sequence[Token]) -> list[int]:
         """Return the cards among some tokens."""

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from difflib import get_close_matches
 from functools import lru_cache
-from itertools import repeat
 from typing import NamedTuple
 
+from patience_ml._errors import DeckError
 from patience_ml.decks.pack import MAX_CARDS, NAMES, RANKS, SUITS
 
 
@@ -60,6 +60,7 @@ _CARDS = {
 # Unicode's card block runs spades, hearts, diamonds, clubs, with a Knight between Jack and Queen.
 _CARDS |= {chr(0x1F0A1 + 16 * (3 - card % 4) + card // 4 + (card // 4 > 10)): card for card in range(52)}
 
+LONGEST = 1 << 20
 _SUIT_SIGNS = "".join(name for name in _SUITS if len(name) == 1)
 _RANK_SIGN = "(?:10|[0-9TJQKA])"
 _RUNS = list(map(re.compile, [f"{_RANK_SIGN}[{_SUIT_SIGNS}]", f"[{_SUIT_SIGNS}]{_RANK_SIGN}", "[🂠-🃿]"]))
@@ -71,7 +72,6 @@ _NUMBER = re.compile(r"[0-9]{1,9}(?:\.[0-9]+(?:E\+0[0-2])?)?")
 _NEAR_MISS = re.compile(rf"JOKERS?|JKR?|(10|[0-9TJQKA])(\D|\1[CDHS]|([CDHS])\3)|[^0-9][{_SUIT_SIGNS}]|[🂠-🃿]+|.+ .+")
 _PLAIN = {name: Token(name, card) for card, name in enumerate(NAMES)}
 _PLAIN |= {str(number): Token(str(number), number=number) for number in range(MAX_CARDS + 1)}
-_PLAIN_RANKS = {str(rank): rank for rank in range(MAX_CARDS + 1)}
 # What a letter adds to a card. Any other adds too much for a card, and too little to carry into the next byte.
 _RANK_BYTES = bytes(4 * RANKS.index(chr(byte)) if chr(byte) in RANKS else 100 for byte in range(256))
 _SUIT_BYTES = bytes(SUITS.index(chr(byte)) if chr(byte) in SUITS else 100 for byte in range(256))
@@ -85,11 +85,6 @@ def plain_cards(text: str) -> bytes:
     ranks = letters[0::3].translate(_RANK_BYTES)
     suits = letters[1::3].translate(_SUIT_BYTES)
     return (int.from_bytes(ranks) + int.from_bytes(suits)).to_bytes(len(ranks))
-
-
-def plain_ranks(text: str) -> bytes:
-    """Read "11 2 9". Any other word gives a byte that is not a rank."""
-    return bytes(map(_PLAIN_RANKS.get, text.split(), repeat(255)))
 
 
 @lru_cache(1024)
@@ -127,6 +122,8 @@ def _read_words(*words: str) -> Token | None:
 @lru_cache(256)
 def tokenise(text: str) -> list[Token]:
     """Split text into cards, in any of the notations."""
+    if len(text) > LONGEST:
+        raise DeckError(f"the text that starts {text[:20]!r} is longer than {LONGEST:,} characters")
     try:
         return [_PLAIN[word] for word in text.split()]
     except KeyError:

@@ -103,10 +103,10 @@ def _numbered(name: str, marks: Sequence[str]) -> str | None:
 def stated_order(place: str, columns: Mapping[str, Sequence[str]], count: int, reading: Reading) -> list[int]:
     """Return the order in which some rows or columns are dealt, by the numbers in their marks."""
     order = list(range(count))
+    if reading.from_start or all(map(_rise, columns.values())):
+        return order
     numbers = {name: [numbers_in(mark) for mark in marks if mark] for name, marks in columns.items()}
     counted = [name for name, some in numbers.items() if 2 * some.count(()) < len(some)]
-    if reading.from_start or all(_rise(columns[name]) for name in counted):
-        return order
     kinds = {name: kind for name in counted if (kind := _numbered(name, columns[name]))}
     clear = [columns[name] for name in sorted(kinds, key=kinds.__getitem__)]
     positions = [tuple(chain(*(numbers_in(marks[index]) for marks in clear))) for index in order]
@@ -183,7 +183,8 @@ def _deck(held: list[_Card], name: str | None, reading: Reading, near: Sequence[
             return Entry(reading.deck(_in_dealing_order(span, held, reading)) or [], name)
         except DeckError as error:
             return error
-    beside = dict.fromkeys(mark for card in held for mark in card.row.marks.values() if cards_in(mark))
+    marks = dict.fromkeys(mark for card in held for mark in card.row.marks.values() if mark != name)
+    beside = list(filter(cards_in, marks)) if len(held) < len(reading.pack) else []
     aside = [*tokenise(" ".join(beside)), *(card.token for card in near)]
     lines = []
     for mistake in reading.mistakes([card.token for card in held], aside=aside):
@@ -235,22 +236,23 @@ def _decks(block: list[_Card], reading: Reading) -> list[Entry | DeckError]:
 
 def group(items: Iterable[Item], reading: Reading) -> Iterator[Entry | DeckError]:
     """Yield each deck, or the error in its stead, so that a caller may go on past it."""
+    size = len(reading.pack)
     block: list[_Card] = []
     heading: Mapping[str, str] = {}
     paragraph = 0
     for item in items:
-        if isinstance(item, Row) and (cards := reading.plain_deck(item.text) or reading.deck(tokenise(item.text))):
-            item = Entry(cards, item.id)
-        tokens = tokenise(item.text) if isinstance(item, Row) else []
-        is_long = reading.is_long(len(tokens))
-        # Long rows wait only while they may yet turn out to hold a deck a column.
-        if block and (not isinstance(item, Row) or (is_long and len(block) >= len(tokens) * len(reading.pack))):
-            yield from _decks(block, reading)
-            block = []
+        if isinstance(item, Row) and len(item.text) >= size:
+            cards = reading.plain_deck(item.text) or reading.deck(tokenise(item.text))
+            item = Entry(cards, item.id) if cards else item
         if not isinstance(item, Row):
-            heading = {}
+            yield from _decks(block, reading) if block else ()
             yield item
-        elif tokens:
+            block, heading = [], {}
+        elif tokens := tokenise(item.text):
+            is_long = reading.is_long(len(tokens))
+            if is_long and len(block) >= len(tokens) * size:  # Too many rows wait to be a deck a column.
+                yield from _decks(block, reading)
+                block = []
             row = item.beside(heading)
             block += [_Card(token, row, paragraph + is_long) for token in tokens]
             paragraph += 2 * is_long  # A long row is a paragraph by itself.

@@ -19,19 +19,18 @@ from patience_ml._errors import DeckError
 from patience_ml._progress import log
 from patience_ml._types import Deck, Decks, frame
 from patience_ml.decks.check import Reading
-from patience_ml.decks.notation import NO_VALUE, cards_in, tokenise
-from patience_ml.decks.ordering import Entry, Item, Row, check_words, group
+from patience_ml.decks.notation import NO_VALUE, cards_in, holds_cards, tokenise
+from patience_ml.decks.ordering import Entry, Item, check_words, group
 from patience_ml.decks.pack import Pack
 from patience_ml.decks.tables import Line, table_rows
 from patience_ml.decks.values import MAX_DEPTH, apart, pandas_rows, read_pandas, value_rows
 
 MOST_BYTES = 500_000_000
-MOST_IN_A_LINE = 1 << 20
 MOST_CELLS = 20_000_000
 
 _CHARSETS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
 _ENDINGS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".kpat", ".pso")
-_BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```).*)*+")
+_BETWEEN_VALUES = re.compile(r"(?m)(?:[\s,\ufeff]|(?:#|//|```).*|^(?!null)[^\W\d][^\d\n\[{]{0,80}$)*+")  # Or a title.
 _JSON = re.compile(r'\{|(?:\[\s*)+[{"\]]|(?:\[\s*){17}|\[\s*\[[][0-9,.\s]*$')  # [JD, 2D] and ['JD', '2D'] are text.
 _NEXT_VALUE = re.compile(r"\n(?=[\[{])|\Z")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)  # Ids keep their digits, and a huge one costs nothing.
@@ -48,18 +47,13 @@ class File:
     def text(self) -> str:
         from charset_normalizer import from_bytes
 
-        # Cards are no language, so no text is too odd, and UTF-8 wins wherever it fits.
+        # Cards are no language, so no text is too odd, and UTF-8 wins unless many bytes are zero.
         found = from_bytes(self.content, threshold=100, cp_isolation=_CHARSETS, preemptive_behaviour=False)
-        for match in sorted(found, key=lambda match: match.encoding != "utf_8"):
-            if "\0" not in str(match):
-                return str(match).rstrip("\x1a")
-        raise DeckError(f"{self.name} is not text, JSON or xlsx: save it as CSV")
-
-    def lines(self) -> Iterator[Line]:
-        for number, line in enumerate(io.StringIO(self.text, newline=""), 1):
-            if len(line) > MOST_IN_A_LINE:
-                raise DeckError(f"{self.name}, line {number}: longer than {MOST_IN_A_LINE:,} characters")
-            yield f"{self.name}, line {number}", line
+        is_wide = self.content.count(0) > len(self.content) / 8
+        match = min(found, key=lambda match: (match.encoding == "utf_8") == is_wide, default="\0")
+        if "\0" in str(match):
+            raise DeckError(f"{self.name} is not text, JSON or xlsx: save it as CSV")
+        return str(match).rstrip("\x1a")
 
     def json_items(self, reading: Reading) -> Iterator[Item]:
         """Yield one value after another. After a broken one, go on from the next line that starts one."""
@@ -83,9 +77,10 @@ class File:
                 yield from value_rows(value, place, reading, depth=1)
 
     @cached_property
-    def sheets(self) -> list[tuple[Any, list[Line]]]:
+    def sheets(self) -> dict[str, list[Line]]:
         from openpyxl.reader.excel import ExcelReader
 
+        sheets = {}
         try:
             size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(self.content)).infolist())
             if size > (limit := min(MOST_BYTES, max(10_000_000, 100 * len(self.content)))):
@@ -93,35 +88,33 @@ class File:
             book = ExcelReader(io.BytesIO(self.content), read_only=True)
             book.read_chartsheet = lambda *chart: None  # Charts hold no cards, and openpyxl fails on an empty one.
             book.read()
-            return [(sheet, _sheet_lines(sheet, f"{self.name}, sheet {sheet.title}")) for sheet in book.wb.worksheets]
+            for sheet in book.wb.worksheets:
+                if sheet.sheet_state == "visible":
+                    sheets[sheet.title] = _sheet_lines(sheet, f"{self.name}, sheet {sheet.title}")
+                else:
+                    log.warning(f"{self.name}, sheet {sheet.title} is hidden, and was passed over.")
         except DeckError:
             raise
         except Exception as error:  # Damaged workbooks fail in many ways.
             raise DeckError(f"{self.name} is not a readable xlsx workbook ({error}): save it as CSV") from None
+        return sheets
 
     def sheet_decks(self, reading: Reading) -> Iterator[Entry | DeckError]:
-        """Read the visible sheets that hold cards. The words of any visible sheet may bear on the order."""
-        notes = []
-        for sheet, lines in self.sheets:
-            is_shown = sheet.sheet_state == "visible"
-            check_words(f"{self.name}, a sheet's name", sheet.title if is_shown else "", reading)
-            rows = list(table_rows(lines, reading)) if is_shown else []
-            decks = list(group(rows, reading))
-            texts = (row.text for row in rows if isinstance(row, Row))
-            has_cards = any(cards_in(text) or text == NO_VALUE or len(text) > len(reading.pack) for text in texts)
-            if has_cards or any(isinstance(entry, Entry) for entry in decks):
-                yield from decks
-            elif lines:
-                notes.append(f"sheet {sheet.title} {'holds no decks' if is_shown else 'is hidden'}")
-        for note in notes:
-            log.warning(f"{self.name}, {note}, and was passed over.")
+        """Read each sheet, unless all that it has of cards is a few numbers, as in a list of scores."""
+        for title, lines in self.sheets.items():
+            check_words(f"{self.name}, a sheet's name", title, reading)
+            texts = (text for _, cells in lines if holds_cards(text := " ".join(cells), False))
+            has_cards = any(cards_in(text) or NO_VALUE in text or len(text) > len(reading.pack) for text in texts)
+            if has_cards or any(isinstance(entry, Entry) for entry in group(table_rows(lines, reading), reading)):
+                yield from group(table_rows(lines, reading), reading)
 
     def decks(self, reading: Reading) -> Iterator[Entry | DeckError]:
         if self.content.startswith(b"PK\3\4"):
             return self.sheet_decks(reading)
         if _JSON.match(_BETWEEN_VALUES.sub("", self.text[:10_000], count=1)):
             return group(self.json_items(reading), reading)
-        return group(table_rows(self.lines(), reading), reading)
+        lines = enumerate(io.StringIO(self.text, newline=""), 1)
+        return group(table_rows(((f"{self.name}, line {number}", line) for number, line in lines), reading), reading)
 
 
 def _sheet_lines(sheet: Any, place: str) -> list[Line]:

@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, islice
+from statistics import mode
 from typing import Any
 
 from patience_ml._errors import DeckError
 from patience_ml.decks import FORMULA_START
 from patience_ml.decks.check import Reading
-from patience_ml.decks.notation import SHEET_ERROR, cards_in, holds_cards, plain_name, tokenise
-from patience_ml.decks.ordering import DEAL_BY_DEAL, ID_NAMES, POSITION, Row, check_words, column_order, numbers_in
+from patience_ml.decks.notation import LONGEST, SHEET_ERROR, cards_in, holds_cards, plain_name, tokenise
+from patience_ml.decks.ordering import ID_NAMES, POSITION, Entry, Item, Row, check_words, column_order, numbers_in
+from patience_ml.decks.pack import NAMES
 
 Line = tuple[str, str | list[str]]
 """A place, and its text or its cells."""
@@ -21,11 +23,12 @@ _OWN_RECORD = re.compile(r"^game .*\bdeck .*(score|length|winnable|cluster)|\bsp
 _COMMENT = re.compile(rf"\s*(?!{SHEET_ERROR}|#[0-9]*[,;\t]|#[0-9]+[:.)])(#|//|```)")  # A # may start a cell or a label.
 _LATE_COMMENT = re.compile(r'\s#(?![0-9]+"?[,;\t|]).*')  # A cell may end in a number, as "Table #1" does.
 _NAME = r"""(?:[^:=<,;\t"#]|# ?[0-9]+(?=:)|(?<=[0-9]):(?=[0-9]{2}\b))"""  # It may hold a "#1" or a time.
-_LABEL = re.compile(rf"\s*({_NAME}{{1,80}}+(?:[:=]|<-)|(?:\[|#|\w+ #)?[0-9]{{1,9}}[].)](?=\s))")
+_LABEL = re.compile(rf"\s*+({_NAME}{{1,80}}+(?:[:=]|<-)|(?:\[|#|\w+ #)?[0-9]{{1,9}}[].)](?=\s))")
 _BARE_LABEL = re.compile(r"\s*((?:[^\W\d]{3,20} (?:# ?)?)?[0-9][-0-9:./T]{0,30}(?: [0-9]+:[0-9:]+)?) (?![0-9 ]{9})")
 _CODE = re.compile(r"""\b[A-Za-z][\w.]{0,30}\((?=[\["'])|(?:^Name: .*)?\bdtype[=:].*""")  # Printed round a list.
 _IS_TEXT = re.compile(f"^{_LABEL.pattern}|^{_COMMENT.pattern}|{_LATE_COMMENT.pattern}|{_CODE.pattern}")
 _NUMBERED_NAME = re.compile(r"(?:[^\W\d]{1,20} ?)?[0-9]++")
+_QUOTED = re.compile('"[^"]*"')
 _FOOTER = re.compile(r"\W*(?:(?:grand |sub)?totals?|sum|count|average|mean|end|source|exported|generated)\b", re.I)
 
 
@@ -35,20 +38,21 @@ class Header:
 
     def __init__(self, *titles: str) -> None:
         self.names = [plain_name(title).replace("unnamed0", "") for title in titles]
-        self.titles = [title.strip() or (f"cell {n + 1}" if n else "index") for n, title in enumerate(titles)]
+        self.titles = [title.strip() or ("" if column else "index") for column, title in enumerate(titles)]
         self.is_own = bool(_OWN_RECORD.search(" ".join(self.names)))
         self.has_index = self.names[:1] == [""]
-        self.ids = self.named(*ID_NAMES)[:1] or [0] * (not self.is_own and not self.has_index)
+        self.ids = self.named(*ID_NAMES)[:1]
+        self.id = next(iter(self.ids), None if self.is_own or self.has_index else 0)
         self.games = self.named("game") and self.named("game", "variation")
         self.decks = self.named("deck", "cards", "stock", "shuffle")
         self.cards = self.named("card", "code", "rank", "value", "face")
         self.suits = self.named("suit", "suits")[:1]
         stems = [re.sub("[0-9]+(st|nd|rd|th)?", "#", name).replace("suit#", "rank#") for name in self.names]
-        stem = max((stem for stem in stems if "#" in stem and stem != "unnamed#"), key=stems.count, default=None)
+        stem = mode([stem for stem in stems if "#" in stem and stem != "unnamed#"] or [None])
         self.numbered = [column for column, other in enumerate(stems) if other == stem]
         self.is_named = bool(self.decks or self.cards or self.numbered[3:])
         positions = [column for column, name in enumerate(self.names) if POSITION.fullmatch(name) and name != "card"]
-        self.labels = self.named(*ID_NAMES)[:1] + positions + [0] * (self.has_index and all(self.names[1:]))
+        self.labels = self.ids + positions + [0] * (self.has_index and all(self.names[1:]))
 
     def named(self, *names: str) -> list[int]:
         return [self.names.index(name) for name in names if name in self.names]
@@ -65,11 +69,8 @@ class Header:
             return self.numbered
         held = [column for column, cell in enumerate(cells) if column not in self.labels and holds_cards(cell, True)]
         decks = [column for column in held if len(cells[column]) > long]
-        held = (
-            decks
-            or [column for column in held if holds_cards(cells[column], False)]
-            or held * (reading.takes_numbers or bool(held[3:]))
-        )
+        suited = [column for column in held if holds_cards(cells[column], False)]
+        held = decks or suited or (held if reading.takes_numbers or held[3:] else [])
         if named := [column for column in self.cards + self.decks[::-1] if column in held or not held]:
             return named[:1]
         return decks or (list(range(held[0], held[-1] + 1)) if held else self.numbered)  # A stray word is a mistake.
@@ -80,26 +81,23 @@ def _heading(place: str, text: str, reading: Reading) -> Row:
         check_words(place, cell, reading)
     names = [] if _NUMBERED_NAME.sub("", text).strip() else _NUMBERED_NAME.findall(text)  # As in "pile1 pile2 ...".
     if names[3:] and names != sorted(names, key=numbers_in) and not reading.from_start:
-        raise DeckError(f"{place}: the columns {text.strip()[:60]!r} are out of order: {DEAL_BY_DEAL}")
+        raise DeckError(f"{place}: the columns {text.strip()[:60]!r} are out of order: sort them, or pass --from-start")
     return Row(place, marks={"heading": text.strip()} if any(map(str.isalnum, text)) else {})
 
 
 def cells_row(place: str, header: Any, given: list[str], reading: Reading) -> Row | DeckError:
     """Read a row of cells as cards, as a bad deck, or as a heading."""
     cells = given + [""] * (len(header.titles) - len(given))
-    titles = header.titles + [f"cell {n + 1}" for n in range(len(header.titles), len(cells))]
     columns = header.card_columns(cells, reading)
-    if columns[1:] and header.titles:
-        order = column_order(place, [titles[column] for column in columns], len(tokenise(cells[columns[0]])), reading)
-        columns = [columns[index] for index in order]
+    if columns[1:] and columns[-1] < len(header.titles):
+        titles = [header.titles[column] for column in columns]
+        columns = [columns[index] for index in column_order(place, titles, len(tokenise(cells[columns[0]])), reading)]
     text = "\t".join([cells[column] for column in columns])
-    name = (
-        FORMULA_START.sub("", cells[header.ids[0]].strip(" ")) if header.ids and header.ids[0] not in columns else None
-    )
+    name = None if header.id is None or header.id in columns else FORMULA_START.sub("", cells[header.id].strip(" "))
     if header.games:
         reading.on_game(place, *(cells[column] for column in header.games))
     is_of_decks = header.decks and not header.cards
-    is_a_count = is_of_decks and text.strip().replace(".", "", 1).isdecimal()
+    is_a_count = is_of_decks and len(text) < 20 and text.strip().replace(".", "", 1).isdecimal()
     if is_a_count or (len(text) < 100 and not holds_cards(text, reading.takes_numbers)):
         line = "\t".join(given)
         if holds_cards(line, False) and cards_in(line) and not _COMMENT.match(line):
@@ -109,10 +107,13 @@ def cells_row(place: str, header: Any, given: list[str], reading: Reading) -> Ro
             return _heading(place, line, reading)
         if not text.strip():
             return DeckError(f"{place} (id {(name or cells[0])[:40]!r}): the deck is empty")
-    read = {*columns, *header.suits, *(header.cards if header.suits else [])}  # A rank and a suit spell a card again.
-    others = [] if header.is_own else [column for column, cell in enumerate(cells) if column not in read and cell]
-    marks = {titles[column]: cells[column].strip() for column in others}
-    for title, mark in marks.items():
+    if header.is_own:
+        return Row(place, text, name)
+    read = set(columns + (header.suits and header.suits + header.cards))  # A rank and a suit spell a card again.
+    marks = {}
+    for column in [column for column, cell in enumerate(cells) if cell and column not in read]:
+        title = "".join(header.titles[column : column + 1]) or f"cell {column + 1}"
+        mark = marks[title] = cells[column].strip()
         check_words(place, mark, reading)
         if len(mark) > 100 and cards_in(mark) >= len(reading.pack) > len(tokenise(mark)) // 3:
             return DeckError(f"{place}: {title!r} holds a second deck: remove it, or give it a row of its own")
@@ -134,7 +135,7 @@ def _text_row(place: str, line: str, numbers_count: bool, reading: Reading) -> R
         text = text[: comment.start()]
     name = marks.get("label", "").rstrip(":=<- ")
     is_a_setting = name and not numbers_in(name) and text.strip().isdecimal()  # As "Seed: 5" is.
-    if _COMMENT.match(line) or is_a_setting or not holds_cards(text, numbers_count):
+    if _COMMENT.match(line) or is_a_setting or not (reading.plain_deck(text) or holds_cards(text, numbers_count)):
         return _heading(place, line, reading)
     check_words(place, line.replace(text, " "), reading)
     return Row(place, text, name if name and name[-1] not in "].)" else None, marks)
@@ -182,7 +183,7 @@ def _is_header(cells: list[str], header: Any) -> bool:
     return not is_a_title and bool(new.decks or new.cards or not header.is_named or set(new.names) == set(header.names))
 
 
-def table_rows(given: Iterable[Line], reading: Reading) -> Iterator[Row | DeckError]:
+def table_rows(given: Iterable[Line], reading: Reading) -> Iterator[Item]:
     """Yield a row for each line, or for each record of CSV. A line of names is the header of those that follow."""
     lines = iter(given)
     header = Header()
@@ -190,11 +191,14 @@ def table_rows(given: Iterable[Line], reading: Reading) -> Iterator[Row | DeckEr
     while placed := next(lines, None):
         place, line = placed
         text = line if isinstance(line, str) else "\t".join(line)
-        if first_cards and not header.titles and reading.plain_deck(text):
-            yield Row(place, text)
+        if len(text) > LONGEST:
+            raise DeckError(f"{place}: longer than {LONGEST:,} characters")
+        is_bare = first_cards and not header.titles
+        if is_bare and ((cards := reading.plain_deck(text)) or text.strip() in NAMES):
+            yield Entry(cards) if cards else Row(place, text)  # The quick way, for a deck or a card a line.
             continue
         if not header.is_named:
-            delimiter = next((mark for mark in "\t;|," if mark in re.sub('"[^"]*"', "", text)), "\t")
+            delimiter = next(filter(_QUOTED.sub("", text).count, "\t;|,"), "\t")
         cells = _split(place, line, delimiter, lines if header.titles else []) if isinstance(line, str) else line
         is_header = cells[1:] and (not first_cards or cells[0] in header.titles) and _is_header(cells, header)
         if not (first_cards or header.is_named) and holds_cards(text, True):

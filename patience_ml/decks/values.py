@@ -31,7 +31,9 @@ def text_of(value: Any, place: str, depth: int = 0) -> str:
         return value if isinstance(value, str) else value.decode(errors="replace")
     if isinstance(value, Set):
         return f"unordered {value}"  # The word keeps a set of cards from passing for a deck.
-    items = _items(list(value.values()) if isinstance(value, Mapping) else value, place, depth)
+    if isinstance(value, Mapping):
+        value = [key if part is True else part for key, part in value.items()]  # A flag says what its key says.
+    items = _items(value, place, depth)
     return str(value) if items is None else " ".join([text_of(item, place, depth + 1) for item in items])
 
 
@@ -88,7 +90,7 @@ def _record_rows(record: Mapping[Any, Any], place: str, reading: Reading, depth:
         return _nested_decks({str(key): value for key, value in record.items()}, place, reading, depth + 1)
     row = cells_row(place, header, _cells(values, place), reading)
     if isinstance(row, Row) and row.text:
-        return [row._replace(id=_cells([values[header.ids[0]]], place)[0] if header.named(*ID_NAMES) else None)]
+        return [row._replace(id=_cells([values[header.ids[0]]], place)[0] if header.ids else None)]
     return apart([row], place, reading)
 
 
@@ -131,7 +133,7 @@ def _nested_decks(record: Mapping[str, Any], place: str, reading: Reading, depth
     items: list[Item] = []
     for key in parts:
         decks = apart(value_rows(record[key], place, reading, depth), place, reading)
-        if parts[1:] and len(tokenise(text := text_of(record[key], place, depth))) < len(reading.pack):
+        if parts[1:] and len(tokenise(text := text_of(record[key], place, depth)[:10_000])) < len(reading.pack):
             items.append(Row(place, text, key, {"key": key}))
         elif isinstance(decks[0], Entry) and not decks[1:]:
             items.append(decks[0]._replace(id=decks[0].id or (name if is_named else key)))

@@ -82,6 +82,8 @@ PLACES = {
     "cell": lambda words, deck: f"id,deck,note\n1,{deck},{words}",
     "header": lambda words, deck: f"deck,{words}\n{deck},1",
     "key": lambda words, deck: {words: True, "deck": deck},
+    "inner key": lambda words, deck: {"about": {words: True}, "deck": deck},
+    "after JSON": lambda words, deck: f"{json.dumps(deck.split())}\n{words}",
     "value": lambda words, deck: json.dumps({"about": words, "decks": [deck]}),
     "series": lambda words, deck: pd.Series(deck.split(), name=words),
 }

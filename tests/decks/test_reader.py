@@ -198,6 +198,7 @@ def test_a_broken_line_of_json_lines_can_be_skipped():
         (ranks_of(DEAL_1), "bare ranks"),
         ("missing.csv", "cannot read missing.csv"),
         (b"\x89PNG\0\1\2" * 9, "not text"),
+        (DEAL_1.replace(" ", "\0", 1) + "\n", "not text"),
         (b"PK\3\4 nothing", "not a readable xlsx"),
         ("hello there", "no cards found"),
         (

@@ -58,17 +58,17 @@ def sheet(rows, state="visible", place=None):
 @GAMES
 @pytest.mark.parametrize("place", [0, 1])
 @pytest.mark.parametrize(
-    ("rows", "state", "why"),
+    ("rows", "state", "notes"),
     [
-        ([[card] for card in NAMES], "hidden", "is hidden"),
-        ([[DEALS[0]]], "veryHidden", "is hidden"),
-        ([["name", "score"], *([name, 5] for name in IDS * 30)], "visible", "holds no decks"),
-        ([[3, 12, 7, 9, 1]] * 3, "visible", "holds no decks"),
+        ([[card] for card in NAMES], "hidden", 1),
+        ([[DEALS[0]]], "veryHidden", 1),
+        ([["name", "score"], *([name, 5] for name in IDS * 30)], "visible", 0),
+        ([[3, 12, 7, 9, 1]] * 3, "visible", 0),
     ],
 )
-def test_a_sheet_that_is_hidden_or_holds_no_decks_is_named(rows, state, why, place, game, caplog):
+def test_a_sheet_that_is_hidden_or_holds_no_decks_is_passed_over(rows, state, notes, place, game, caplog):
     assert read(workbook(sheet(rows, state, place)), game) == joined(as_in(game))
-    assert caplog.messages == [f"input, sheet Other {why}, and was passed over."]
+    assert caplog.messages == ["input, sheet Other is hidden, and was passed over."] * notes
 
 
 @GAMES
