@@ -134,7 +134,7 @@ def _predictors(name: str, stamp: str) -> list[Predictor]:
     return [first, *choice.others(first)]
 
 
-def predictions(ask: Ask) -> Json:
+def _predictions(ask: Ask) -> Json:
     inputs = Inputs(ask.game.subject, ask.deck[None])
     answer: Json = {"models": {}, "cards": [], "unusual": False}
     for predictor in _predictors(ask.game.name, stamp(ask)):
@@ -147,6 +147,10 @@ def predictions(ask: Ask) -> Json:
         if cards is not None and not answer["cards"]:
             answer["cards"] = cards[0].tolist()
     return answer
+
+
+def predictions(ask: Ask) -> Json:
+    return ask.waiter.result("models", (ask.key, stamp(ask)), partial(_predictions, ask))
 
 
 def _truth(ask: Ask) -> Json:

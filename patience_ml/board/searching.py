@@ -1,4 +1,4 @@
-"""The board's slow work: searches, forecasts and clusters.
+"""The board's slow work: searches, forecasts, models and clusters.
 
 A kernel cannot be interrupted, so no request runs one. It waits a moment for a job that all who ask share, and the page
 then asks again. Once a page has gone, nobody asks, and no further job starts.
@@ -19,7 +19,7 @@ EFFORTS = {"short": 1 / 8, "long": 1, "longest": 8}
 MOST_WAITING = 8
 _MOST_KEPT = 20_000
 
-_QUEUES = {name: ThreadPoolExecutor(1) for name in (*EFFORTS, "forecasts", "clusters")}
+_QUEUES = {name: ThreadPoolExecutor(1) for name in (*EFFORTS, "forecasts", "models", "clusters")}
 """One job of each kind runs at a time, so a short search never waits for a long one."""
 _SEATS = threading.Semaphore(MOST_WAITING)
 _LOCK = threading.Lock()

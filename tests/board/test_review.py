@@ -1,6 +1,7 @@
 """The board's review of a whole game, and of a saved one."""
 
 import json
+from urllib.parse import urlencode
 
 import pytest
 
@@ -99,6 +100,16 @@ def test_an_undecided_review_offers_a_longer_search(visit, monkeypatch):
     visitor.use(button("Search longer"))
     assert visitor.count(".undecided") == 0
     assert shows_the_review_of_solve(visitor)
+
+
+def test_reloads_during_a_long_search_leave_the_page_served(visit, endless_searches):
+    visitor = visit()
+    deck = pm.read_decks(seed=36)["deck"][0]
+    visitor.page.goto(f"{visitor.address}#{urlencode({'view': 'game', 'deck': deck, 'search': 'long'})}")
+    for _ in range(12):
+        visitor.page.wait_for_selector(".forecast b")
+        visitor.page.reload()
+    assert len(endless_searches) == 2  # A short one for the moves, and a long one for the review.
 
 
 def choose_file(visitor, file):

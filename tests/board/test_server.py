@@ -8,7 +8,6 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
 import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -224,24 +223,6 @@ def test_a_port_in_use(monkeypatch):
     assert server.effective_host == "127.0.0.1"
     assert int(server.effective_port) != port
     server.close()
-
-
-@pytest.fixture
-def endless_searches(monkeypatch):
-    """Return the searches that have begun, of which none ends before the test does."""
-    begun = []
-    may_end = threading.Event()
-
-    def search(solver, *arguments, **options):
-        begun.append(arguments)
-        may_end.wait()
-        raise pm.PatienceError("the test is over")
-
-    for method in ("best_line", "solve"):
-        monkeypatch.setattr(type(game_named("aces-up-app").solver), method, search)
-    monkeypatch.setattr(searching, "_jobs", {})
-    yield begun
-    may_end.set()
 
 
 def status_of(request):

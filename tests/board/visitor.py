@@ -12,7 +12,8 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 import pytest
 
 import patience_ml as pm
-from patience_ml.board import app, serving
+from patience_ml.board import app, searching, serving
+from patience_ml.games.catalogue import game_named
 
 DEAL_2 = pm.read_decks(deal=2, game="aces-up-app")["deck"][0]
 PATIENT_MS = 90_000  # With an empty cache, a first answer waits for the compiler.
@@ -160,6 +161,24 @@ def visitor(request, visit):
 def player(request, visit):
     """Return a visitor whose window is as low as a laptop's or a phone's."""
     return visit(*SMALL_SCREENS[request.param])
+
+
+@pytest.fixture
+def endless_searches(monkeypatch):
+    """Return the searches that have begun, of which none ends before the test does."""
+    begun = []
+    may_end = threading.Event()
+
+    def search(solver, *arguments, **options):
+        begun.append(arguments)
+        may_end.wait()
+        raise pm.PatienceError("the test is over")
+
+    for method in ("best_line", "solve"):
+        monkeypatch.setattr(type(game_named("aces-up-app").solver), method, search)
+    monkeypatch.setattr(searching, "_jobs", {})
+    yield begun
+    may_end.set()
 
 
 @pytest.fixture
