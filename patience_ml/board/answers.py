@@ -136,16 +136,17 @@ def _predictors(name: str, stamp: str) -> list[Predictor]:
 
 def _predictions(ask: Ask) -> Json:
     inputs = Inputs(ask.game.subject, ask.deck[None])
-    answer: Json = {"models": {}, "cards": [], "unusual": False}
+    answer: Json = {"models": {}, "chances": {}, "cards": [], "unusual": False}
     for predictor in _predictors(ask.game.name, stamp(ask)):
-        estimates, _, cards, _ = predictor.predict(inputs)
+        estimates, chances, cards, _ = predictor.predict(inputs, with_chances=True)
         answer["models"][predictor.kind.name] = {
             name: {part: values.item() for part, values in estimate._asdict().items() if values is not None}
             for name, estimate in estimates.items()
         }
+        answer["chances"][predictor.kind.name] = {name: values[0].tolist() for name, values in chances.items()}
         answer["unusual"] |= bool(predictor.unusual(inputs)[0])
         if cards is not None and not answer["cards"]:
-            answer["cards"] = cards[0].tolist()
+            answer["cards"] = cards[0].astype(float).tolist()
     return answer
 
 

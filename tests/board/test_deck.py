@@ -1,5 +1,7 @@
 """On the board, the deck stays the deck."""
 
+import re
+
 import pytest
 
 import patience_ml as pm
@@ -124,6 +126,39 @@ def test_a_whole_pack_can_be_reopened_and_a_skipped_card_put_in_its_place(player
     assert player.cards(".grid") == cards
 
 
+def test_a_number_that_the_apps_deal_differently_needs_its_app(player):
+    expected = pm.read_decks(deal="ms40007")["deck"][0].split()
+    player.open(deal=40007)
+    assert player.count(".grid") == 0
+    player.use(link("KPatience"))
+    assert player.cards(".grid") == expected
+
+    player.open(deck=DEAL_1, tool="deal")
+    for number, cause in (("40007", "KPatience"), ("1-5", "one deal's number"), ("forty", "one deal's number")):
+        player.page.locator("#number").fill(number)
+        player.use(button("Use this deal"))
+        player.sees("#error", cause)
+        assert not re.search("range|-", player.page.locator("#error").inner_text())
+    player.page.locator("#number").fill("# ms40007")
+    player.use(button("Use this deal"))
+    player.sees("header", "Deal ms40007")
+    assert player.cards(".grid") == expected
+
+
+def test_an_order_in_doubt_is_offered_both_ways_for_one_paste(player):
+    cards = DEAL_2.split()
+    player.open(deck=DEAL_1)
+    for order, expected in (("Dealt from the end", cards[::-1]), ("Dealt from the start", cards)):
+        paste(player, f"# reversed\n{DEAL_2}")
+        player.sees("#error", "reversed")
+        assert "--" not in player.page.locator("#error").inner_text()
+        assert player.has_in_sight(button(order))
+        player.use(button(order))
+        assert player.cards(".grid") == expected
+        paste(player, DEAL_1)
+        assert player.cards(".grid") == DEAL_1.split()
+
+
 def test_the_order_and_the_encoding_hold_for_one_paste(player):
     def paste_with_settings(text):
         player.use(button("Paste"))
@@ -147,6 +182,23 @@ def test_the_order_and_the_encoding_hold_for_one_paste(player):
     assert settings() == ["pysol", "end"]
     paste(player, DEAL_1)
     assert player.state["deck"] == DEAL_1
+
+
+@pytest.mark.parametrize(
+    ("game", "target", "models"),
+    [("patience", "score", ["network", "features"]), ("aces-up-app", "best_score", ["network"])],
+)
+def test_the_chance_of_each_score_is_drawn_and_the_true_one_marked(player, game, target, models):
+    player.open(game=game, deck=DEAL_2)
+    charts = player.page.locator(".chances .bars").all()
+    for chart, model in zip(charts, models, strict=True):
+        [expected] = pm.predict(DEAL_2, game, model=model, chances=True).to_dict("records")
+        chances = expected[f"{target}_chances"]
+        bars = chart.locator("span")
+        heights = bars.evaluate_all("all => all.map(bar => +bar.style.getPropertyValue('--height'))")
+        assert heights == pytest.approx([chance / max(chances) for chance in chances])
+        assert bars.evaluate_all("all => all.findIndex(bar => bar.matches('.true'))") == expected[target]
+    player.sees(".chances p >> nth=-1", f"% for the true {expected[target]}")
 
 
 def test_only_a_certainty_shows_as_all_or_nothing(visit):

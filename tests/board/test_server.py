@@ -56,7 +56,10 @@ def test_the_deck_view_is_told_what_predict_says(ask, game):
     assert set(predictions["models"]) == {kind.name for kind in kinds_of(game_named(game))}
     for name, value in truth["values"].items():
         assert value == pytest.approx(expected[name])
-        assert predictions["models"]["network"][name]["predicted"] == expected[f"{name}_predicted"]
+    for model, estimates in predictions["models"].items():
+        [said] = pm.predict(DEAL_2, game, model=model).to_dict("records")
+        predicted = {f"{name}_predicted": estimate["predicted"] for name, estimate in estimates.items()}
+        assert predicted == {name: value for name, value in said.items() if name.endswith("_predicted")}
     if game.startswith("aces-up"):
         assert truth["grade"]["rating"] == pm.grade(DEAL_2, game)["rating"][0]
 
@@ -150,6 +153,12 @@ def test_the_compiling_process_imports_nothing_from_the_current_folder(monkeypat
     serving.warm_up()
     assert not Path("ran").exists()
     assert first_lines == [b"shuffle"]
+
+
+def test_a_number_that_the_apps_deal_differently_needs_its_app(ask):
+    assert "kpatience" in ask("deal", 422, number="40007")["error"]
+    decks = [ask("deal", number="40007", app=name)["deck"] for name in ("pysol", "kpatience")]
+    assert decks[0] != decks[1] == ask("deal", number="# ms40007")["deck"]
 
 
 def test_the_ways_to_a_deck(ask):
@@ -266,8 +275,8 @@ def test_a_job_is_shared_and_one_that_failed_is_tried_again():
         return outcome
 
     with pytest.raises(pm.PatienceError, match="damaged"):
-        searching.Waiter(60).result("clusters", work, work)
-    assert [searching.Waiter(60).result("clusters", work, work) for _ in range(2)] == ["mended", "mended"]
+        searching.Waiter(60).result("models", work, work)
+    assert [searching.Waiter(60).result("models", work, work) for _ in range(2)] == ["mended", "mended"]
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 // The models' predictions beside the truth, and the deal's grade.
 
 import { link, state } from "./address.js";
+import { chancesChart } from "./chances.js";
 import { h } from "./dom.js";
 import { searchLonger } from "./search_longer.js";
 import { capitalised, chance, inWords, problem, waiting } from "./widgets.js";
@@ -95,6 +96,7 @@ export function results(catalogue, game, now, before) {
         h("p.note", {}, "This deck is unlike the shuffles that the models learned from, so trust only the truth."),
       play,
       h("p.aside", {}, "Ranges are 80% intervals."),
+      chancesChart(game, now),
       kinds.map(({ title, told }) => h("p.aside.kind", {}, "The ", h("b", {}, title), ` ${told}`)),
     ),
     now.truth.value?.grade && gradePanel(now.truth.value.grade),
