@@ -167,22 +167,17 @@ class Source:
 
 def _with_ids_throughout(batches: Iterator[Batch]) -> Iterator[Batch]:
     """If any deck has an id, give the decks before it an empty one."""
-    held: list[Batch] = []
+    held = []
     for batch in batches:
-        if batch.tag:
-            yield from (earlier._replace(tag=batch.tag, names=[None] * len(earlier.decks)) for earlier in held)
-            yield from chain([batch], batches)
-            return
         held.append(batch)
-        if batch.first >= _MOST_AHEAD:
+        if batch.tag or batch.first >= _MOST_AHEAD:
             break
+    tag = held[-1].tag
     for batch in chain(held, batches):
-        if batch.tag:
-            raise DeckError(
-                f"the first id comes after {_MOST_AHEAD:,} decks without one, too late for the CSV header: "
-                "use --format jsonl, or give the first deck an id"
-            )
-        yield batch
+        if batch.tag and not tag:
+            late = f"the first id comes after {_MOST_AHEAD:,} decks without one, too late for the CSV header"
+            raise DeckError(f"{late}: use --format jsonl, or give the first deck an id")
+        yield batch._replace(tag=tag)
 
 
 def check_numbered_deals(game: Game) -> None:

@@ -28,11 +28,11 @@ def read_decks(decks: Any = None, game: str | None = None, **options: Any) -> pd
 
     `decks` is text, a path, a list, an array or a DataFrame. In its place, `deal=` takes the
     deal numbers of an `app=`, and `seed=` and `count=` shuffle. `encoding=` names integer card codes,
-    `from_end=True` reads lists that are dealt from the end, and `skip_invalid=True` goes on past
-    bad decks. Any other option changes a rule of the game, as in `ranks=7` or `repeats=2`.
+    `from_start=True` or `from_end=True` says which card is dealt first, and `skip_invalid=True` goes on
+    past bad decks. Any other option changes a rule of the game, as in `ranks=7` or `repeats=2`.
 
-    The path may be a game saved by KPatience or PySolFC. `game` is by default "aces-up-app" for
-    those, and "patience" for all else.
+    The path may be a game saved by KPatience or PySolFC. `game` is by default "aces-up-app" for those
+    and for deal numbers, the game that a table's records name, and else "patience".
     """
     chosen, source = game_and_source(game, decks, **options)
     records = (record for batch in source.batches(chosen, _BATCH) for record in batch.headings(chosen))
