@@ -161,8 +161,8 @@ def fitting_workers(jobs: int | None) -> Iterator[Workers]:
         yield replace(on, submit=lambda function, *task: on.submit(alone, function, *task))
 
 
-def _as_child(parent: int, job: Callable[..., T], *task: Any) -> T:
-    """Do a job for another process, and leave as soon as that has, however it ended. Stored things survive any stop."""
+def _follow(parent: int) -> None:
+    """Make this process leave as soon as its parent has, however that ended. Stored things survive any stop."""
 
     def leave_with_parent() -> None:
         if sys.platform == "win32":  # There an orphan keeps its parent's number.
@@ -173,6 +173,9 @@ def _as_child(parent: int, job: Callable[..., T], *task: Any) -> T:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=leave_with_parent, daemon=True).start()
+
+
+def _as_child(job: Callable[..., T], *task: Any) -> T:
     with noting():
         return job(*task, in_lines())
 
@@ -192,9 +195,8 @@ def each_game(
     # The children inherit this, so Ctrl-C cannot catch them before they are ready for it.
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
-        results = Parallel(len(tasks), return_as="generator")(
-            delayed(_as_child)(os.getpid(), job, *task, each) for task in tasks
-        )
+        parallel = Parallel(len(tasks), return_as="generator", initializer=_follow, initargs=(os.getpid(),))
+        results = parallel(delayed(_as_child)(job, *task, each) for task in tasks)
     finally:
         signal.signal(signal.SIGINT, handler)
     return list(results)

@@ -80,7 +80,7 @@ def rules(game: str = "patience", *, ax: Axes | None = None, **pack: Any) -> Axe
 
 def deck(
     deck: Any = None,
-    game: str = "patience",
+    game: str | None = None,
     *,
     shade: bool = False,
     shipped: bool = False,
@@ -103,7 +103,7 @@ def deck(
 
 def walk(
     decks: Any = None,
-    game: str = "patience",
+    game: str | None = None,
     *,
     policy: Policy | Sequence[Policy] | None = None,
     policy_seed: int = 0,
@@ -117,7 +117,7 @@ def walk(
     chosen, source = game_and_source(game, decks, **options)
     batches = list(source.batches(chosen, 1000))
     if chosen.start(batches[0].decks[0]).walk is None:
-        raise SettingError(f"{game} has no deals, and so no walk: `paths(deck, figure=FILE)` draws its longest game")
+        raise SettingError(f"{chosen.name} has no deals, and so no walk: `paths(deck, figure=FILE)` draws its game")
     run = run_of(chosen, None, policy_seed)
     walks = []
     policies: list[Any] = list(policy) if isinstance(policy, list | tuple) else [policy]

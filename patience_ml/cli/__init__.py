@@ -77,6 +77,7 @@ def _announce_wait() -> None:
 
 def main() -> None:
     os.environ["PYTHONSAFEPATH"] = "1"  # No child process may import from the current folder.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")  # After Ctrl-C, it reports that it tidied up.
     timer = threading.Timer(_SECONDS_OF_SILENCE, _announce_wait)
     timer.daemon = True
     timer.start()

@@ -80,8 +80,7 @@ def _usual_figure(given: dict[str, Any]) -> Path | None:
 
 
 @click.command()
-@click.option("--game", help="patience, aces-up or no-deal.  [default: patience; for a deal or a save, the apps' game]")
-@options.pack
+@options.group(options.game_of_decks, options.pack)
 @click.option(
     "--on", metavar="NAMES", help="Cluster anew: on features, as NAME,NAME, or on `walk`, the score after each deal."
 )

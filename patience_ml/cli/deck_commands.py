@@ -6,7 +6,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
 import patience_ml
 from patience_ml.cli import options
@@ -16,20 +15,15 @@ if TYPE_CHECKING:
     from patience_ml.inputs import Answers
 
 
-def _if_named(game: str) -> str | None:
-    """Without --game, a verb chooses the game that suits its decks."""
-    return None if click.get_current_context().get_parameter_source("game") == ParameterSource.DEFAULT else game
-
-
 def answers_of(
-    verb: "Callable[..., Answers]", form: str, game: str, file: str | None, deck: tuple[str, ...], **rest: Any
+    verb: "Callable[..., Answers]", form: str, file: str | None, deck: tuple[str, ...], **rest: Any
 ) -> "Answers":
     """Call a verb with a command's options, for records that can be printed as they come."""
-    return verb(options.decks_given(file, deck), _if_named(game), _look_ahead=form == "csv", **rest)
+    return verb(options.decks_given(file, deck), _look_ahead=form == "csv", **rest)
 
 
 @click.command()
-@options.group(options.decks, options.game)
+@options.group(options.decks, options.game_of_decks)
 @click.option("--policy", help=options.POLICIES)
 @options.group(options.policy_seed, options.no_moves, options.searching, options.rules)
 def play(form: str, **rest: Any) -> None:
@@ -45,7 +39,7 @@ def play(form: str, **rest: Any) -> None:
 
 
 @click.command()
-@options.group(options.decks, options.game)
+@options.group(options.decks, options.game_of_decks)
 @options.moves(help="Review these moves (or those in @FILE), and play on from there.")
 @click.option("--policy", help="No-Deal: the policy of expected_length.")
 @options.group(options.no_moves, options.searching, options.rules)
@@ -63,7 +57,7 @@ def solve(form: str, **rest: Any) -> None:
 
 
 @click.command()
-@options.game
+@options.game_of_decks
 @click.option("--piles", help='The four piles, each from the bottom up: "AS 7H / 9C / - / KD 4D".')
 @click.option("--seen", metavar="CARDS", help="The cards already discarded.")
 @options.moves(help="With a deck, the moves so far: 'deal, discard 3C', FBBF or @FILE.")
@@ -91,7 +85,7 @@ def _range(context: click.Context, parameter: click.Parameter, text: str | None)
 
 
 @click.command()
-@options.group(options.decks, options.game, options.searching, options.short_pack)
+@options.group(options.decks, options.game_of_decks, options.searching, options.short_pack)
 def grade(form: str, **rest: Any) -> None:
     """Say whether deals can be won, and how hard that is.
 
@@ -106,7 +100,7 @@ def grade(form: str, **rest: Any) -> None:
 
 
 @click.command()
-@options.game
+@options.game_of_decks
 @options.count(default=1, show_default=True, help="How many deals to find.")
 @click.option("--winnable/--unwinnable", default=None)
 @click.option("--best", callback=_range, metavar="RANGE", help="The best score or length, as in 0 or 3-8.")
@@ -118,14 +112,14 @@ def grade(form: str, **rest: Any) -> None:
 @click.option("--seed", type=int, help="Search this seed's shuffles.  [default: 0]")
 @click.option("--limit", type=options.COUNT, help="Give up after this many decks.")
 @options.group(options.searching, options.rules)
-def find(form: str, game: str, **rest: Any) -> None:
+def find(form: str, **rest: Any) -> None:
     """Find deals that meet a condition, with solutions.
 
     With --app, the game is by default aces-up-app. The exit code is 1 if fewer were found than were asked for.
     """
     from patience_ml.cli import deck_views
 
-    found = patience_ml.find(game=_if_named(game), progress=True, **rest)
+    found = patience_ml.find(progress=True, **rest)
     emit(records(found), form, deck_views.found)
     if len(found) < rest["count"]:
         raise click.exceptions.Exit(1)

@@ -16,7 +16,7 @@ _verbose = click.option("--verbose", is_flag=True, help="Print the full tables."
 
 
 @click.command()
-@options.group(options.decks, options.game, options.which_model)
+@options.group(options.decks, options.game_of_decks, options.which_model)
 @click.option("--explain", is_flag=True, help="Mark the cards expected to stay, and give reasons.")
 @click.option("--chances", is_flag=True, help="Give the chance of every score or length.")
 @click.option("--target", help="Work out this target alone, such as score.")

@@ -42,6 +42,9 @@ COUNT = _Count()
 _ALL_GAMES = "patience, aces-up, aces-up-app or no-deal."
 
 game = click.option("--game", default="patience", show_default=True, help=_ALL_GAMES)
+game_of_decks = click.option(
+    "--game", help=f"{_ALL_GAMES}  [default: the one that the decks are from, or else patience]"
+)
 dataset_game = click.option("--game", default="patience", show_default=True, help="patience, aces-up or no-deal.")
 games = click.option("--game", multiple=True, help="May be repeated.  [default: patience and no-deal]")
 output = click.option("--format", "form", type=click.Choice(FORMATS), default="table", show_default=True)

@@ -217,6 +217,7 @@ class Graph:
     """An ONNX graph, run on one thread and `chunk` rows at a time, so that memory stays level."""
 
     def __init__(self, content: bytes, chunk: int = 256) -> None:
+        onnxruntime.disable_telemetry_events()  # Some builds for Windows pass over ORT_DISABLE_TELEMETRY.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
