@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent import futures
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -175,7 +176,8 @@ def _follow(parent: int) -> None:
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
-def _as_child(job: Callable[..., T], *task: Any) -> T:
+def _as_child(folder: Path, job: Callable[..., T], *task: Any) -> T:
+    os.chdir(folder)  # joblib keeps its processes, and the parent may have moved since.
     with noting():
         return job(*task, in_lines())
 
@@ -196,7 +198,7 @@ def each_game(
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         parallel = Parallel(len(tasks), return_as="generator", initializer=_follow, initargs=(os.getpid(),))
-        results = parallel(delayed(_as_child)(job, *task, each) for task in tasks)
+        results = parallel(delayed(_as_child)(Path.cwd(), job, *task, each) for task in tasks)
     finally:
         signal.signal(signal.SIGINT, handler)
     return list(results)

@@ -13,7 +13,7 @@ from patience_ml.cli import options
 from patience_ml.cli.printing import Record, cell, columns, emit, records, say
 
 _MEASURES = {
-    "silhouette": "Silhouette: near 1 if the clusters stand apart, and below 0.5 if they are slices of one cloud.",
+    "silhouette": "Silhouette: from 0.7 to 1 if the clusters stand apart, and less if they are slices of one cloud.",
     "stability": "Stability: 1 if every random start finds the same clusters.",
     "variance_between": "Variance between: the share of the result's variance that knowing the cluster explains.",
     "inertia": "Inertia: a deck's mean squared distance from its cluster's centre, in normalised units.",

@@ -76,7 +76,9 @@ class Own:
             raise SettingError(f"the name of a model is some text, not {self.name!r}")
         if isinstance(self.estimator, type):
             raise SettingError(f"the model {self.name!r} is a class: give {self.estimator.__name__}()")
-        if not {"get_params", "fit", "predict"} <= {*dir(self.estimator), *dir(type(self.estimator))}:
+        # A stack has `predict` only once it is fitted, but its class has it.
+        holders = (self.estimator, type(self.estimator))
+        if not all(any(hasattr(holder, name) for holder in holders) for name in ("get_params", "fit", "predict")):
             raise SettingError(
                 f"the model {self.name!r} must be a scikit-learn estimator or pipeline, "
                 f"with get_params, fit and predict, and this {type(self.estimator).__name__} is not"

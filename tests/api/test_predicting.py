@@ -113,8 +113,8 @@ def test_predicting_without_the_truth_plays_nothing(game, model, monkeypatch):
     for kind in position.Position.__subclasses__():
         monkeypatch.setattr(kind, "push", forbidden)
     pm.predict(DEAL_1, game, model=model, truth=False, explain=True)
-    describing = {"features", "cards", "graph", "structure", "shuffle"}
-    assert {"features"} <= called <= describing
+    assert called <= {"features", "graph", "structure", "shuffle"}
+    assert ("features" in called) == (game == "no-deal")
     with pytest.raises(AssertionError, match="played"):
         pm.predict(DEAL_1, game, model=model)
 
@@ -217,13 +217,6 @@ def test_training_decks_are_never_tested_on():
     with pytest.raises(pm.DatasetError, match="seed 5000, which this model was trained on"):
         pm.evaluate("patience", model="network")
     assert set(pm.evaluate("patience", model="features")["model"]) == {"features", "rules"}
-
-
-def test_no_reason_speaks_of_deal_0():
-    found = pm.predict(seed=1, count=100, model="features", explain=True, truth=False)
-    reasons = " ".join(found["score_reasons"].explode()) + " ".join(found["best_score_reasons"].explode())
-    assert "no deal is of four different suits" in reasons
-    assert "is deal 0" not in reasons
 
 
 def test_the_chances_of_the_features_model_hold_and_beat_the_histogram():

@@ -30,7 +30,7 @@ def test_the_file_gives_what_predict_gives(game):
     path = pm.export(game)
     onnx.checker.check_model(path, full_check=True)
     session, metadata = opened(path)
-    predicted = pm.predict(seed=11, count=48, game=game, truth=False, explain=True)
+    predicted = pm.predict(seed=11, count=48, game=game, model="network", truth=False, explain=True)
     names = [output.name for output in session.get_outputs()]
     assert names == [name for name in predicted if name.endswith(("_predicted", "_low", "_high", "cards"))]
     for name, values in zip(names, session.run(None, {"decks": coded(metadata, predicted["deck"])}), strict=True):
@@ -80,8 +80,8 @@ def test_only_an_untouched_export_is_replaced():
     ("options", "cause"),
     [
         ("--game no-deal", "needs the feature cover_bound"),
-        ("--model features", "a features model cannot stand alone"),
-        ("--model rules", "a rules model cannot stand alone"),
+        ("--model features", "the features model cannot stand alone"),
+        ("--model rules", "the rules model cannot stand alone"),
         ("--out .", "exists"),
         ("--out absent/model.onnx", f"{Path('absent/model.onnx')}: No such file"),
     ],

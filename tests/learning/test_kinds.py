@@ -62,7 +62,6 @@ def test_features_are_computed_only_for_a_model_that_asks():
         ("train --game patience --ranks 9 --model network", "needs the full pack.*--model rules or features"),
         ("train --game aces-up-app", "needs datasets.*--model network"),
         ("predict --seed 1 --game aces-up-app --ranks 9", "cannot label every deck exactly"),
-        ("predict --seed 1 --game no-deal --repeats 1", "plain rules.*`solve`"),
         ("train --decks-seen 5", "--decks-seen is for --model network"),
         ("train --model network --count 500", "--count is for --model rules or features"),
     ],

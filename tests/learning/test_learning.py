@@ -315,6 +315,16 @@ def test_a_pipeline_of_format_1_still_predicts():
     )
 
 
+def test_the_pipelines_of_format_4_still_predict(monkeypatch):
+    stored = HERE / "stored" / "format-4"
+    card = json.loads((stored / "models" / "aces-up.mine" / "card.json").read_text("utf-8"))
+    monkeypatch.setattr(pipelines, "version", card["versions"].get)  # Another scikit-learn would refuse a user's model.
+    decks = pm.read_decks(seed=0, count=3)["deck"]
+    for model, expected in json.loads((stored / "pipelines.json").read_text("utf-8")).items():
+        pipeline = pm.load_pipeline("aces-up", "score", model=model, models_dir=stored / "models")
+        assert pipeline.predict(decks) == pytest.approx(expected)
+
+
 def test_the_pickled_pipelines_of_format_2_still_predict():
     models = HERE / "stored" / "format-2-pipelines"
     for target, expected in json.loads((models / "predictions.json").read_text("utf-8")).items():

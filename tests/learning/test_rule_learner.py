@@ -169,14 +169,14 @@ def test_a_game_that_cannot_be_read_is_named_and_skipped_if_asked(caplog):
     assert "Skipped row 10" in caplog.text
 
 
-def test_tables_are_not_taken_for_scores_or_dropped_in_silence(caplog):
+def test_tables_are_not_taken_for_scores_or_dropped_in_silence():
     watched = decks(30)
     tables = [play(deck, piles=5) for deck in watched]
     with pytest.raises(pm.SettingError, match="tables="):
         pm.RuleLearner().fit(watched, tables)
     mine = {"mine": pm.RuleLearner().fit(watched, tables=tables)}
-    pm.evaluate("patience", seed=1, count=20, extra=mine, extra_count=200, target="score", reports_dir=None)
-    assert "your own tables" in caplog.text
+    with pytest.raises(pm.SettingError, match="learned your own game"):
+        pm.evaluate("patience", seed=1, count=20, extra=mine, extra_count=200, target="score")
     assert not list(Path().iterdir())
 
 

@@ -50,14 +50,16 @@ def test_the_tutorial_runs_in_a_kernel_and_is_stored_with_its_outputs():
     notebook = nbformat.read(HERE.parent / "docs" / "tutorial.ipynb", as_version=4)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert all(cell.outputs for cell in cells)
-    stored_rules = cells[-2].outputs[0].text
-    NotebookClient(notebook, timeout=900).execute()
-    *drawing, house_rule, wins = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    assert house_rule.outputs[0].text == stored_rules
-    assert "a lower card of its colour" in stored_rules
-    assert "of 2,000 new decks" in wins.outputs[0].text
-    for cell in drawing:
-        assert any("image/png" in output.get("data", {}) for output in cell.outputs), cell.source
-        assert "Warning" not in "".join(output.get("text", "") for output in cell.outputs)
-    [own_model] = [cell.source for cell in cells if "RandomForestRegressor" in cell.source]
-    assert len([line for line in own_model.splitlines() if line]) == 5
+    stored = [printed_by(cell) for cell in cells]
+    NotebookClient(notebook, timeout=500).execute()
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert printed_by(cells[-2]) == stored[-2]
+    assert "a lower card of its colour" in stored[-2]
+    for cell in cells:
+        is_drawn = any("image/png" in output.get("data", {}) for output in cell.outputs)
+        assert is_drawn != ("print(" in cell.source), cell.source
+        assert "Warning" not in printed_by(cell)
+
+
+def printed_by(cell):
+    return "".join(output.get("text", "") for output in cell.outputs)

@@ -23,7 +23,7 @@ from patience_ml.scaling import restore
 USUAL_K = 4
 CLOUD_DECKS = 1500
 STORED_DECKS = "of the decks that the features model was trained on"
-_SEPARATE = 0.5
+_SEPARATE = 0.7  # Kaufman and Rousseeuw's mark of a strong structure. Slices of a cloud of counts reach 0.5.
 """The silhouette below which clusters are slices of one cloud."""
 _NUDGE = 0.4
 _ENOUGH_DECKS = 2000
