@@ -92,6 +92,7 @@ class Ask:
         return round(self.game.solver.budget * EFFORTS[self.effort])
 
     def best_line(self, position: Position[Any]) -> Line:
+        search = partial(self.game.solver.best_line, position.copy(), self.budget)
         proven = _proven_lines(self.key)
         moves = tuple(position.moves)
         for count in range(len(moves) + 1):  # A best game stays best all along its way.
@@ -99,7 +100,6 @@ class Ask:
             since = list(moves[count:])
             if earlier and earlier.moves[: len(since)] == since:
                 return earlier._replace(moves=earlier.moves[len(since) :])
-        search = partial(self.game.solver.best_line, position.copy(), self.budget)
         line = self.waiter.result(self.effort, (self.key, moves, self.budget), search)
         if line.value == line.bound:
             proven[moves] = line

@@ -205,6 +205,11 @@ def test_bad_input_is_explained(ask, question, fields, cause):
     assert cause in ask(question, 422, **{"game": "patience", "deck": DEAL_1, **fields})["error"]
 
 
+def test_an_unknown_search_is_refused_even_where_the_answer_is_known(ask):
+    assert ask("review", game="patience", deck=DEAL_1)["proven_from_here"]
+    assert "search must be one of" in ask("review", 422, game="patience", deck=DEAL_1, search="for ever")["error"]
+
+
 def test_only_its_own_page_is_answered(client):
     def status(**headers):
         return client.post("/api/shuffle", json={}, headers=headers).status_code
