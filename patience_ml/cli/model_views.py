@@ -233,8 +233,9 @@ def _tables(rows: list[Record]) -> None:
 
 def evaluation(attrs: Record, in_full: bool, asked: str | None, records: Iterable[Record]) -> None:
     """With a model `asked` for, show only that one."""
-    rows = [row for row in records if not asked or row["predictor"] != "beside"]
+    rows = list(records)
     name = rows[0]["model"]
+    rows = [row for row in rows if not asked or row["model"] == name]
     if in_full:
         for _, some in groupby(rows, game_in):
             _tables(list(some))

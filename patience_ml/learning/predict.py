@@ -123,9 +123,6 @@ class Predictor:
                 predictions.chances[target.name] = chances_of(target, calibration, guesses, inputs)
         return predictions
 
-    def chances(self, inputs: Inputs) -> dict[str, Array]:
-        return self.predict(inputs, with_chances=True).chances
-
     def unusual(self, inputs: Inputs) -> Array:
         """Flag the decks that are unlike those trained on."""
         usual = self.card["usual"]
