@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 import time
 import zlib
 from pathlib import Path
@@ -23,7 +24,7 @@ from patience_ml.games.catalogue import game_named
 from patience_ml.learning import pipelines, store
 from tests.conftest import run
 
-SCRIPT = [sys.executable, "-P", "-c", "from patience_ml.cli import main; main()"]
+SCRIPT = [shutil.which("patience-ml", path=sysconfig.get_path("scripts"))]
 MODULE = [sys.executable, "-m", "patience_ml"]
 
 
@@ -55,12 +56,14 @@ def test_no_process_imports_from_the_current_folder(command):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_ctrl_c_while_the_children_start_prints_no_traceback():
+@pytest.mark.parametrize("delay", [0, 0.05, 0.2])
+def test_ctrl_c_while_the_children_start_prints_no_traceback(delay):
     command = [*SCRIPT, "dataset", "--count", "2e6", "--jobs", "2"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
         children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
         while len(children.read_text("utf-8").split()) < 3:
             time.sleep(0.005)
+        time.sleep(delay)
         while process.poll() is None:
             os.killpg(process.pid, signal.SIGINT)
             time.sleep(0.1)
