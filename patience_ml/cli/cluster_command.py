@@ -15,7 +15,7 @@ from patience_ml.cli.printing import Record, cell, columns, emit, records, say
 _MEASURES = {
     "silhouette": "Silhouette: from 0.7 to 1 if the clusters stand apart, and less if they are slices of one cloud.",
     "stability": "Stability: 1 if every random start finds the same clusters.",
-    "variance_between": "Variance between: the share of the result's variance that knowing the cluster explains.",
+    "variance_between": "Variance between: the share of the variance that the cluster explains. It favours a high k.",
     "inertia": "Inertia: a deck's mean squared distance from its cluster's centre, in normalised units.",
 }
 
@@ -36,7 +36,7 @@ def _show_clusters(attrs: Record, rows: Iterable[Record]) -> None:
         say(f"{noun[0].upper()}{noun[1:]}: {meaning}", hanging=2)
     say(f"{attrs['direction']} {attrs['about']}")
     say(attrs["verdict"])
-    say("--format json adds each cluster's figures and a typical deck.")
+    say("Give a deck to see its cluster. --format json adds each cluster's centre and a typical deck.")
 
 
 def _show_decks(rows: Iterable[Record]) -> None:
@@ -50,6 +50,8 @@ def _show_decks(rows: Iterable[Record]) -> None:
 def _show_trials(heading: str, rows: Iterable[Record]) -> None:
     say(heading)
     shown = [{name: value for name, value in row.items() if name not in ("game", "variation")} for row in rows]
+    for row in shown:
+        row |= {name: f"{row[name]:.4f}" for name in _MEASURES if row.get(name) is not None}
     columns(row | {"stored": row.get("stored") or None} for row in shown)
     for name, line in _MEASURES.items():
         if name in shown[0]:

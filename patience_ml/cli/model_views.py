@@ -129,6 +129,7 @@ def predictions(game: Game, records: Iterable[Record], explain: bool, chances: b
             {"target": target.name, **{by: _predicted(row, target) for by, row in _labelled(answers).items()}}
             | {"true": _truth(answers, target.name), "meaning": target.meaning}
             for target in targets
+            if any(f"{target.name}_predicted" in row for row in answers)
         ]
         columns(rows)
         if chances:

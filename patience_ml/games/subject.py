@@ -35,10 +35,11 @@ class Feature(NamedTuple):
 
 def explained(meaning: str, terms: Mapping[str, str]) -> str:
     """Add the sentence of each term that a meaning uses. A term is a pattern, and its sentence may use later ones."""
+    sentences = [meaning]
     for term, sentence in terms.items():
-        if re.search(rf"\b({term})\b", meaning, re.IGNORECASE):
-            meaning += f" {sentence}"
-    return meaning
+        if re.search(rf"\b({term})\b", " ".join(sentences), re.IGNORECASE):
+            sentences.insert(1, sentence)  # Before those that use it.
+    return " ".join(sentences)
 
 
 def stamp_of(*sources: str) -> str:

@@ -178,5 +178,7 @@ class ModelCard(TypedDict):
     versions: dict[str, str]
     probes: NotRequired[dict[str, list[float]]]
     """A user's model's guesses for some fixed decks, by which a change in its code is seen."""
+    recipe: NotRequired[dict[str, object]]
+    """Its classes and settings, by which a change to the model in its file is seen."""
     files: NotRequired[dict[str, str]]
     """Each file's checksum. The store adds them."""

@@ -10,9 +10,12 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
+from numbers import Number
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
+
+import numpy as np
 
 from patience_ml._errors import SettingError
 from patience_ml.learning.store import NAME
@@ -42,8 +45,8 @@ def is_file(model: object) -> bool:
 def checked_name(name: object) -> str:
     if not isinstance(name, str) or not NAME.fullmatch(name):
         raise SettingError(
-            f"a model's name is a small letter and up to 39 more small letters, digits, _ or -, "
-            f"and names no pack: {name!r} will not do"
+            f"{name!r} will not do as the name of a model, or of its file: give a small letter and up to 39 more "
+            "small letters, digits, _ or -, and do not begin with ranks-, suits- or pack-"
         )
     return name
 
@@ -56,6 +59,19 @@ def parts_of(whole: Any) -> Iterator[Any]:
     if isinstance(whole, Mapping | list | tuple):
         for part in whole.values() if isinstance(whole, Mapping) else whole:
             yield from parts_of(part)
+
+
+def recipe_of(part: Any) -> Any:
+    """Return an estimator's classes and settings as JSON, but for those that differ between machines."""
+    if hasattr(part, "get_params") and not isinstance(part, type):
+        return {type(part).__name__: recipe_of(part.get_params(deep=False))}
+    if isinstance(part, Mapping):
+        return {str(name): recipe_of(value) for name, value in part.items() if name not in ("n_jobs", "memory")}
+    if isinstance(part, list | tuple | range | np.ndarray):
+        return [recipe_of(value) for value in part]
+    if isinstance(part, float):
+        return f"{part:.9g}"
+    return str(part) if isinstance(part, str | Number) else type(part).__name__
 
 
 @contextmanager

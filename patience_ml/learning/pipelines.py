@@ -176,9 +176,11 @@ def _opened(content: bytes, name: str, code: ModuleType | None) -> Any:
     wanted = skops.io.get_untrusted_types(data=content)
     found = {one: own.users_own(one, code) for one in wanted if not own.is_harmless(one, wanted)}
     if missing := [one for one, definition in found.items() if definition is None]:
+        needs = f"the model {name!r} needs {', '.join(one.removeprefix(f'{name}_py.') for one in missing)}"
+        if code:
+            raise ModelError(f"{needs}, which {code.__file__} does not define: define it there, or train it again")
         raise ModelError(
-            f"the model {name!r} needs {', '.join(one.removeprefix(f'{name}_py.') for one in missing)}, and runs no "
-            f"code unless you name it: give the file that defines that, as in --model {name}.py, "
+            f"{needs}, and runs no code unless you name it: give the file that defines that, as in --model {name}.py, "
             "or define it with def or class in the running script"
         )
     modules: dict[str, SimpleNamespace] = {}
@@ -211,7 +213,8 @@ def kept(given: Own, game: Game, trained: Trained) -> Trained:
         )
     names = {target: f"{target}.skops" for target in model.estimators}
     files = {names[target]: check_can_be_kept(given, fitted) for target, fitted in model.estimators.items()}
-    return trained._replace(card=trained.card | {"pipelines": names, "probes": probes}, files=files)
+    card = {"pipelines": names, "probes": probes, "recipe": own.recipe_of(given.estimator)}
+    return trained._replace(card=trained.card | card, files=files)
 
 
 def _differ(probes: Mapping[str, list[float]], others: Mapping[str, list[float]]) -> bool:
@@ -248,6 +251,11 @@ def open_own(game: Game, stored: store.Stored, code: ModuleType | None) -> Pipel
             "install that version, or train it again"
         )
     estimators = {target: _estimator(stored, target, code) for target in card["pipelines"]}
+    if code and hasattr(code, "model") and own.recipe_of(code.model) != card["recipe"]:
+        raise ModelError(
+            f"the model in {code.__file__} has changed since {stored.folder} was trained: "
+            "undo the change, or train it again"
+        )
     model = PipelineModel(stored.name, card["features"], estimators)
     if _differ(card["probes"], model.probes(game)):
         raise ModelError(

@@ -203,7 +203,10 @@ def find(game: Game, models_dir: str | Path | None, name: str | None = None, shi
     stored = first_of(game, [name] if name else ours, models_dir, shipped)
     if stored is None and name and not kind:
         known = ", ".join(ours if shipped else [*ours, *own_names(game, models_dir)])
-        raise SettingError(f"model must be one of {known}, not {name!r}: {describe(game)} has none of that name")
+        raise SettingError(
+            f"model must be one of {known}, not {name!r}: "
+            f"to add it, train it, or put its folder at {folder_of(_parent(models_dir), game, name)}"
+        )
     if stored is None:
         raise ModelError(
             f"no {kind.title if kind else 'model'} is {'shipped' if shipped else 'trained'} for {describe(game)}: "

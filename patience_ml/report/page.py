@@ -2,6 +2,7 @@
 
 import base64
 import math
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from patience_ml._files import (
 from patience_ml._types import Json
 from patience_ml._version import __version__
 from patience_ml.decks.pack import SUIT_SYMBOLS
+from patience_ml.decks.reader import decks_of_rows
 from patience_ml.games.catalogue import GAMES, folder_name, game_of_record, title_of
 from patience_ml.games.game import Game
 from patience_ml.games.subject import target_words
@@ -132,17 +134,35 @@ def _sentences(game: Game, record: Json) -> Iterator[tuple[str, str]]:
     for name, reason in _REFERENCES.items():
         if name in ours:
             title = "rules model" if name == "rules" else name
-            yield name, f"For reference, the {title} {_accuracy(ours[name])}: it {reason}."
+            fewer = "" if ours[name]["decks"] == record["decks"] else f" on {ours[name]['decks']:,} of the decks"
+            yield name, f"For reference, the {title} {_accuracy(ours[name])}{fewer}: it {reason}."
 
 
 def summary(game: Game, record: Json) -> Json:
     """Say a game's first target's results in a few sentences, by the model that each is of, the pipeline's first."""
     target = game.subject.targets[0]
     has_rows = record["models"] and any(row["target"] == target.name for row in record["rows"])
+    tested = f"the {target_words(target.name)}, on {record['decks']:,} {record['origin']}"
     return {
-        "heading": f"{title_of(game)}: the {target_words(target.name)}, on {record['decks']:,} {record['origin']}",
+        "heading": f"{title_of(game)}: {tested}. It is the {target.meaning}. {game.direction}",
         "sentences": dict(_sentences(game, record)) if has_rows else {},
     }
+
+
+def _counted(game: Game, deck: str, names: list[str]) -> dict[str, list[str]]:
+    """Return the cards of a deck that each feature counts, if it counts cards."""
+    return game.subject.features.counted_cards(decks_of_rows(game.pack, [deck], None)[0], names)
+
+
+def _definitions(game: Game, names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield each feature's title and its meaning, less what has been said, if anything is left."""
+    said: set[str] = set()
+    for feature in map(game.subject.features.__getitem__, names):
+        said.add(f"{feature.title.capitalize()}.")
+        sentences = [sentence for sentence in re.split(r"(?<=\.) ", feature.meaning) if sentence not in said]
+        said.update(sentences)
+        if sentences:
+            yield feature.title, " ".join(sentences)
 
 
 def _cards(deck: str) -> list[Json]:
@@ -168,6 +188,7 @@ def write_report(folder: Path) -> Path:
     )
     environment.filters.update(cards=_cards, words=target_words)
     environment.globals.update(image=image, folder_name=folder_name, title_of=title_of, summary=summary)
+    environment.globals.update(counted=_counted, definitions=_definitions)
     with FileLock(folder / ".report.lock"):  # Of two runs side by side, the later one then shows the results of both.
         check(folder)
         evaluations = _evaluations(folder)

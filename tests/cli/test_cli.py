@@ -218,4 +218,5 @@ def test_the_main_job_says_its_result_briefly_and_the_pipeline_first():
     alone = run("evaluate", "--game", "patience", "--model", "features").stdout
     assert "features model" in alone
     assert "rules model" not in alone
+    assert "winnable" not in run("predict", "--seed", 7, "--model", "features").stdout
     assert "winnable" not in run("evaluate", "--game", "patience", "--model", "features", "--verbose").stdout

@@ -178,6 +178,14 @@ def test_a_change_of_code_or_of_scikit_learn_is_refused_but_a_comment_is_not():
     Path("line.py").write_text(LINE.replace("LAST = 12", "LAST = 8"), "utf-8")
     with pytest.raises(pm.ModelError, match="changed since training"):
         predicted("line.py")
+    for old, new, cause in [
+        ("Line())", "Ridge())", "line.py has changed since"),
+        ('["unmet"]', '["met"]', "line.py has changed since"),
+        ("kings", "queens", "needs kings, which line.py does not define"),
+    ]:
+        Path("line.py").write_text(LINE.replace(old, new), "utf-8")
+        with pytest.raises(pm.ModelError, match=cause):
+            predicted("line.py")
     stored = store.find(game_named("patience"), None, "line")
     store.save(stored.folder, {**stored.card, "versions": {"scikit-learn": "1.2.0"}}, stored.contents)
     with pytest.raises(pm.ModelError, match=r"saved by scikit-learn 1\.2\.0"):
@@ -188,7 +196,7 @@ def test_a_change_of_code_or_of_scikit_learn_is_refused_but_a_comment_is_not():
     ("name", "text", "cause"),
     [
         ("rules.py", LINE, "one of our models"),
-        ("ranks-9.py", LINE, "names no pack"),
+        ("ranks-9.py", LINE, "do not begin with ranks-"),
         ("My Model.py", LINE, "small letter"),
         ("line.py", "forest = 1", "defines no `model`"),
         ("line.py", "model = (", "does not run: SyntaxError"),

@@ -18,14 +18,14 @@ from patience_ml.games.subject import Feature, FeatureSet, explained, stamp_of
 _TERMS = {
     "obstacles?": (
         "To find a card's obstacles, pair it with a higher card of its suit on another pile. Count the cards in the "
-        "way that are dealt on the earlier of the two, up to and including the later one's deal, and take the pair "
+        "way that follow the earlier card in its pile, up to and including the later card's deal, and take the pair "
         "with the fewest. In round 1 every card that is not beaten is in the way. After that, a card is in the way "
         "unless it had 0 obstacles in the round before."
     ),
     "unmet": "A card is unmet if it is not an Ace, not beaten and not met.",
     "met": (
         "A card that is not beaten is met by the deal just before or after its own if that deal has a higher card of "
-        "its suit, and the next card dealt on the earlier of the two is beaten."
+        "its suit, and the earlier of those two cards has a beaten card next in its pile."
     ),
     "stranded": "A card is stranded if it is not an Ace, and no higher card of its suit is in its deal or a later one.",
     "beaten": "A card is beaten if its own deal has a higher card of its suit.",
