@@ -158,9 +158,10 @@ def _definitions(game: Game, names: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Yield each feature's title and its meaning, less what has been said, if anything is left."""
     said: set[str] = set()
     for feature in map(game.subject.features.__getitem__, names):
-        said.add(f"{feature.title.capitalize()}.")
-        sentences = [sentence for sentence in re.split(r"(?<=\.) ", feature.meaning) if sentence not in said]
-        said.update(sentences)
+        first, *terms = re.split(r"(?<=\.) ", feature.meaning)
+        sentences = [] if first == f"{feature.title.capitalize()}." else [first]
+        sentences += [term for term in terms if term not in said]
+        said.update(terms)
         if sentences:
             yield feature.title, " ".join(sentences)
 

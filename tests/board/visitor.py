@@ -179,6 +179,9 @@ def endless_searches(monkeypatch):
     monkeypatch.setattr(searching, "_jobs", {})
     yield begun
     may_end.set()
+    for _ in range(searching.MOST_WAITING):  # The next test must not find this one's requests still waiting.
+        searching._SEATS.acquire()
+    searching._SEATS.release(searching.MOST_WAITING)
 
 
 @pytest.fixture
