@@ -23,7 +23,6 @@ from patience_ml._files import (
 from patience_ml._types import Json
 from patience_ml._version import __version__
 from patience_ml.decks.pack import SUIT_SYMBOLS
-from patience_ml.decks.reader import decks_of_rows
 from patience_ml.games.catalogue import GAMES, folder_name, game_of_record, title_of
 from patience_ml.games.game import Game
 from patience_ml.games.subject import target_words
@@ -151,7 +150,7 @@ def summary(game: Game, record: Json) -> Json:
 
 def _counted(game: Game, deck: str, names: list[str]) -> dict[str, list[str]]:
     """Return the cards of a deck that each feature counts, if it counts cards."""
-    return game.subject.features.counted_cards(decks_of_rows(game.pack, [deck], None)[0], names)
+    return game.subject.features.counted_cards(game.pack.decks_of([deck])[0], names)
 
 
 def _definitions(game: Game, names: Iterable[str]) -> Iterator[tuple[str, str]]:
