@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, groupby
 
+import click
 from rich.console import Console
 from rich.text import Text
 
 from patience_ml.cli.deck_views import dressed, few_or_many, terminal
 from patience_ml.cli.printing import Record, between, cell, columns, game_in, say
 from patience_ml.decks.pack import PILES
-from patience_ml.games.catalogue import flags
+from patience_ml.games.catalogue import flags, game_named
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Target
 from patience_ml.learning.store import KINDS, title_of
@@ -154,14 +155,23 @@ def predictions(game: Game, records: Iterable[Record], explain: bool, chances: b
 
 
 def features(records: Iterable[Record], in_full: bool) -> None:
+    given = click.get_current_context().params
+    known = game_named(given["game"], ranks=given["ranks"], suits=given["suits"], pack=given["pack"]).subject.features
+    listed = list(records)
+    definitions = known.definitions(row["name"] for row in listed) if in_full else {}
+    for term in known.terms:
+        if definition := definitions.pop(term.name, None):
+            say(f"{term.name.capitalize()}: {definition}", hanging=2)
     families: dict[str, list[Record]] = {}
-    for row in records:
+    for row in listed:
         families.setdefault(row["family"], []).append(row)
     for family, rows in families.items():
         used = [row for row in rows if row["default"]]
+        if in_full:
+            say()
         say(f"{family}: {len(used)} of {len(rows)} in use")
         for row in rows if in_full else used:
-            meaning = f". {row['meaning']}" if in_full else ""
+            meaning = f". {definitions[row['title']]}" if row["title"] in definitions else ""
             say(f"{row['name']}: {row['title']}{meaning}", indent=2, hanging=2)
     if not in_full:
         say("--family NAME says how to work out each feature of a family, and --all does so for all.")

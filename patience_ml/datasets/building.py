@@ -152,8 +152,16 @@ def features(
 ) -> pd.DataFrame:
     """Return the name, family, title and meaning of each feature. `default` marks those that our pipeline uses."""
     known = game_named(game, ranks=ranks, suits=suits, pack=pack).subject.features
-    table = frame(column._asdict() for column in known.columns)[["name", "family", "title", "meaning"]]
-    return table.assign(default=table["name"].isin(known.default))
+    return frame(
+        {
+            "name": column.name,
+            "family": column.family,
+            "title": column.title,
+            "meaning": " ".join([*(term.definition for term in column.terms), column.meaning]),
+            "default": column.name in known.default,
+        }
+        for column in known.columns
+    )
 
 
 def _frame(game: Game, tables: list[pa.Table]) -> pd.DataFrame:

@@ -17,6 +17,15 @@ from patience_ml.games.players import Run
 _SAMPLE = 2000
 
 
+class Term(NamedTuple):
+    """A word that features are defined in. A game lists its terms so that each uses only those before it."""
+
+    name: str
+    pattern: str
+    """The forms that it takes in a sentence."""
+    definition: str
+
+
 class Feature(NamedTuple):
     """One column. A released feature keeps its name and its values, because stored models name it."""
 
@@ -25,21 +34,25 @@ class Feature(NamedTuple):
     title: str
     """What people call it, everywhere: a short noun phrase."""
     meaning: str
-    """How to work it out with real cards. It explains each term that it uses."""
+    """How to work it out with real cards, in the game's terms."""
     is_count: bool = True
     """Whether the title names things that are counted, so that a deck has few or many."""
     is_default: bool = True
     is_costly: bool = False
     """Whether it is too slow to work out for every prediction of every model."""
+    terms: tuple[Term, ...] = ()
+    """Those that its title and meaning use, and those that they use in turn."""
 
 
-def explained(meaning: str, terms: Mapping[str, str]) -> str:
-    """Add the sentence of each term that a meaning uses. A term is a pattern, and its sentence may use later ones."""
-    sentences = [meaning]
-    for term, sentence in terms.items():
-        if re.search(rf"\b({term})\b", " ".join(sentences), re.IGNORECASE):
-            sentences.insert(1, sentence)  # Before those that use it.
-    return " ".join(sentences)
+def with_terms(feature: Feature, terms: Sequence[Term]) -> Feature:
+    """Give a feature those of a game's terms that a reader of it needs."""
+    text = f"{feature.title}. {feature.meaning}"
+    used: list[Term] = []
+    for term in reversed(terms):
+        if re.search(rf"\b({term.pattern})\b", text, re.IGNORECASE):
+            used.insert(0, term)
+            text += f" {term.definition}"
+    return feature._replace(terms=tuple(used))
 
 
 def stamp_of(*sources: str) -> str:
@@ -52,6 +65,7 @@ class FeatureSet:
 
     pack: Pack
     columns: tuple[Feature, ...]
+    terms: tuple[Term, ...]
     compute_named: Callable[[Decks, Sequence[str]], FeatureMatrix]
     stamp: str
     """A hash of the code that computes them. Stored values with another stamp may be stale."""
@@ -92,6 +106,16 @@ class FeatureSet:
 
     def indices(self, names: Iterable[str]) -> list[int]:
         return [self.names.index(name) for name in names]
+
+    def definitions(self, names: Iterable[str]) -> dict[str, str]:
+        """Return the sentences that define some features, by heading: first each term, once, and then each feature.
+
+        A feature whose meaning only repeats its title, such as "unmet cards", needs nothing but its terms.
+        """
+        features = [self[name] for name in names]
+        used = {term for feature in features for term in feature.terms}
+        terms = {term.name: term.definition for term in self.terms if term in used}
+        return terms | {one.title: one.meaning for one in features if one.meaning.lower() != f"{one.title}.".lower()}
 
     def families(self, names: Iterable[str]) -> dict[str, list[int]]:
         """Return the indices of some features, by family."""

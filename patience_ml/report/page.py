@@ -2,7 +2,6 @@
 
 import base64
 import math
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -153,18 +152,6 @@ def _counted(game: Game, deck: str, names: list[str]) -> dict[str, list[str]]:
     return game.subject.features.counted_cards(game.pack.decks_of([deck])[0], names)
 
 
-def _definitions(game: Game, names: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Yield each feature's title and its meaning, less what has been said, if anything is left."""
-    said: set[str] = set()
-    for feature in map(game.subject.features.__getitem__, names):
-        first, *terms = re.split(r"(?<=\.) ", feature.meaning)
-        sentences = [] if first == f"{feature.title.capitalize()}." else [first]
-        sentences += [term for term in terms if term not in said]
-        said.update(terms)
-        if sentences:
-            yield feature.title, " ".join(sentences)
-
-
 def _cards(deck: str) -> list[Json]:
     return [
         {"face": card[:-1].replace("T", "10") + SUIT_SYMBOLS[card[-1]] + "\ufe0e", "is_red": card[-1] in "DH"}
@@ -188,7 +175,7 @@ def write_report(folder: Path) -> Path:
     )
     environment.filters.update(cards=_cards, words=target_words)
     environment.globals.update(image=image, folder_name=folder_name, title_of=title_of, summary=summary)
-    environment.globals.update(counted=_counted, definitions=_definitions)
+    environment.globals.update(counted=_counted)
     with FileLock(folder / ".report.lock"):  # Of two runs side by side, the later one then shows the results of both.
         check(folder)
         evaluations = _evaluations(folder)

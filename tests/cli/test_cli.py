@@ -95,7 +95,7 @@ def test_numbered_deals_name_the_apps_game():
         ("advise --game no-deal --seed 1 --moves FB", "go back"),
         ("find --game aces-up --difficulty easy --app pysol", "deal 49, best_score 0"),
         ("features --game no-deal", "bounds: . of . in use.*cover_bound: cover bound"),
-        ("features --family aces", "aces_13: .*rows\\s+of\\s+four"),
+        ("features --family aces", "rows\\s+of\\s+four.*aces_13: "),
         ("dataset --count 1e2", "patience +0 +100.*no-deal"),
         ("clusters", "0 .* best.*Unmet cards: .*standard policy.*continuum"),
         ("clusters --evidence", "silhouette"),

@@ -102,22 +102,46 @@ def test_ridge_on_the_default_features_predicts_fresh_decks_for_reasons_of_the_r
     assert (effects * alone > 0)[abs(effects) > 0.2].all()
 
 
-@pytest.mark.parametrize(
-    ("game", "terms"),
-    [
-        (PATIENCE, {"beaten": "is beaten if", "met": "is met by", "unmet": "is unmet if", "deals?": "row is a deal"}),
-        (
-            NO_DEAL,
-            {"useless": "is useless if", "routes?": "A route starts", "hops?": "has two hops", "wander": "stops"},
-        ),
-    ],
-)
-def test_each_feature_has_its_own_title_and_explains_its_terms(game, terms):
-    columns = game.subject.features.columns
-    assert len({feature.title for feature in columns}) == len(columns)
-    for feature in columns:
-        for term, explanation in terms.items():
-            assert explanation in feature.meaning or not re.search(rf"\b{term}\b", feature.meaning), feature.name
+WORDS = {
+    "patience": {
+        "deals?|piles?": "each row is a deal",
+        "beaten": "is beaten if",
+        "met": "is met by",
+        "unmet": "is unmet if",
+        "stranded": "is stranded if",
+        "obstacles?": "card's obstacles are",
+    },
+    "no-deal": {
+        "hops?": "has two hops",
+        "routes?": "A route starts",
+        "useless": "is useless if",
+        "within reach": "is within reach if",
+        "wanders?": "A wander starts",
+        "corners?": "A corner is",
+    },
+}
+
+
+@pytest.mark.parametrize("game", WORDS)
+def test_each_word_is_defined_once_and_before_it_is_used(game):
+    features = game_named(game).subject.features
+    generator = random.Random(0)
+    some = [generator.sample(features.names, 4) for _ in range(50)]
+    for names in [*([name] for name in features.names), *some, features.names]:
+        lines = [f"{heading}: {sentence}" for heading, sentence in features.definitions(names).items()]
+        lines += [features[name].title for name in names]
+        for word, definition in WORDS[game].items():
+            uses = [line for line in lines if re.search(rf"\b({word})\b", line)]
+            assert [line for line in lines if definition in line] == uses[:1], (names, word)
+
+
+@pytest.mark.parametrize("game", WORDS)
+def test_each_listed_feature_has_its_own_title_and_a_meaning_that_stands_alone(game):
+    table = pm.features(game)
+    assert table["title"].is_unique
+    for meaning in table["meaning"]:
+        for word, definition in WORDS[game].items():
+            assert definition in meaning or not re.search(rf"\b({word})\b", meaning)
 
 
 def test_the_cards_behind_a_reason_are_those_that_it_counts():

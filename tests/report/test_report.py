@@ -74,4 +74,5 @@ def test_the_report_is_of_the_pipeline_and_its_worst_deck_has_the_count_that_it_
     view = record["clusters"]["decks"]
     [worst] = [cluster for cluster in view["clusters"] if cluster["standing"] == "worst"]
     [counts] = pm.DeckFeatures("patience", view["on"]).transform([worst["typical_deck"]])
-    assert all(f"{title}: <b>{count:.3g}</b>" in html for title, count in zip(view["measures"], counts, strict=True))
+    titles = pm.features().set_index("name")["title"][view["on"]]
+    assert all(f"{title}: <b>{count:.3g}</b>" in html for title, count in zip(titles, counts, strict=True))

@@ -22,7 +22,7 @@ from patience_ml.games.no_deal.graph import (
     top_bound,
     useful_targets,
 )
-from patience_ml.games.subject import Feature, FeatureSet, explained, stamp_of
+from patience_ml.games.subject import Feature, FeatureSet, Term, stamp_of, with_terms
 
 _TINY = 1e-12
 
@@ -107,22 +107,35 @@ def diffuse(targets: Array, useful: Array, fade: float) -> tuple[float, float, f
     return mass, spread, cornered, cornered / spread, looped
 
 
-_TERMS = {
-    "corners?": "A corner is a card whose hops, when it is first visited, both lead to cards already visited.",
-    "within reach": "A card is within reach if some route gets to it.",
-    "useless": "A card's hop is useless if every route to that card has already visited the card that it leads to.",
-    "routes?": "A route starts on the top card, and goes on by hops.",
-    "hops?|leads?": (
-        "Lay the deck out in a circle: each card has two hops, one each way, which lead as many places as its rank."
-    ),
-}
-_WANDER = (
-    "A {length} wander starts on the top card. At each card it stops with a chance of {stop}%, "
-    "and otherwise takes at random a hop that is not useless, if there is one."
-)
 _WANDERS = {70: "short", 85: "medium", 95: "long"}
 """By the chance in 100 of going on."""
 _FADES = tuple(_WANDERS)
+_STOPS = ", ".join(f"{100 - fade}% in a {length} one" for fade, length in _WANDERS.items())
+_TERMS = (
+    Term(
+        "hop",
+        "hops?|leads?",
+        "Lay the deck out in a circle: each card has two hops, one each way, which lead as many places as its rank.",
+    ),
+    Term("route", "routes?", "A route starts on the top card, and goes on by hops."),
+    Term(
+        "useless",
+        "useless",
+        "A card's hop is useless if every route to that card has already visited the card that it leads to.",
+    ),
+    Term("within reach", "within reach", "A card is within reach if some route gets to it."),
+    Term(
+        "wander",
+        "wanders?",
+        "A wander starts on the top card. At each card it stops, or else takes at random a hop that is not useless, "
+        f"if there is one. Its chance of stopping is {_STOPS}.",
+    ),
+    Term(
+        "corner",
+        "corners?",
+        "A corner is a card whose hops, when it is first visited, both lead to cards already visited.",
+    ),
+)
 
 _BOUNDS = {
     "matching_bound": (
@@ -161,13 +174,13 @@ _COUNTS = (
     ),
 )
 _DIFFUSION = {
-    "mass": ("length", "The mean number of visits to cards in a wander, the top card and repeats included."),
-    "spread": ("reach", "The mean number of different cards that a wander visits."),
-    "cornered": ("corner index", "An estimate of the mean number of corners that a wander visits."),
-    "cornered_share": ("corner risk", "An estimate of the share of corners among the cards that wanders visit."),
+    "mass": ("length", "The mean number of visits to cards in a {}, the top card and repeats included."),
+    "spread": ("reach", "The mean number of different cards that a {} visits."),
+    "cornered": ("corner index", "An estimate of the mean number of corners that a {} visits."),
+    "cornered_share": ("corner risk", "An estimate of the share of corners among the cards that {}s visit."),
     "looped": (
         "loop index",
-        "The mean number of hops that lead to a card already visited, from each card as a wander first visits it.",
+        "The mean number of hops that lead to a card already visited, from each card as a {} first visits it.",
     ),
 }
 
@@ -177,13 +190,13 @@ def _columns() -> Iterator[Feature]:
         yield Feature(name, "bounds", title, meaning, is_count=False)
     yield from _COUNTS
     for fade, length in _WANDERS.items():
-        wander = _WANDER.format(length=length, stop=100 - fade)
+        wander = f"{length} wander"
         for kind, (title, meaning) in _DIFFUSION.items():
             name = f"{kind}_{fade}"
-            yield Feature(name, "diffusion", f"{title} of a {length} wander", f"{meaning} {wander}", is_count=False)
+            yield Feature(name, "diffusion", f"{title} of a {wander}", meaning.format(wander), is_count=False)
 
 
-_COLUMNS = tuple(feature._replace(meaning=explained(feature.meaning, _TERMS)) for feature in _columns())
+_COLUMNS = tuple(with_terms(feature, _TERMS) for feature in _columns())
 _STAMP = stamp_of(__file__, graph.__file__)
 _column = [feature.name for feature in _COLUMNS].index
 _WIDTH = len(_COLUMNS)
@@ -282,6 +295,7 @@ def features_of(pack: Pack) -> FeatureSet:
     return FeatureSet(
         pack,
         _COLUMNS,
+        _TERMS,
         compute,
         _STAMP,
         reasons=(

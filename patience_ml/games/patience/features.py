@@ -13,26 +13,37 @@ import numpy as np
 from patience_ml._types import Array, Deck, Decks, FeatureMatrix
 from patience_ml.decks.pack import ACE, NAMES, PILES, Pack
 from patience_ml.games.patience.cards import CODES
-from patience_ml.games.subject import Feature, FeatureSet, explained, stamp_of
+from patience_ml.games.subject import Feature, FeatureSet, Term, stamp_of, with_terms
 
-_TERMS = {
-    "obstacles?": (
-        "To find a card's obstacles, pair it with a higher card of its suit on another pile. Count the cards in the "
-        "way that follow the earlier card in its pile, up to and including the later card's deal, and take the pair "
-        "with the fewest. In round 1 every card that is not beaten is in the way. After that, a card is in the way "
-        "unless it had 0 obstacles in the round before."
+_TERMS = (
+    Term(
+        "deals and piles",
+        "deals?|piles?",
+        "Lay the deck out in rows of four: each row is a deal, and each column is a pile.",
     ),
-    "unmet": "A card is unmet if it is not an Ace, not beaten and not met.",
-    "met": (
+    Term("rank", "higher|ranks?", "Aces are high."),
+    Term("beaten cards", "beaten", "A card is beaten if its own deal has a higher card of its suit."),
+    Term(
+        "stranded cards",
+        "stranded",
+        "A card is stranded if it is not an Ace, and no higher card of its suit is in its deal or a later one.",
+    ),
+    Term(
+        "met cards",
+        "met",
         "A card that is not beaten is met by the deal just before or after its own if that deal has a higher card of "
-        "its suit, and the earlier of those two cards has a beaten card next in its pile."
+        "its suit, and the earlier of those two cards has a beaten card next in its pile.",
     ),
-    "stranded": "A card is stranded if it is not an Ace, and no higher card of its suit is in its deal or a later one.",
-    "beaten": "A card is beaten if its own deal has a higher card of its suit.",
-    "higher|rank": "Aces are high.",
-    "deals?|piles?": "Lay the deck out in rows of four: each row is a deal, and each column is a pile.",
-}
-"""A meaning that uses one of these words is given its sentence."""
+    Term("unmet cards", "unmet", "A card is unmet if it is not an Ace, not beaten and not met."),
+    Term(
+        "obstacles",
+        "obstacles?",
+        "Pair a card with a higher card of its suit on another pile. Look at the cards that land on the earlier of the "
+        "two, up to and including the later one's deal, and count those that are in the way. The card's obstacles are "
+        "the lowest such count of any pair. In round 1 every card that is not beaten is in the way. In each later "
+        "round, a card is in the way unless it had 0 obstacles in the round before.",
+    ),
+)
 
 _LATE_DEALS = 3
 _ROUNDS = 3
@@ -202,20 +213,20 @@ def last_dead_deal(cards: Cards) -> Array:
 
 @feature("stranded cards", "stranded cards")
 def stranded(cards: Cards) -> Array:
-    """Cards, other than Aces, with no higher card of their suit in their own deal or a later one."""
+    """Stranded cards."""
     return cards.stranded
 
 
 @feature("neighbouring deals", "met cards")
 def met(cards: Cards) -> Array:
-    """Cards that are met."""
+    """Met cards."""
     return cards.met_by_next | cards.met_by_previous
 
 
 # With the Aces, the beaten cards and the met ones it makes up the pack, so a regression must not be given them all.
 @feature("neighbouring deals", "unmet cards", is_default=False)
 def unmet(cards: Cards) -> Array:
-    """Cards that are not Aces, not beaten and not met."""
+    """Unmet cards."""
     return cards.unmet
 
 
@@ -389,7 +400,8 @@ def features_of(pack: Pack) -> FeatureSet:
 
     return FeatureSet(
         pack,
-        tuple(column._replace(meaning=explained(column.meaning, _TERMS)) for column, _ in definitions.values()),
+        tuple(with_terms(column, _TERMS) for column, _ in definitions.values()),
+        _TERMS,
         partial(compute, pack),
         _STAMP,
         # `unmet_late` is nearly a sum of these, and its weight beside them would have the wrong sign.

@@ -81,7 +81,7 @@ class ClusterView(TypedDict):
     about: str
     """Whose results these are, and of which decks."""
     measures: dict[str, str]
-    """Each feature's meaning, by its title."""
+    """What the words of the names mean, by heading, in the order in which to read them."""
     clusters: list[Cluster]
     x_label: str
     y_label: str
@@ -136,18 +136,6 @@ def names_of(space: Space, z_scores: Sequence[Sequence[float]], centres: Sequenc
         holders = Counter(names)
         names = [name if holders[name] == 1 else other for name, other in zip(names, fuller, strict=True)]
     return [name[0].upper() + name[1:] for name in names]
-
-
-def _measures(columns: Sequence[Feature]) -> dict[str, str]:
-    """They are read together, so a term is explained only in the first that uses it."""
-    measures = {}
-    said: set[str] = set()
-    for column in columns:
-        if column.meaning:
-            first, *terms = column.meaning.removesuffix(".").split(". ")
-            measures[column.title] = ". ".join([first, *(term for term in terms if term not in said)]) + "."
-            said.update(terms)
-    return measures
 
 
 def _verdict(space: Space, trial: ClusterTrial, outcome: str) -> str:
@@ -280,6 +268,7 @@ class Clustering:
     def view(self) -> ClusterView:
         outcome = self.game.subject.targets[0].name
         titles = [*(column.title for column in self.space.columns), target_words(outcome)]
+        features = self.game.subject.features
         cloud, caption = self._cloud()
         return ClusterView(
             on=[WALK] if self.space.is_walk else self.space.names,
@@ -287,7 +276,7 @@ class Clustering:
             verdict=_verdict(self.space, self.fitted, outcome),
             direction=self.game.direction,
             about=self._about,
-            measures=_measures(self.space.columns),
+            measures=features.definitions(name for name in self.space.names if name in features.names),
             clusters=list(self._clusters.values()),
             x_label=titles[self._axes[0]],
             y_label=titles[self._axes[1]],
