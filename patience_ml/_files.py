@@ -3,6 +3,7 @@
 A result is some files and a record, in JSON, that lists them. Only a file that the record lists is ours. New files
 wait in a hidden folder until one rename, that of the record, makes them the result. Then they are moved into place.
 A listed file that the user has changed is theirs too: it is kept aside, and never replaced or deleted.
+A record or a page is listed nowhere, so it holds its own checksum: its seal.
 """
 
 import hashlib
@@ -120,13 +121,31 @@ def _holds(path: Path, *checksums: str | None) -> bool:
     return checksum(path.read_bytes()) in checksums
 
 
-def _place_aside(path: Path) -> Path:
+def _place_aside(path: Path, reason: str) -> Path:
     """Return a free name for a file that has been changed, and say so."""
     (path.parent / CHANGED).mkdir(exist_ok=True)
     places = (path.parent / CHANGED / f"{path.stem}.{number}{path.suffix}" for number in count(1))
     place = next(place for place in places if not os.path.lexists(place))
-    log.warning(f"{path} has changed since it was written, so it is kept as {place}.")
+    log.warning(f"{path} {reason}, so it is kept as {place}.")
     return place
+
+
+def _copy_aside(path: Path) -> None:
+    """Keep a record or a page whose seal does not hold. It is copied, as readers need it until it is replaced."""
+    shutil.copy(path, _place_aside(path, "may have been edited"))
+
+
+def write_page(path: Path, html: bytes) -> None:
+    """Replace a page of ours. Its last line is the checksum of the rest, which shows whether it has been edited."""
+
+    def seal(content: bytes) -> bytes:
+        return f"<!-- {checksum(content)} -->\n".encode()
+
+    with suppress(FileNotFoundError):
+        last = path.read_bytes()
+        if not last.endswith(seal(last[: -len(seal(b""))])):
+            _copy_aside(path)
+    write_whole(path, html + seal(html))
 
 
 def settle(folder: Path, listed: Listing) -> None:
@@ -141,7 +160,7 @@ def settle(folder: Path, listed: Listing) -> None:
         if _holds(path, outdated.get(path.name), listed.get(path.name)):
             path.unlink()
         else:
-            rename(path, _place_aside(path))
+            rename(path, _place_aside(path, "has changed since it was written"))
     for name in arriving:
         rename(waiting / name, folder / name)
     (waiting / _OUTDATED).unlink(missing_ok=True)
@@ -163,8 +182,8 @@ def switch(folder: Path, record: str, old: Listing | None, new: Listing, error: 
     refuse_foreign(folder, {record, *new}, () if old is None else {record, *old}, error)
     if old and old.items() - new.items():
         write_whole(waiting / _OUTDATED, json_bytes({"checksums": old}))
-    if (last := read_record(folder / record, "checksum")) and last.pop("checksum") != _seal(last):
-        shutil.copy(folder / record, _place_aside(folder / record))  # A copy, as readers need it until the rename.
+    if (last := read_record(folder / record)) and last.pop("checksum", None) != _seal(last):
+        _copy_aside(folder / record)
     rename(waiting / record, folder / record)
     settle(folder, new)
     shutil.rmtree(waiting, ignore_errors=True)

@@ -191,6 +191,8 @@ class Subject:
     """What that design is trained on, which may be anything about the game, card by card."""
     card_meaning: str
     """What a card's predicted chance is the chance of."""
+    policy_meaning: str
+    """How the default policy plays, in words that follow "which"."""
     lone_labels: Mapping[str, Callable[[Decks], Array]] = field(default_factory=dict)
     """The targets whose labels cost less alone than with the rest."""
     turns: Turns | None = None

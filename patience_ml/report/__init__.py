@@ -2,3 +2,5 @@
 
 MARK = "Made by patience-ml"
 """It is in every figure and page that we write, which shows that we may replace it."""
+MOST_FEATURES = 10
+"""How many of the strongest features are drawn and defined."""

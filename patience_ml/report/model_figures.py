@@ -16,6 +16,7 @@ from patience_ml._types import Array, Json
 from patience_ml.games.catalogue import title_of
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Target, target_words
+from patience_ml.report import MOST_FEATURES
 from patience_ml.report.style import (
     BLUE,
     COLOURS,
@@ -49,7 +50,6 @@ SCALES = {
     "brier": Scale("Brier score: 0 is perfect", False),
 }
 _FIFTHS = ("surest", "", "middle", "", "least sure")
-_MOST_FEATURES = 10
 _KEY: dict[str, Any] = {"frameon": False, "fontsize": 11}
 
 
@@ -131,7 +131,7 @@ def draw_reliability(axes: Axes, event: str, happened: Array, chances: Array) ->
 
 
 def importance_figure(game: Game, importances: Sequence[Json]) -> Figure:
-    strongest = importances[:_MOST_FEATURES][::-1]
+    strongest = importances[:MOST_FEATURES][::-1]
     figure = new_figure(5.2, 5.2)
     axes = dress(figure.subplots(), "", "growth of the mean miss, in cards\n(lines: 95% intervals)")
     figure.suptitle("What is lost if a feature is scrambled?", x=0.02, ha="left", fontsize=11, color=INK)

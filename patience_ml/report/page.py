@@ -11,13 +11,13 @@ from filelock import FileLock
 from patience_ml._errors import SettingError
 from patience_ml._files import (
     check_writable,
-    json_bytes,
     listing,
     read_listed,
     read_record,
     replace_result,
+    sealed,
     sole_writer,
-    write_whole,
+    write_page,
 )
 from patience_ml._types import Json
 from patience_ml._version import __version__
@@ -25,7 +25,7 @@ from patience_ml.decks.pack import SUIT_SYMBOLS
 from patience_ml.games.catalogue import GAMES, folder_name, game_of_record, title_of
 from patience_ml.games.game import Game
 from patience_ml.games.subject import target_words
-from patience_ml.report import MARK
+from patience_ml.report import MARK, MOST_FEATURES
 
 EVALUATION, SOURCES, CLAIMS = "evaluation.json", "sources", "claims.json"
 _FIGURES = "rules learning_curve predicted misses coverage chances wins importance dependence clusters"
@@ -52,7 +52,7 @@ def save(folder: Path, name: str, record: Json, figures: Iterable[tuple[str, Any
 
     pictures = {title: picture(drawn) for title, drawn in figures}
     files = {f"{title}.png": content for title, content in pictures.items()}
-    files[name] = json_bytes({**record, "figures": list(pictures), "files": listing(files)})
+    files[name] = sealed({**record, "figures": list(pictures), "files": listing(files)})
     with sole_writer(folder, SettingError):
         old = read(folder, name)
         replace_result(folder, name, files, old and old["files"], SettingError)
@@ -152,6 +152,15 @@ def _counted(game: Game, deck: str, names: list[str]) -> dict[str, list[str]]:
     return game.subject.features.counted_cards(game.pack.decks_of([deck])[0], names)
 
 
+def _definitions(game: Game, record: Json) -> dict[str, str]:
+    """Define every feature that a game's section names, so that the page says each sentence once."""
+    names = [one["feature"] for one in record["importances"][:MOST_FEATURES]]
+    names += [target.bound for target in game.subject.targets if target.bound]
+    if view := record["clusters"].get("decks"):
+        names += [name for trial in view["evidence"] for name in trial["view"].split(", ")]
+    return game.subject.features.definitions(names)
+
+
 def _cards(deck: str) -> list[Json]:
     return [
         {"face": card[:-1].replace("T", "10") + SUIT_SYMBOLS[card[-1]] + "\ufe0e", "is_red": card[-1] in "DH"}
@@ -175,7 +184,7 @@ def write_report(folder: Path) -> Path:
     )
     environment.filters.update(cards=_cards, words=target_words)
     environment.globals.update(image=image, folder_name=folder_name, title_of=title_of, summary=summary)
-    environment.globals.update(counted=_counted)
+    environment.globals.update(counted=_counted, definitions=_definitions)
     with FileLock(folder / ".report.lock"):  # Of two runs side by side, the later one then shows the results of both.
         check(folder)
         evaluations = _evaluations(folder)
@@ -185,5 +194,5 @@ def write_report(folder: Path) -> Path:
             sources=read(folder / SOURCES, CLAIMS),
             mark=f"{MARK} {__version__}",
         )
-        write_whole(folder / "report.html", html.encode())
+        write_page(folder / "report.html", html.encode())
     return folder / "report.html"

@@ -1,5 +1,8 @@
 """What the report keeps and replaces."""
 
+import json
+import re
+from html import unescape
 from pathlib import Path
 
 import pytest
@@ -76,3 +79,50 @@ def test_the_report_is_of_the_pipeline_and_its_worst_deck_has_the_count_that_it_
     [counts] = pm.DeckFeatures("patience", view["on"]).transform([worst["typical_deck"]])
     titles = pm.features().set_index("name")["title"][view["on"]]
     assert all(f"{title}: <b>{count:.3g}</b>" in html for title, count in zip(titles, counts, strict=True))
+
+
+def test_the_page_defines_each_word_once_in_the_sentences_of_the_terminal():
+    evaluate("no-deal", 1)
+    evaluate("patience", 1)
+    text = unescape(Path("reports/report.html").read_text("utf-8"))
+    assert "in reach in its own deal" not in text
+    for game in ("patience", "no-deal"):
+        sentences = list(pm.clusters(game).attrs["measures"].values())
+        assert [text.count(sentence) for sentence in sentences] == [1] * len(sentences)
+        policy = re.search(r"policy, (which [^.]+)\.", pm.clusters(game).attrs["about"])[1]
+        assert f"policy</i>, {policy}." in text
+    assert "For the best length it guesses the deck's cover bound" in text
+
+
+def kept_aside():
+    return {path.relative_to("reports").as_posix(): path.read_bytes() for path in Path().glob("**/_changed/*")}
+
+
+@pytest.mark.parametrize(
+    ("write", "record"),
+    [(lambda: evaluate("no-deal", 1), "no-deal/evaluation"), (lambda: pm.reproduce(10_000), "sources/claims")],
+    ids=["evaluate", "reproduce"],
+)
+def test_an_edited_page_and_record_are_kept_aside_and_unedited_ones_are_not(write, record):
+    write()
+    write()
+    assert kept_aside() == {}
+    html = Path("reports/report.html").read_bytes().replace(b"<h1>", b"<h1>My notes: ")
+    figures = Path(f"reports/{record}.json").read_bytes().replace(b"{", b'{"note": "mine",', 1)
+    Path("reports/report.html").write_bytes(html)
+    Path(f"reports/{record}.json").write_bytes(figures)
+    write()
+    assert kept_aside() == {"_changed/report.1.html": html, f"{record.replace('/', '/_changed/')}.1.json": figures}
+    assert b"My notes" not in Path("reports/report.html").read_bytes()
+
+
+def test_a_page_and_a_record_without_a_seal_are_kept_aside_only_once():
+    """Releases before the seal wrote such files, and nothing shows whether they were edited."""
+    evaluate("no-deal", 1)
+    record = page.read(Path("reports/no-deal"), page.EVALUATION)
+    record.pop("checksum", None)
+    Path("reports/no-deal/evaluation.json").write_text(json.dumps(record), "utf-8")
+    Path("reports/report.html").write_text(f"<p>{page.MARK} 0.5.0.</p>", "utf-8")
+    evaluate("no-deal", 1)
+    evaluate("no-deal", 2)
+    assert set(kept_aside()) == {"_changed/report.1.html", "no-deal/_changed/evaluation.1.json"}

@@ -81,6 +81,7 @@ def _subject(pack: Pack) -> Subject | str:
         network="no-deal" if pack == ranked_pack() else None,
         lessons=_lessons,
         card_meaning="turned by the random policy",
+        policy_meaning="tosses a coin when both ways are open",
         lone_labels={"expected_length": _expected_lengths, "best_length": _best_lengths},
         circle=Circle(_turned, _leads_to),
     )

@@ -25,6 +25,9 @@ _FAMILY = {
     "aces-up-app": ("Aces Up, as the apps play it", ACES_UP_APP),
 }
 _CHANCE_OF_MOVING = 0.6
+_STANDARD = (
+    "makes every discard, and fills the leftmost empty pile with the highest card that may move and covers another"
+)
 
 
 def _tables(rules: Rules, play_turn: Callable[[PatiencePosition], None], decks: Decks) -> list[list[list[list[int]]]]:
@@ -122,6 +125,7 @@ def _subject(pack: Pack, rules: Rules, solver: PatienceSolver) -> Subject:
             network="patience" if is_full else None,
             lessons=partial(_exact_lessons, solver),
             card_meaning="left by the standard policy",
+            policy_meaning=_STANDARD,
             lone_labels={score.name: solver.standard.scores},
             turns=Turns(
                 standard=partial(_tables, rules, policies.standard_turn),
@@ -138,6 +142,7 @@ def _subject(pack: Pack, rules: Rules, solver: PatienceSolver) -> Subject:
         network="apps" if is_full else None,
         lessons=partial(_bounded_lessons, solver),
         card_meaning="left by the best play",
+        policy_meaning=_STANDARD,
     )
 
 

@@ -29,10 +29,6 @@ _NUDGE = 0.4
 _ENOUGH_DECKS = 2000
 _FEWEST_WALKS = 500
 _MOST_WALKS = 10_000
-_POLICIES = {
-    "standard": "makes every discard, and moves the highest card that it may to a gap",
-    "random": "tosses a coin when both ways are open",
-}
 _COURSES = {
     (1, 1): "Worse than average from the start",
     (1, 0): "Starts badly, ends near the average",
@@ -260,8 +256,9 @@ class Clustering:
         count = sum(one["size"] for one in self.fitted["descriptions"])
         too_few = " That is few: a larger dataset gives steadier ones." if count < _ENOUGH_DECKS else ""
         return (
-            f"Each {outcome} is that of the {policy} policy, which {_POLICIES[policy]}. Better play may do far better "
-            f"with the same deck. The clusters were found in {count:,} {self.origin}.{too_few}"
+            f"Each {outcome} is that of the {policy} policy, which {self.game.subject.policy_meaning}. "
+            "Better play may do far better with the same deck. "
+            f"The clusters were found in {count:,} {self.origin}.{too_few}"
         )
 
     @cached_property
