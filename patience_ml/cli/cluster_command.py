@@ -16,11 +16,14 @@ _MEASURES = {
     "silhouette": "Silhouette: from 0.7 to 1 if the clusters stand apart, and less if they are slices of one cloud.",
     "stability": "Stability: 1 if every random start finds the same clusters.",
     "variance_between": "Variance between: the share of the variance that the cluster explains. It favours a high k.",
+    "baseline": "Baseline: the share that k equal bins of the best single feature explain, on the same decks.",
+    "against_kept": "Against kept: how much more of the variance a choice explained than the one that was kept.",
     "inertia": "Inertia: a deck's mean squared distance from its cluster's centre, in normalised units.",
 }
 
 
-def _show_clusters(attrs: Record, rows: Iterable[Record]) -> None:
+def _show_clusters(attrs: Record, records: Iterable[Record]) -> None:
+    rows = list(records)
     columns(
         {
             "cluster": row["cluster"],
@@ -34,6 +37,11 @@ def _show_clusters(attrs: Record, rows: Iterable[Record]) -> None:
     say()
     for noun, meaning in attrs["measures"].items():
         say(f"{noun[0].upper()}{noun[1:]}: {meaning}", hanging=2)
+    say()
+    if "portrait" in rows[0]:
+        for row in rows:
+            say(f"Cluster {row['cluster']}: {row['portrait'] or 'It holds too few decks to describe.'}", hanging=2)
+        say()
     say(f"{attrs['direction']} {attrs['about']}")
     say(attrs["verdict"])
     say("Give a deck to see its cluster. --format json adds each cluster's centre and a typical deck.")
@@ -56,6 +64,18 @@ def _show_trials(heading: str, rows: Iterable[Record]) -> None:
     for name, line in _MEASURES.items():
         if name in shown[0]:
             say(line)
+
+
+def _show_evidence(verdict: str, records: Iterable[Record]) -> None:
+    """The verdict gives the clusters' share of the variance, so here the choices are only compared."""
+    from patience_ml.learning.clusters.fitting import merit
+
+    trials: list[Any] = [dict(trial) for trial in records]
+    kept = max(trials, key=merit)["variance_between"]
+    for trial in trials:
+        trial["against_kept"] = trial.pop("variance_between") - kept
+    _show_trials("The choices that were tried, on the validation decks:", trials)
+    say(verdict)
 
 
 def _read_k(context: click.Context, parameter: click.Parameter, text: str | None) -> int | range | None:
@@ -110,7 +130,7 @@ def clusters(
         emit(records(found), form, partial(_show_trials, heading))
     elif evidence:
         changed = {name: found[name][0] for name in ("game", "variation") if "variation" in found}
-        heading = "The choices that were tried, on the validation decks:"
-        emit([changed | trial for trial in found.attrs["evidence"]], form, partial(_show_trials, heading))
+        trials = [changed | trial for trial in found.attrs["evidence"]]
+        emit(trials, form, partial(_show_evidence, found.attrs["verdict"]))
     else:
         emit(records(found), form, _show_decks if has_decks else partial(_show_clusters, found.attrs))

@@ -75,6 +75,8 @@ class FeatureSet:
     """For those of some features that count cards, which cards they are."""
     cluster_views: tuple[tuple[str, ...], ...]
     """The sets of features that the stored clusters are chosen among."""
+    portrait: str | None = None
+    """Where those cannot be counted by hand, a sentence about a cluster's cards. Each {name} is a feature's mean."""
     card_grid: tuple[tuple[str, ...], ...] | None = None
     """In a game of deals, the names of every card's rank, suit and beaten flag, in dealing order."""
 

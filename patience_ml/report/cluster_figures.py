@@ -154,6 +154,7 @@ def clusters_figure(game: Game, view: Json, marked: Sequence[Mapping[str, Any]] 
 
 
 def draw_elbow(axes: Axes, game: Game, trials: Sequence[Json]) -> Axes:
+    """Each trial has `k`, `inertia`, and whether its number is the `stored` one."""
     note = "Past a bend, more clusters add little."
     _head(axes, game, "the elbow", note, "clusters", "inertia: mean squared distance from the centre")
     axes.plot([trial["k"] for trial in trials], [trial["inertia"] for trial in trials], "o-", color=BLUE)
@@ -170,7 +171,7 @@ def comparison_figure(game: Game, trials: Sequence[Json]) -> Figure:
     left, right = figure.subplots(1, 2)
     draw_elbow(left, game, trials)
     _head(right, game, "what each number is worth", "Higher is better.", "clusters", "")
-    for name, colour in zip(("stability", "silhouette", "variance_between"), COLOURS[1:], strict=False):
+    for name, colour in zip(("stability", "silhouette", "variance_between", "baseline"), COLOURS[1:], strict=False):
         values = [trial[name] for trial in trials]
         right.plot([trial["k"] for trial in trials], values, "o-", color=colour, label=target_words(name))
     right.set_yticks(np.linspace(0, 1, 6))

@@ -60,5 +60,7 @@ def evaluation_figures(game: Game, record: Json, predictions: Mapping[str, pd.Da
     if view := record["clusters"].get("decks"):
         yield "clusters", cluster_figures.draw_by_cluster(new_axes(), game, view)
         yield "clusters_outcome", cluster_figures.draw_by_outcome(new_axes(), game, view)
+        if trials := [point | {"stored": point["k"] == len(view["clusters"])} for point in view["elbow"]]:
+            yield "elbow", cluster_figures.draw_elbow(new_axes(), game, trials)
     if view := record["clusters"].get("walks"):
         yield "kinds_of_game", cluster_figures.draw_mean_walks(new_axes(), game, view)

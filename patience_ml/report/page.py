@@ -28,7 +28,10 @@ from patience_ml.games.subject import target_words
 from patience_ml.report import MARK, MOST_FEATURES
 
 EVALUATION, SOURCES, CLAIMS = "evaluation.json", "sources", "claims.json"
-_FIGURES = "rules learning_curve predicted misses coverage chances wins importance dependence clusters"
+_FIGURES = (
+    "rules learning_curve predicted misses coverage chances wins importance dependence "
+    "clusters clusters_outcome elbow kinds_of_game"
+)
 _REFERENCES = {
     "rules": "found the rules by watching, and plays each deck out",
     "network": "is told every card, and learned what becomes of each",
@@ -157,8 +160,11 @@ def _definitions(game: Game, record: Json) -> dict[str, str]:
     names = [one["feature"] for one in record["importances"][:MOST_FEATURES]]
     names += [target.bound for target in game.subject.targets if target.bound]
     if view := record["clusters"].get("decks"):
+        names += view["on"]
         names += [name for trial in view["evidence"] for name in trial["view"].split(", ")]
-    return game.subject.features.definitions(names)
+        names += [view["baseline"]["feature"]] if view.get("baseline") else []  # An earlier release's has none.
+    features = game.subject.features
+    return features.definitions(name for name in names if name in features.names)
 
 
 def _cards(deck: str) -> list[Json]:

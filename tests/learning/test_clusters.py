@@ -13,13 +13,15 @@ from sklearn.cluster import KMeans
 import patience_ml as pm
 from patience_ml.datasets import Dataset
 from patience_ml.games.catalogue import game_named
-from patience_ml.learning.clusters import fitting, nearest_cluster
+from patience_ml.learning import store
+from patience_ml.learning.clusters import fitting, nearest_cluster, worth
 from patience_ml.learning.clusters.clustering import clustering
 from patience_ml.learning.clusters.views import names_of
 from patience_ml.report import cluster_figures
 from patience_ml.report.style import new_axes
 from patience_ml.scaling import NORMALISATIONS, normalise, restore
 from tests.conftest import HERE, rows, run
+from tests.naive.no_deal import targets
 
 PATIENCE = game_named("patience")
 
@@ -280,8 +282,7 @@ def test_a_range_of_k_is_compared_on_the_same_decks():
     assert table.query("stored")["k"].tolist() == [stored_k]
     assert table["inertia"].iloc[-1] < table["inertia"].iloc[0] / 2
     members = pm.clusters(k=3, decks=validation["deck"])["cluster"]
-    explained = validation["score"].groupby(members).transform("mean").var() / validation["score"].var()
-    assert table["variance_between"][1] == pytest.approx(explained)
+    assert table["variance_between"][1] == pytest.approx(explained(validation["score"], members))
     elbow = pm.plot.clusters(k=range(2, 4), ax=Figure().subplots())
     assert list(elbow.lines[0].get_ydata()) == table["inertia"][:2].tolist()
     assert "Inertia" in run("clusters", "--k", "2-3", "--on", "unmet").stdout
@@ -337,3 +338,85 @@ def test_a_key_has_the_boards_colours_and_can_be_read_on_a_phone(game):
     assert key.texts[0].get_fontsize() / 72 * 350 / axes.figure.get_figwidth() >= 11
     axes.figure.draw_without_rendering()
     assert all(axes.figure.bbox.contains(*corner) for corner in key.get_window_extent().corners())
+
+
+def explained(outcomes, groups):
+    return outcomes.groupby(groups).transform("mean").var() / outcomes.var()
+
+
+def best_bins(decks, game, outcome, k):
+    """The twin of the baseline: pandas' equal bins of every feature."""
+    shares = {
+        name: explained(decks[outcome], sum(decks[name] > edge for edge in decks[name].quantile(np.arange(1, k) / k)))
+        for name in game.subject.features.names
+    }
+    return max(shares.items(), key=lambda share: share[1])
+
+
+def says_both_shares(verdict, decks, game, outcome, **options):
+    share = explained(decks[outcome], pm.clusters(game.name, decks=decks["deck"], **options)["cluster"])
+    k = len(pm.clusters(game.name, **options))
+    name, rival = best_bins(decks, game, outcome, k)
+    assert f"On {len(decks):,} decks that they were not found in, the clusters explain {share:.0%} " in verdict
+    assert f"{k} equal bins by the best single feature, {game.subject.features[name].title}, " in verdict
+    assert f"explains {rival:.0%}." in verdict
+
+
+@pytest.mark.parametrize("models_dir", [None, HERE / "stored" / "format-1" / "models"], ids=["shipped", "format-1"])
+def test_stored_clusters_stand_beside_their_baseline_on_the_same_unseen_decks(models_dir):
+    game = game_named("no-deal")
+    card = store.find(game, models_dir, "features").card
+    decks = pm.label("no-deal", 1500, seed=int(card["training"]["seed"] == 0))
+    verdict = pm.clusters("no-deal", models_dir=models_dir).attrs["verdict"]
+    says_both_shares(verdict, decks, game, "expected_length", models_dir=models_dir)
+
+
+def test_the_report_gives_the_share_once_with_its_baseline_and_draws_the_elbow():
+    pm.evaluate("patience", model="features", seed=3, count=400)
+    html = Path("reports/report.html").read_text("utf-8")
+    says_both_shares(html, pm.label("patience", 400, seed=3), PATIENCE, "score")
+    evidence = html[html.index("These choices were tried") :].partition("</table>")[0]
+    assert not re.search(r"\d%", evidence)
+    assert Path("reports/patience/elbow.png").exists()
+    assert "How closely each number of clusters fits" in html
+
+
+def test_each_k_of_a_range_has_its_baseline():
+    validation = pm.dataset("patience", 600).query("split == 'validation'")
+    for row in pm.clusters(on="stranded", k=[2, 5]).itertuples():
+        name, share = best_bins(validation, PATIENCE, "score", row.k)
+        assert (row.best_feature, row.baseline) == (name, pytest.approx(share))
+
+
+def test_the_elbow_bends_at_the_true_number_of_clusters():
+    generator = np.random.default_rng(0)
+    corners = np.array([[0.1, 0.1], [0.1, 0.9], [0.9, 0.1], [0.9, 0.9]])
+    values = np.repeat(corners, 200, axis=0) + generator.normal(0, 0.02, (800, 2))
+    scaling = {"normalisation": "linear", "low": [0, 0], "high": [1, 1], "centres": corners}
+    inertias = {point["k"]: point["inertia"] for point in worth.elbow(values, scaling)}
+    assert list(inertias) == list(range(2, 11))
+    assert inertias[4] == pytest.approx(2 * 0.02**2, rel=0.1)
+    assert inertias[3] > 50 * inertias[4]
+
+
+def test_each_no_deal_clusters_sentence_is_true_of_other_decks():
+    table = pm.clusters("no-deal")
+    decks = game_named("no-deal").pack.shuffles(9, 0, 4000)
+    counts = []
+    for deck in decks.tolist():
+        leads = [set(targets(deck, card)) for card in range(52)]
+        reached = {0}
+        while (further := reached.union(*(leads[card] for card in reached))) != reached:
+            reached = further
+        pairs = sum(card < other and card in leads[other] for card in range(52) for other in leads[card])
+        counts.append((52 - len(set().union(*leads)), len(reached), pairs))
+    groups = pd.DataFrame(counts).groupby(pm.clusters("no-deal", decks=decks)["cluster"].to_numpy())
+    said = np.array([re.findall(r"\d+\.\d", sentence) for sentence in table["portrait"]], float)
+    assert (abs(said - groups.mean()) < 0.05 + 5 * groups.sem()).all(axis=None)
+    assert table["portrait"][0] in " ".join(run("clusters", "--game", "no-deal").stdout.split())
+
+
+def test_a_mean_count_is_given_to_a_tenth():
+    lines = [*pm.clusters(seed=1, count=200)["reasons"].explode(), *pm.clusters()["description"].explode()]
+    assert "about 0.1" in " ".join(lines)
+    assert not [line for line in lines if re.search(r"\.\d\d", line)]

@@ -9,6 +9,7 @@ import pytest
 
 import patience_ml as pm
 from patience_ml.report import page, style
+from tests.conftest import HERE
 
 
 def evaluate(game, seed):
@@ -126,3 +127,8 @@ def test_a_page_and_a_record_without_a_seal_are_kept_aside_only_once():
     evaluate("no-deal", 1)
     evaluate("no-deal", 2)
     assert set(kept_aside()) == {"_changed/report.1.html", "no-deal/_changed/evaluation.1.json"}
+
+
+def test_the_clusters_of_a_model_of_the_first_release_are_reported():
+    pm.evaluate("no-deal", models_dir=HERE / "stored" / "format-1" / "models", seed=77, count=20)
+    assert "<td>cover, spread and corners</td>" in Path("reports/report.html").read_text("utf-8")

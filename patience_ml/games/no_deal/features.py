@@ -313,4 +313,8 @@ def features_of(pack: Pack) -> FeatureSet:
             ("cover_bound", "cornered_share_85"),
             ("cover_bound", "spread_95", "cornered_share_85"),
         ),
+        portrait=(
+            "On average, nothing leads to {orphans:.1f} of a deck's cards, {reachable:.1f} can be reached from the top "
+            "card, and {mutual_pairs:.1f} pairs of cards lead to each other."
+        ),
     )

@@ -20,7 +20,7 @@ from patience_ml.learning import store
 from patience_ml.learning.card import Clusters
 from patience_ml.learning.clusters import fitting, nearest_cluster
 from patience_ml.learning.clusters.fitting import WALK, Space
-from patience_ml.learning.clusters.views import CLOUD_DECKS, STORED_DECKS, USUAL_K, Clustering, labelled
+from patience_ml.learning.clusters.views import CLOUD_DECKS, STORED_DECKS, USUAL_K, Clustering, labelled, measured
 from patience_ml.learning.store import FEATURES, PACK_RULES
 from patience_ml.learning.transformers import OWN_FAMILY, DeckFunction, feature_names, own_columns
 
@@ -80,8 +80,8 @@ def _space(game: Game, on: On) -> Space:
     return Space([*ours.columns, *(Feature(name, OWN_FAMILY, name, "", is_count=False) for name in names)], values)
 
 
-def _fresh(game: Game, start: int, count: int) -> LabelledDecks:
-    return labelled(game, game.pack.shuffles(0, start, count))
+def _fresh(game: Game, start: int, count: int, seed: int = 0) -> LabelledDecks:
+    return labelled(game, game.pack.shuffles(seed, start, count))
 
 
 def _fitting_and_checking(game: Game, data_dir: str | Path | None) -> tuple[LabelledDecks, LabelledDecks, str]:
@@ -91,7 +91,7 @@ def _fitting_and_checking(game: Game, data_dir: str | Path | None) -> tuple[Labe
         checked = game.storage.shard_size // 2
         return _fresh(game, checked, min(5 * checked, fitting.MOST_DECKS)), _fresh(game, 0, checked), "fresh shuffles"
     dataset = Dataset.open(game, folder)
-    checking = dataset.split("validation", _MOST_DECKS)
+    checking = dataset.split("validation", _MOST_DECKS).head(fitting.MOST_DECKS)
     if len(checking) < _FEWEST_CHECKED:
         raise DatasetError(f"the dataset of {describe(game)} in {folder} is too small to cluster")
     return dataset.split("train", _MOST_DECKS), checking, f"of the training decks in {dataset.folder}"
@@ -109,6 +109,14 @@ def _stored(game: Game, models_dir: str | Path | None) -> tuple[Space, Clusters]
     stored = store.find(game, models_dir, FEATURES.name).card["clusters"]
     assert stored is not None
     return fitting.features_space(game, stored["features"], stored["normalisation"]), stored
+
+
+def _on_unseen_decks(game: Game, models_dir: str | Path | None) -> Clustering:
+    """Measure the stored clusters anew, since their baseline must be measured on the same decks."""
+    space, stored = _stored(game, models_dir)
+    trained_on = store.find(game, models_dir, FEATURES.name).card["training"]["seed"]
+    decks = _fresh(game, 0, max(CLOUD_DECKS, game.storage.shard_size // 2), seed=1 if trained_on == 0 else 0)
+    return Clustering(game, space, measured(game.subject, stored, decks), STORED_DECKS, decks)
 
 
 def _anew(game: Game, space: Space, ks: Sequence[int], data_dir: str | Path | None) -> list[Clustering]:
@@ -135,7 +143,7 @@ def clustering(
     """Return the features model's clusters, or fit new ones: `k` of them, `on` the walk or on features."""
     game = _lender(game)
     if on is None and k is None:
-        return Clustering(game, *_stored(game, models_dir), STORED_DECKS, _fresh(game, 0, CLOUD_DECKS))
+        return _on_unseen_decks(game, models_dir)
     ks = [USUAL_K if k is None else _checked(k)]
     return _anew(game, _stored(game, models_dir)[0] if on is None else _space(game, on), ks, data_dir)[0]
 
@@ -154,7 +162,8 @@ def comparison(
         [trial] = found.fitted["evidence"]
         inertia = float(nearest_cluster(space.values(found.shown), found.fitted)[1].mean())
         is_stored = stored is not None and stored["k"] == trial["k"]
-        rows.append({**heading(game), **trial, "inertia": inertia, "stored": is_stored})
+        baseline = {"best_feature": found.baseline["feature"], "baseline": found.baseline["variance_between"]}
+        rows.append({**heading(game), **trial, **baseline, "inertia": inertia, "stored": is_stored})
     return rows
 
 
@@ -162,6 +171,8 @@ def _records(found: Clustering) -> Iterator[Row]:
     for cluster in found.view["clusters"]:
         known: Row = cluster
         record = {**heading(found.game), "outcome": found.view["outcome"], **{name: known[name] for name in _FIELDS}}
+        if found.game.subject.features.portrait:
+            record["portrait"] = cluster["portrait"]
         if not found.space.is_walk:
             del record["walk"]
             record |= {
@@ -196,7 +207,7 @@ def clusters(
     each row is instead one of them, with its `cluster`, that cluster's `name`, and the `reasons`.
     `game`, `decks` and `options`, such as `ranks`, `suits` and `pack`, are those of `read_decks`.
 
-    `attrs["verdict"]` says what the clusters are worth, `attrs["direction"]` which way is good,
+    `attrs["verdict"]` says what the clusters are worth beside a baseline, `attrs["direction"]` which way is good,
     `attrs["about"]` whose results and which decks they show, `attrs["measures"]` what the names' words
     mean, and `attrs["evidence"]` how they were chosen.
     """

@@ -1,5 +1,6 @@
 """Clusters as people are shown them: a name and words for each, a cloud of decks on two axes, and a deck's place."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from patience_ml.games.game import Game
 from patience_ml.games.players import Run
 from patience_ml.games.subject import Feature, Subject, target_words
 from patience_ml.learning.card import ClusterDescription, Clusters, ClusterTrial
-from patience_ml.learning.clusters import fitting, nearest_cluster
+from patience_ml.learning.clusters import fitting, nearest_cluster, worth
 from patience_ml.learning.clusters.fitting import CLEAR, STABLE, WALK, Space, level, outcomes_of, variance_between
 from patience_ml.learning.transformers import standard_walks
 from patience_ml.scaling import restore
@@ -26,9 +27,16 @@ STORED_DECKS = "of the decks that the features model was trained on"
 _SEPARATE = 0.7  # Kaufman and Rousseeuw's mark of a strong structure. Slices of a cloud of counts reach 0.5.
 """The silhouette below which clusters are slices of one cloud."""
 _NUDGE = 0.4
+_PORTRAYED_DECKS = 5000
 _ENOUGH_DECKS = 2000
 _FEWEST_WALKS = 500
 _MOST_WALKS = 10_000
+_OF_WALKS = (
+    "These clusters group games by their score after each deal. "
+    "They describe games that have been played, and predict nothing."
+)
+_APART = "The clusters stand apart, which may mean only that a count takes few values."
+_SLICES = "Shuffled decks form a continuum: these clusters are slices of one cloud, not separate kinds of deck."
 _COURSES = {
     (1, 1): "Worse than average from the start",
     (1, 0): "Starts badly, ends near the average",
@@ -61,6 +69,8 @@ class Cluster(ClusterDescription):
     """In the units of what was clustered."""
     traits: list[str]
     """What sets it apart, without figures."""
+    portrait: str | None
+    """A plain sentence about its decks' cards, in a game whose features cannot be counted by hand."""
     walk: list[float] | None
     """Its mean score after each deal, if the clusters are of walks."""
     standing: str | None
@@ -73,6 +83,8 @@ class ClusterView(TypedDict):
     outcome: str
     """The target that `mean` and each point's `outcome` are of."""
     verdict: str
+    """What the clusters are worth. Unless they are of walks, it gives their share of the variance and a baseline's."""
+    baseline: worth.Baseline | None
     direction: str
     about: str
     """Whose results these are, and of which decks."""
@@ -85,6 +97,8 @@ class ClusterView(TypedDict):
     caption: str
     """How to read the cloud."""
     evidence: list[ClusterTrial]
+    elbow: list[worth.ElbowPoint]
+    """Each number of clusters, fitted anew on the cloud's decks."""
 
 
 class Placement(NamedTuple):
@@ -93,9 +107,17 @@ class Placement(NamedTuple):
     """A deck joins the cluster whose centre is nearest. Each line sets one of its figures beside that centre's."""
 
 
-def _figure(value: float) -> str:
-    """Write a number to three figures, with no exponent."""
-    return np.format_float_positional(round(float(value), 9) + 0.0, 3, fractional=False, trim="-")
+def _figure(column: Feature, value: float) -> str:
+    """Write a count to a tenth, and any other measure to three figures, with no exponent."""
+    digits = 1 if column.is_count else 3
+    return np.format_float_positional(round(float(value), 9) + 0.0, digits, fractional=column.is_count, trim="-")
+
+
+def _reworded(column: Feature, stored: str) -> str:
+    """Give a stored line of a description, such as "Aces: low (0.0633 against 1.2)", today's title and rounding."""
+    words = stored.rpartition(": ")[2]
+    rounded = re.sub(r"-?\d[\d.e+-]*", lambda number: _figure(column, float(number[0])), words)
+    return f"{column.title}: {rounded}"
 
 
 def _trait(column: Feature, z_score: float) -> str:
@@ -109,7 +131,9 @@ def _deck_names(space: Space, z_scores: Sequence[float], centre: Sequence[float]
     clear = [at for at in space.told if abs(z_scores[at]) >= CLEAR]
     order = sorted(space.told, key=lambda at: (at not in clear, not space.columns[at].is_count, -abs(z_scores[at])))
     terms = [_trait(space.columns[at], z_scores[at]) for at in order[:2]]
-    with_figures = [f"{term} ({_figure(centre[at])})" for term, at in zip(terms, order, strict=False)]
+    with_figures = [
+        f"{term} ({_figure(space.columns[at], centre[at])})" for term, at in zip(terms, order, strict=False)
+    ]
     return [terms[0] if clear else "near the average", ", ".join(terms), ", ".join(with_figures)]
 
 
@@ -132,28 +156,6 @@ def names_of(space: Space, z_scores: Sequence[Sequence[float]], centres: Sequenc
         holders = Counter(names)
         names = [name if holders[name] == 1 else other for name, other in zip(names, fuller, strict=True)]
     return [name[0].upper() + name[1:] for name in names]
-
-
-def _verdict(space: Space, trial: ClusterTrial, outcome: str) -> str:
-    """Say what the clusters are worth."""
-    is_separate = trial["silhouette"] >= _SEPARATE
-    if space.is_walk:
-        sentences = [
-            "These clusters group games by their score after each deal.",
-            "They describe games that have been played, and predict nothing.",
-            "They stand apart." if is_separate else "They shade into each other.",
-        ]
-    else:
-        share = f"{trial['variance_between']:.0%} of the variance of the {target_words(outcome)}"
-        sentences = [
-            "The clusters stand apart, which may mean only that a count takes few values."
-            if is_separate
-            else "Shuffled decks form a continuum: these clusters are slices of one cloud, not separate kinds of deck.",
-            f"Among decks that they were not found in, the clusters explain {share}.",
-        ]
-    if trial["stability"] < STABLE:
-        sentences.append("Another run of the method would draw their borders elsewhere.")
-    return " ".join(sentences)
 
 
 def _telling_pair(values: Array, members: Array) -> list[int]:
@@ -186,7 +188,24 @@ class Clustering:
     origin: str
     """Which decks the clusters were found in."""
     shown: LabelledDecks
-    """The first of these make the cloud."""
+    """The decks that `fitted`'s share of the variance was measured on. The first of them make the cloud."""
+
+    @cached_property
+    def baseline(self) -> worth.Baseline:
+        return worth.baseline(self.game, self.shown, self.fitted["k"])
+
+    def _portraits(self) -> dict[int, str]:
+        """Describe each cluster's cards. The decks are shuffled for this, since those shown may be very few."""
+        features = self.game.subject.features
+        if features.portrait is None:
+            return {}
+        decks = labelled(self.game, self.game.pack.shuffles(0, 0, _PORTRAYED_DECKS), with_outcomes=False)
+        members, _ = nearest_cluster(self.space.values(decks), self.fitted)
+        portraits = {}
+        for number in np.unique(members).tolist():
+            means = decks.features[members == number].mean(axis=0)
+            portraits[number] = features.portrait.format_map(dict(zip(features.names, means, strict=True)))
+        return portraits
 
     @cached_property
     def _clusters(self) -> dict[int, Cluster]:
@@ -200,18 +219,19 @@ class Clustering:
         ranked = sorted(descriptions, key=lambda one: one["mean"], reverse=self.game.lower_is_better)
         differ = ranked[0]["mean"] != ranked[-1]["mean"]
         standings = {ranked[0]["cluster"]: "worst", ranked[-1]["cluster"]: "best"} if differ else {}
+        portraits = self._portraits()
         clusters: dict[int, Cluster] = {}
         for one, name, centre, own in zip(descriptions, names, centres, z_scores, strict=True):
             telling = space.most_telling(one["z_scores"])
-            figures = [line.rpartition(": ")[2] for line in one["description"]]  # A release stored its own titles.
             clusters[one["cluster"]] = {
                 **one,
                 "description": [
-                    f"{space.columns[at].title}: {text}" for at, text in zip(telling, figures, strict=True)
+                    _reworded(space.columns[at], line) for at, line in zip(telling, one["description"], strict=True)
                 ],
                 "name": name,
                 "centre": centre.tolist(),
                 "traits": [_trait(space.columns[at], own[at]) for at in telling],
+                "portrait": portraits.get(one["cluster"]),
                 "walk": centre.round(3).tolist() if space.is_walk else None,
                 "standing": standings.get(one["cluster"]),
             }
@@ -249,6 +269,26 @@ class Clustering:
                     point[axis] = round(point[axis] + generator.uniform(-_NUDGE, _NUDGE), 5)
         return cloud, caption
 
+    def _shares(self) -> str:
+        subject = self.game.subject
+        baseline = self.baseline
+        return (
+            f"On {len(self.shown):,} decks that they were not found in, the clusters explain "
+            f"{self.fitted['variance_between']:.0%} of the variance of the {target_words(subject.targets[0].name)}. "
+            f"Sorting those decks into {self.fitted['k']} equal bins by the best single feature, "
+            f"{subject.features[baseline['feature']].title}, explains {baseline['variance_between']:.0%}."
+        )
+
+    def _verdict(self) -> str:
+        is_separate = self.fitted["silhouette"] >= _SEPARATE
+        if self.space.is_walk:
+            sentences = [_OF_WALKS, "They stand apart." if is_separate else "They shade into each other."]
+        else:
+            sentences = [_APART if is_separate else _SLICES, self._shares()]
+        if self.fitted["stability"] < STABLE:
+            sentences.append("Another run of the method would draw their borders elsewhere.")
+        return " ".join(sentences)
+
     @cached_property
     def _about(self) -> str:
         outcome = target_words(self.game.subject.targets[0].name)
@@ -266,31 +306,35 @@ class Clustering:
         outcome = self.game.subject.targets[0].name
         titles = [*(column.title for column in self.space.columns), target_words(outcome)]
         features = self.game.subject.features
+        named = self.space.names if self.space.is_walk else [*self.space.names, self.baseline["feature"]]
         cloud, caption = self._cloud()
         return ClusterView(
             on=[WALK] if self.space.is_walk else self.space.names,
             outcome=outcome,
-            verdict=_verdict(self.space, self.fitted, outcome),
+            verdict=self._verdict(),
+            baseline=None if self.space.is_walk else self.baseline,
             direction=self.game.direction,
             about=self._about,
-            measures=features.definitions(name for name in self.space.names if name in features.names),
+            measures=features.definitions(name for name in named if name in features.names),
             clusters=list(self._clusters.values()),
             x_label=titles[self._axes[0]],
             y_label=titles[self._axes[1]],
             cloud=cloud,
             caption=caption,
             evidence=self.fitted["evidence"],
+            elbow=worth.elbow(self.space.values(self.shown.head(CLOUD_DECKS)), self.fitted),
         )
 
     def place(self, decks: Decks) -> list[Placement]:
         """Give any decks' clusters, and what put them there."""
         values = self.space.values(labelled(self.game, decks, with_outcomes=self.space.is_walk))
+        columns = self.space.columns
         placements = []
         for member, row in zip(nearest_cluster(values, self.fitted)[0], values, strict=True):
             cluster = self._clusters[member]
             reasons = [
-                f"{self.space.columns[at].title}: {_figure(row[at])}, "
-                f"where this cluster has about {_figure(cluster['centre'][at])}"
+                f"{columns[at].title}: {_figure(columns[at], row[at])}, "
+                f"where this cluster has about {_figure(columns[at], cluster['centre'][at])}"
                 for at in sorted(self.space.most_telling(cluster["z_scores"]))
             ]
             placements.append(Placement(cluster, reasons))
@@ -299,6 +343,7 @@ class Clustering:
 
 def measured(subject: Subject, clusters: Clusters, tests: LabelledDecks) -> Clusters:
     """Return the clusters with the share of the variance that they explain on other decks."""
+    tests = tests.head(fitting.MOST_DECKS)
     members, _ = nearest_cluster(tests.features[:, subject.features.indices(clusters["features"])], clusters)
     return {**clusters, "variance_between": variance_between(tests.truth(subject.targets[0].name), members)}
 
@@ -308,7 +353,7 @@ def cluster_views(game: Game, clusters: Clusters | None, tests: LabelledDecks) -
     views = {}
     if clusters:
         space = fitting.features_space(game, clusters["features"])
-        views["decks"] = Clustering(game, space, clusters, STORED_DECKS, tests).view
+        views["decks"] = Clustering(game, space, clusters, STORED_DECKS, tests.head(fitting.MOST_DECKS)).view
     if WALK in tests.labels and len(tests) >= _FEWEST_WALKS:
         walked = tests.head(_MOST_WALKS)  # They predict nothing, so no decks need be held out.
         space = fitting.walk_space(game)
