@@ -1,5 +1,6 @@
 """Figures for notebooks. Each function draws on `ax`, or on a new figure, and returns the axes.
 
+Text follows matplotlib's `font.size`. In a narrow panel, titles wrap, and notes and long keys are left out.
 The report and the commands draw with the same code.
 """
 

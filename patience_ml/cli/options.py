@@ -71,6 +71,7 @@ which_model = group(
 )
 no_moves = click.option("--no-moves", is_flag=True, help="Leave the moves out, which is faster.")
 reports_dir = click.option("--reports-dir", default="reports", show_default=True, metavar="FOLDER")
+figures = click.option("--figures", metavar="FORMAT", help="Also write each figure as svg or pdf.")
 POLICIES = "standard, careful, discards-only or best; in no-deal, random, forward-biased, less-visited or best."
 
 short_pack = group(

@@ -82,7 +82,7 @@ def _show_claims(records: Iterable[Record]) -> None:
 
 @click.command()
 @options.count(help="Games of each kind.  [default: 4,000,000]")
-@options.group(options.seed, options.reports_dir, options.output, options.jobs)
+@options.group(options.seed, options.reports_dir, options.figures, options.output, options.jobs)
 def reproduce(form: str, **rest: Any) -> None:
     """Check every published figure against ours."""
     emit(records(patience_ml.reproduce(progress=True, **rest)), form, _show_claims)

@@ -21,7 +21,21 @@ from patience_ml.decks.pack import PILES, SUIT_SYMBOLS
 from patience_ml.games.catalogue import title_of
 from patience_ml.games.game import Game
 from patience_ml.games.no_deal.graph import BACK, FORWARD, targets_of
-from patience_ml.report.style import BLUE, COLOURS, GREY, INK, ORANGE, PALE, QUIET, dress
+from patience_ml.report.style import (
+    BLUE,
+    COLOURS,
+    GREY,
+    INK,
+    ORANGE,
+    PALE,
+    QUIET,
+    SQUARE,
+    dress,
+    extent,
+    is_small,
+    points,
+    wrapped,
+)
 
 RED = "#c0281c"
 HEIGHT = 1.4
@@ -100,17 +114,18 @@ def draw_deck(axes: Axes, game: Game, deck: Deck, chances: Array | None = None) 
     for place, card in enumerate(deck):
         fill = "white" if chances is None else _SHADES(float(chances[place]))
         draw_card(axes, columns[place] * across, -rows[place] * down, game.pack.name(card), fill)
-    axes.set_xticks(np.arange(len(column_names)) * across, map(str, column_names))
+    step = 2 if is_small(axes) else 1
+    axes.set_xticks(np.arange(len(column_names))[::step] * across, map(str, column_names[::step]))
     axes.set_yticks(np.arange(len(row_names)) * -down, map(str, row_names))
     axes.set(xlim=(-0.6, columns.max() * across + 0.6), ylim=(-rows.max() * down - 0.8, 0.8), aspect="equal")
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
     if chances is not None:
         shades = ScalarMappable(Normalize(0, 1), _SHADES)
-        label = f"the network's chance that a card is\n{game.subject.card_meaning}"
+        label = wrapped(f"the network's chance that a card is {game.subject.card_meaning}", extent(axes)[1], 8)
         bar = axes.figure.colorbar(shades, cax=axes.inset_axes((1.02, 0.02, 0.02, 0.96)), format=PercentFormatter(1))
-        bar.set_label(label, fontsize=8)
-        bar.ax.tick_params(labelsize=8)
+        bar.set_label(label, fontsize=points(8))
+        bar.ax.tick_params(labelsize=points(8))
     return axes
 
 
@@ -140,6 +155,11 @@ def _arrow(axes: Axes, start: tuple[float, float], end: tuple[float, float], col
     axes.add_artist(arrow)
 
 
+def _caption_size(axes: Axes) -> float:
+    """Words among the cards must shrink with them, in a panel smaller than that of our own figure."""
+    return min(points(10), 10 * min(extent(axes)) / (0.77 * 72 * min(SQUARE)))
+
+
 def _draw_piles(axes: Axes, game: Game) -> None:
     for pile, cards in enumerate(POSITION):
         if not cards:
@@ -159,7 +179,7 @@ def _draw_piles(axes: Axes, game: Game) -> None:
         (middle + _PILE_STEP, low, f"{mover} may move\nto an empty pile.", _GREEN),
         (middle, low - 1.05, "Leave only the Aces to win.", INK),
     ):
-        axes.text(x, y, text, ha="center", va="top", fontsize=10, color=colour)
+        axes.text(x, y, text, ha="center", va="top", fontsize=_caption_size(axes), color=colour)
     axes.set(xlim=(middle - 3.1, middle + 3.1), ylim=(low - 1.9, 1.85))
 
 
@@ -201,7 +221,7 @@ def _draw_circle(axes: Axes, deck: list[int], route: list[int]) -> None:
         (0.6, f"Go {deck[here]} forward or back,\nto a face-up card.", _GREEN),
         (-2.4, f"Turn all {len(deck)} to win.", INK),
     ):
-        axes.text(0, y * outer / _RADIUS, text, ha="center", va="top", fontsize=10, color=colour)
+        axes.text(0, y * outer / _RADIUS, text, ha="center", va="top", fontsize=_caption_size(axes), color=colour)
     reach = outer + HEIGHT / 2 + 0.2
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
 
@@ -215,7 +235,7 @@ def draw_rules(make_axes: Callable[[], Axes], game: Game) -> Axes:
         deck, route = _telling_route(game)  # First, so that a pack that is refused leaves no empty figure.
         axes = make_axes()
         _draw_circle(axes, deck, route)
-    axes.set_title(title_of(game), fontsize=12, color=INK, fontweight="bold")
+    axes.set_title(title_of(game), fontsize=points(12), color=INK, fontweight="bold")
     axes.set_aspect("equal")
     axes.axis("off")
     return axes

@@ -9,13 +9,24 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import offset_copy
 
 from patience_ml._types import Json
 from patience_ml.games.catalogue import title_of
 from patience_ml.games.game import Game
 from patience_ml.games.subject import target_words
-from patience_ml.report.style import BLUE, INK, QUIET, USUAL, dress, literal, new_figure
+from patience_ml.report.style import (
+    BLUE,
+    INK,
+    QUIET,
+    USUAL,
+    beneath,
+    dress,
+    is_small,
+    key_style,
+    literal,
+    new_figure,
+    points,
+)
 
 COLOURS = ("#0072b2", "#009e73", "#e69f00", "#cc79a7", "#d55e00", "#56b4e9", "#b8ac1c", "#777777")
 """The board's, which it too repeats."""
@@ -25,7 +36,6 @@ _TEXT = 10
 _LETTERS = 46
 _MOST_NUMBERED = 12
 _DOTS: dict[str, Any] = {"s": 9, "linewidths": 0, "alpha": 0.8}
-_KEY: dict[str, Any] = {"frameon": False, "fontsize": _TEXT, "handlelength": 1, "handletextpad": 0.4, "borderpad": 0}
 
 
 def _colour(number: int) -> str:
@@ -33,14 +43,18 @@ def _colour(number: int) -> str:
 
 
 def _head(axes: Axes, game: Game, title: str, note: str, across: str, up: str) -> None:
-    dress(axes, "", literal(fill(across, _LETTERS)), literal(fill(up, 32)))
-    note = fill(note, _LETTERS)
-    pad = 1.25 * _TEXT * len(note.splitlines()) + 8
-    axes.set_title(fill(f"{title_of(game)}: {title}", 42), loc="left", fontsize=_TEXT + 1, color=INK, pad=pad)
-    axes.annotate(note, (0, 1), (0, 5), xycoords="axes fraction", textcoords="offset points", size=_TEXT, color=QUIET)
-    axes.tick_params(labelsize=_TEXT)
+    title = f"{title_of(game)}: {title}"
+    dress(axes, title, literal(across), literal(up))
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(4 if is_small(axes) else 6, integer=True, steps=[1, 2, 5, 10]))
+    if is_small(axes):
+        return
+    size = points(_TEXT)
+    note = fill(note, _LETTERS)
+    pad = 1.25 * size * len(note.splitlines()) + 8
+    axes.set_title(fill(title, 42), loc="left", fontsize=points(_TEXT + 1), color=INK, pad=pad)
+    axes.annotate(note, (0, 1), (0, 5), xycoords="axes fraction", textcoords="offset points", size=size, color=QUIET)
+    axes.tick_params(labelsize=size)
 
 
 def _fit_a_phone(axes: Axes, key_lines: int = 0) -> None:
@@ -52,7 +66,7 @@ def _fit_a_phone(axes: Axes, key_lines: int = 0) -> None:
 
 def _ring(axes: Axes, x: float, y: float, number: int) -> None:
     ring = {"boxstyle": "circle,pad=0.2", "facecolor": "white", "edgecolor": _colour(number), "linewidth": 1.5}
-    axes.text(x, y, str(number), ha="center", va="center", fontsize=_TEXT, color=INK, bbox=ring, zorder=3.5)
+    axes.text(x, y, str(number), ha="center", va="center", fontsize=points(_TEXT), color=INK, bbox=ring, zorder=3.5)
 
 
 def _keyed(view: Json) -> list[Json]:
@@ -60,23 +74,39 @@ def _keyed(view: Json) -> list[Json]:
     return [cluster for cluster in view["clusters"] if cluster["standing"] or len(view["clusters"]) <= len(COLOURS)]
 
 
-def _key(view: Json, letters: int) -> dict[str, Any]:
+def _tight_key(axes: Axes) -> dict[str, Any]:
+    return key_style(axes, _TEXT) | {"handlelength": 1, "handletextpad": 0.4, "borderpad": 0}
+
+
+def _dot(cluster: Json, label: str) -> Line2D:
+    return Line2D([], [], marker="o", linestyle="", color=_colour(cluster["cluster"]), label=label)
+
+
+def _key(axes: Axes, view: Json, letters: int) -> dict[str, Any]:
     handles = []
     for cluster in _keyed(view):
         standing = f", the {cluster['standing']}" if cluster["standing"] else ""
         label = literal(fill(f"{cluster['cluster']}  {cluster['name']} ({cluster['mean']:.1f}{standing})", letters))
-        handles.append(Line2D([], [], marker="o", linestyle="", color=_colour(cluster["cluster"]), label=label))
+        handles.append(_dot(cluster, label))
     title = fill(f"In brackets, the mean {target_words(view['outcome'])}. {view['direction']}", letters)
-    return {"handles": handles, "title": title, "title_fontsize": _TEXT, "alignment": "left", **_KEY}
+    return {
+        "handles": handles,
+        "title": title,
+        "title_fontsize": points(_TEXT),
+        "alignment": "left",
+        **_tight_key(axes),
+    }
 
 
 def _key_beneath(axes: Axes, view: Json) -> Axes:
-    key = _key(view, _LETTERS)
+    if is_small(axes):
+        ends = [_dot(one, f"{one['cluster']}, the {one['standing']}") for one in view["clusters"] if one["standing"]]
+        axes.legend(handles=ends, ncols=2, columnspacing=1, **beneath(axes), **_tight_key(axes))
+        return axes
+    key = _key(axes, view, _LETTERS)
     texts = [key["title"], *(handle.get_label() for handle in key["handles"])]
     _fit_a_phone(axes, sum(len(text.splitlines()) for text in texts))
-    under_the_label = 3.5 + 1.2 * axes.get_xlabel().count("\n")  # In lines of text.
-    shift = offset_copy(axes.transAxes, axes.figure.figure, x=-3 * _TEXT, y=-under_the_label * _TEXT, units="points")
-    axes.legend(loc="upper left", bbox_to_anchor=(0, 0), bbox_transform=shift, **key)
+    axes.legend(**beneath(axes, left=3 * _TEXT), **key)
     return axes
 
 
@@ -108,7 +138,7 @@ def _mean_walks(axes: Axes, game: Game, view: Json) -> None:
     for cluster in reversed(view["clusters"]):
         deals = range(1, len(cluster["walk"]) + 1)
         axes.plot(deals, cluster["walk"], "o-", markersize=3, color=_colour(cluster["cluster"]))
-        axes.set_xticks(deals)
+        axes.set_xticks(deals[:: 2 if is_small(axes) else 1])
     low, high = axes.get_ylim()
     left, right = axes.get_xlim()
     height = -np.inf
@@ -144,7 +174,7 @@ def clusters_figure(game: Game, view: Json, marked: Sequence[Mapping[str, Any]] 
         _mean_walks(right, game, view)
     else:
         draw_by_outcome(right, game, view)
-    key = _key(view, 72)
+    key = _key(left, view, 72)
     if marked:
         _mark(left, marked)
         label = f"Your decks ({len(marked):,} shown)"
@@ -156,13 +186,14 @@ def clusters_figure(game: Game, view: Json, marked: Sequence[Mapping[str, Any]] 
 def draw_elbow(axes: Axes, game: Game, trials: Sequence[Json]) -> Axes:
     """Each trial has `k`, `inertia`, and whether its number is the `stored` one."""
     note = "Past a bend, more clusters add little."
-    _head(axes, game, "the elbow", note, "clusters", "inertia: mean squared distance from the centre")
+    up = "inertia" if is_small(axes) else "inertia: mean squared distance\nfrom the centre"
+    _head(axes, game, "the elbow", note, "clusters", up)
     axes.plot([trial["k"] for trial in trials], [trial["inertia"] for trial in trials], "o-", color=BLUE)
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
     for trial in trials:
         if trial["stored"]:
             axes.axvline(trial["k"], color=QUIET, linestyle=":", label="the stored number")
-            axes.legend(**_KEY)
+            axes.legend(**_tight_key(axes))
     return axes
 
 
@@ -175,5 +206,5 @@ def comparison_figure(game: Game, trials: Sequence[Json]) -> Figure:
         values = [trial[name] for trial in trials]
         right.plot([trial["k"] for trial in trials], values, "o-", color=colour, label=target_words(name))
     right.set_yticks(np.linspace(0, 1, 6))
-    right.legend(**_KEY)
+    right.legend(**_tight_key(right))
     return figure

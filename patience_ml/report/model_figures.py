@@ -25,10 +25,14 @@ from patience_ml.report.style import (
     ORANGE,
     PALE,
     QUIET,
+    beneath,
     count_words,
     dress,
+    is_small,
+    key_style,
     literal,
     new_figure,
+    points,
 )
 
 Curve = Sequence[Mapping[str, Any]]
@@ -50,7 +54,6 @@ SCALES = {
     "brier": Scale("Brier score: 0 is perfect", False),
 }
 _FIFTHS = ("surest", "", "middle", "", "least sure")
-_KEY: dict[str, Any] = {"frameon": False, "fontsize": 11}
 
 
 def _edges(values: Array, whole: bool) -> Array:
@@ -68,14 +71,15 @@ def draw_predicted(axes: Axes, target: Target, true: Array, predicted: Array) ->
     most = max(2, int(np.nanmax(counts)))
     shown.set_norm(LogNorm(0.3, most))  # The scale starts below 1 only to make a single deck visible.
     axes.axline((true.mean(), true.mean()), slope=1, color=ORANGE, linewidth=1, label="a perfect prediction")
-    axes.legend(loc="upper left", **_KEY)
+    if not is_small(axes):
+        axes.legend(loc="upper left", **key_style(axes))
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(4 if is_small(axes) else 8, integer=True, steps=[1, 2, 5, 10]))
     ticks = [tick for power in range(9) for tick in (10**power, 3 * 10**power) if tick <= most]
     bar = axes.figure.colorbar(shown, ax=axes, label="decks", ticks=ticks if most > 2 else [1, 2], format="{x:,.0f}")
     bar.ax.set_ylim(1, most)
     bar.ax.yaxis.set_minor_locator(NullLocator())
-    bar.ax.tick_params(labelsize=9)
+    bar.ax.tick_params(labelsize=points(9))
     return axes
 
 
@@ -87,7 +91,7 @@ def draw_misses(axes: Axes, target: Target, true: Array, predicted: Array) -> Ax
     axes.hist(simple, bins=bins, color=PALE, label="guessing\nthe mean", histtype="stepfilled")
     axes.hist(ours, bins=bins, color=BLUE, label="the model", histtype="step", linewidth=1.6)
     axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
-    axes.legend(**_KEY)
+    axes.legend(**key_style(axes))
     return axes
 
 
@@ -112,7 +116,7 @@ def draw_coverage(axes: Axes, tables: Mapping[str, pd.DataFrame]) -> Axes:
     axes.set_xticks(range(len(_FIFTHS)), _FIFTHS)
     axes.set_ylim(0, 1.02)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.legend(loc="lower left", **_KEY)
+    axes.legend(loc="lower left", **key_style(axes))
     return axes
 
 
@@ -124,7 +128,7 @@ def draw_reliability(axes: Axes, event: str, happened: Array, chances: Array) ->
     reach = min(1, 1.15 * groups.max(axis=None) + 0.01)
     axes.plot([0, reach], [0, reach], color=GREY, linewidth=1, linestyle="--", label="chances that hold")
     axes.plot(groups["chance"], groups["happened"], "o", color=BLUE, markersize=8, label="a fifth of the decks")
-    axes.legend(loc="upper left", **_KEY)
+    axes.legend(loc="upper left", **key_style(axes))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
     return axes
@@ -134,20 +138,20 @@ def importance_figure(game: Game, importances: Sequence[Json]) -> Figure:
     strongest = importances[:MOST_FEATURES][::-1]
     figure = new_figure(5.2, 5.2)
     axes = dress(figure.subplots(), "", "growth of the mean miss, in cards\n(lines: 95% intervals)")
-    figure.suptitle("What is lost if a feature is scrambled?", x=0.02, ha="left", fontsize=11, color=INK)
+    figure.suptitle("What is lost if a feature is scrambled?", x=0.02, ha="left", fontsize=points(11), color=INK)
     growths, errors = np.array([(one["growth"], one["error"]) for one in strongest]).T
     axes.barh(range(len(strongest)), growths, 0.6, xerr=errors, color=BLUE, alpha=0.75, capsize=3)
     titles = [fill(game.subject.features[one["feature"]].title, 30) for one in strongest]
-    axes.set_yticks(range(len(strongest)), titles, fontsize=10)
+    axes.set_yticks(range(len(strongest)), titles, fontsize=points(10))
     return figure
 
 
 def dependence_figure(game: Game, importances: Sequence[Json]) -> Figure:
     figure = new_figure(5.2, 5.2)
     title = f"The mean predicted {target_words(game.subject.targets[0].name)}, as one feature changes"
-    figure.suptitle(title, x=0.02, ha="left", fontsize=11, color=INK)
+    figure.suptitle(title, x=0.02, ha="left", fontsize=points(11), color=INK)
     for axes, one in zip(figure.subplots(2, 2, sharey=True).flat, importances, strict=False):
-        dress(axes, "", fill(game.subject.features[one["feature"]].title, 26))
+        dress(axes, "", game.subject.features[one["feature"]].title)
         axes.plot(one["values"], one["means"], "o-", color=BLUE, markersize=3)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
     return figure
@@ -155,7 +159,8 @@ def dependence_figure(game: Game, importances: Sequence[Json]) -> Figure:
 
 def draw_learning_curves(axes: Axes, title: str, curves: Mapping[str, Curve]) -> Axes:
     """Draw each named curve of R² against games seen. One that falls below 0 is drawn at 0."""
-    dress(axes, title, "games seen in training", "R² on validation decks (1 is exact)")
+    up = "validation R²" if is_small(axes) else "R² on validation decks (1 is exact)"
+    dress(axes, title, "games seen in training", up)
     for (name, curve), colour in zip(curves.items(), cycle(COLOURS)):
         games = [point["decks"] for point in curve]
         scores, lows, highs = (
@@ -163,7 +168,7 @@ def draw_learning_curves(axes: Axes, title: str, curves: Mapping[str, Curve]) ->
         )
         if (lows < highs).any():
             axes.fill_between(games, lows, highs, color=colour, alpha=0.2, linewidth=0)
-            name += " (shaded: worst to best training)"
+            name += "" if is_small(axes) else " (shaded: worst to best training)"
         axes.plot(games, scores, "o-", color=colour, markersize=4, clip_on=False, label=literal(name))
     seen = [point["decks"] for curve in curves.values() for point in curve]
     if max(seen) > 10 * min(seen):
@@ -171,7 +176,7 @@ def draw_learning_curves(axes: Axes, title: str, curves: Mapping[str, Curve]) ->
         axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.set_ylim(top=min(axes.get_ylim()[1], 1.03))
-    axes.legend(loc="upper left", bbox_to_anchor=(0, -0.2), **_KEY)
+    axes.legend(**beneath(axes), **key_style(axes))
     return axes
 
 
@@ -221,10 +226,12 @@ def draw_ladder(axes: Axes, game: str, first_row: Mapping[str, Any], metric: str
         axes.barh(step, rung.value, 0.26, color=rung.colour, alpha=0.75)
         axes.plot([rung.low, rung.high], [step, step], "|-", color=INK, linewidth=1.2, markersize=6)
         shown = f"{round(rung.value, scale.digits) + 0:.{scale.digits}f}"  # Adding 0 turns -0 into 0.
-        axes.annotate(shown, (max(rung.high, 0), step), (5, 0), va="center", fontsize=10, color=INK, **beside)
-        axes.annotate(literal(rung.note), (left, step + 0.13), (4, 2), va="bottom", fontsize=9.5, color=QUIET, **beside)
+        axes.annotate(shown, (max(rung.high, 0), step), (5, 0), va="center", fontsize=points(10), color=INK, **beside)
+        if not is_small(axes):
+            above = (left, step + 0.13)
+            axes.annotate(literal(rung.note), above, (4, 2), va="bottom", fontsize=points(9.5), color=QUIET, **beside)
     names = ["\n".join(wrap(rung.name, 14, max_lines=3, placeholder="...")) for rung in rungs]
-    axes.set_yticks(range(len(rungs)), [literal(name) for name in names], fontsize=10)
+    axes.set_yticks(range(len(rungs)), [literal(name) for name in names], fontsize=points(10))
     axes.tick_params(axis="y", length=0)
-    axes.set(xlim=(left, right + 0.16 * (right - left)), ylim=(-0.35, len(rungs) - 0.25))
+    axes.set(xlim=(left, right + (0.45 if is_small(axes) else 0.16) * (right - left)), ylim=(-0.35, len(rungs) - 0.25))
     return axes

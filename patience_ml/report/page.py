@@ -8,7 +8,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from patience_ml._errors import SettingError
+from patience_ml._errors import SettingError, one_of
 from patience_ml._files import (
     check_writable,
     listing,
@@ -25,7 +25,7 @@ from patience_ml.decks.pack import SUIT_SYMBOLS
 from patience_ml.games.catalogue import GAMES, folder_name, game_of_record, title_of
 from patience_ml.games.game import Game
 from patience_ml.games.subject import target_words
-from patience_ml.report import MARK, MOST_FEATURES
+from patience_ml.report import FORMS, MARK, MOST_FEATURES
 
 EVALUATION, SOURCES, CLAIMS = "evaluation.json", "sources", "claims.json"
 _FIGURES = (
@@ -49,13 +49,20 @@ def read(folder: Path, name: str) -> Json | None:
     return record
 
 
-def save(folder: Path, name: str, record: Json, figures: Iterable[tuple[str, Any]]) -> None:
-    """Replace a section: its record, and the figures that the record then lists."""
+def _forms(also_as: str | None) -> list[str]:
+    return ["png"] if also_as is None else ["png", one_of("figures", also_as, FORMS)]
+
+
+def save(folder: Path, name: str, record: Json, figures: Iterable[tuple[str, Any]], also_as: str | None = None) -> None:
+    """Replace a section: its record, and the figures that the record then lists, as PNG and `also_as` SVG or PDF."""
     from patience_ml.report.style import picture  # A process that only gathers sections needs no matplotlib.
 
-    pictures = {title: picture(drawn) for title, drawn in figures}
-    files = {f"{title}.png": content for title, content in pictures.items()}
-    files[name] = sealed({**record, "figures": list(pictures), "files": listing(files)})
+    titles = []
+    files: dict[str, bytes] = {}
+    for title, drawn in figures:
+        titles.append(title)
+        files |= {f"{title}.{form}": picture(drawn, form) for form in _forms(also_as)}
+    files[name] = sealed({**record, "figures": titles, "files": listing(files)})
     with sole_writer(folder, SettingError):
         old = read(folder, name)
         replace_result(folder, name, files, old and old["files"], SettingError)
@@ -71,7 +78,12 @@ def _evaluations(folder: Path) -> list[tuple[Game, Json]]:
     return found
 
 
-def check(folder: Path, games: Iterable[Game] = ()) -> None:
+def check_section(folder: Path, name: str, titles: Iterable[str], also_as: str | None) -> None:
+    """Raise now if `save` could not write a record and figures of these titles later."""
+    check_writable(folder, name, SettingError, [f"{title}.{form}" for title in titles for form in _forms(also_as)])
+
+
+def check(folder: Path, games: Iterable[Game] = (), also_as: str | None = None) -> None:
     """Raise now if the page, or the sections of some games, could not be written later."""
     path = folder / "report.html"
     if path.is_symlink() or (path.exists() and MARK.encode() not in path.read_bytes()):
@@ -80,7 +92,7 @@ def check(folder: Path, games: Iterable[Game] = ()) -> None:
     read(folder / SOURCES, CLAIMS)
     for game in games:
         titles = [*_FIGURES.split(), *(f"{target.name}_ladder" for target in game.subject.targets)]
-        check_writable(folder / folder_name(game), EVALUATION, SettingError, [f"{title}.png" for title in titles])
+        check_section(folder / folder_name(game), EVALUATION, titles, also_as)
 
 
 def _is_known(figure: float | None) -> bool:

@@ -18,7 +18,7 @@ from patience_ml.games.game import Game
 from patience_ml.games.no_deal.steps import POLICIES
 from patience_ml.games.players import Run
 from patience_ml.report import page
-from patience_ml.report.study_figures import Figures, source_figures
+from patience_ml.report.study_figures import SOURCE_TITLES, Figures, source_figures
 from patience_ml.studies.markov import walker
 from patience_ml.studies.simulation import Moments, counted, tallies_of
 
@@ -193,22 +193,25 @@ def reproduce(
     *,
     seed: int = 0,
     reports_dir: str | Path = "reports",
+    figures: str | None = None,
     jobs: int | None = None,
     progress: bool = False,
 ) -> pd.DataFrame:
     """Check each published figure against `count` games of each kind, and draw the sources' figures.
 
-    The claims and figures go to `reports_dir`, and into its report.
+    The claims and figures go to `reports_dir`, and into its report. With `figures="svg"` or `"pdf"`, each figure is
+    also written in that format.
     """
     count = count_of(count, 4_000_000, 10_000)
     folder = path_of("reports_dir", reports_dir) / page.SOURCES
     page.check(folder.parent)
+    page.check_section(folder, page.CLAIMS, SOURCE_TITLES, figures)
     games = Games(
         game_named("patience"), game_named("aces-up"), game_named("no-deal"), game_named("no-deal", lose="concede")
     )
     with workers(jobs) as on, shown(progress) as update:
-        found, figures = reproduction(games, seed_of(seed), whole_number("count", count, 0, 10**8), on, update)
+        found, drawn = reproduction(games, seed_of(seed), whole_number("count", count, 0, 10**8), on, update)
     claims = [claim._asdict() for claim in found]
-    page.save(folder, page.CLAIMS, {"seed": seed, "count": count, "claims": claims}, figures)
+    page.save(folder, page.CLAIMS, {"seed": seed, "count": count, "claims": claims}, drawn, figures)
     log.info(f"Wrote the figures to {folder}, and added all this to {page.write_report(folder.parent)}.")
     return frame(claims)

@@ -1,8 +1,11 @@
+from itertools import pairwise
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 import patience_ml as pm
 from patience_ml.games.catalogue import GAMES, game_named
@@ -133,3 +136,38 @@ def test_bad_input_is_named_and_leaves_no_figure(draw, cause):
     with pytest.raises(pm.PatienceError, match=cause):
         draw()
     assert plt.get_fignums() == before
+
+
+def ladder_of_four(ax):
+    rows = [scored("model", "features", 0.5), scored("baseline", "features", 0), scored("beside", "rules", 0.99)]
+    return pm.plot.ladder(pd.DataFrame([*rows, scored("beside", "network", 0.9, 2000)]), ax=ax)
+
+
+PANELS = {
+    "predicted": lambda ax: pm.plot.predicted(pm.predict(seed=1, count=200, model="features"), "score", ax=ax),
+    "ladder": ladder_of_four,
+    "learning_curve": lambda ax: pm.plot.learning_curve(target="score", ax=ax),
+    "walk": lambda ax: pm.plot.walk(seed=1, count=20, policy=["standard", "discards-only"], ax=ax),
+    "distribution": lambda ax: pm.plot.distribution(pm.simulate("patience", 200, seed=4), ax=ax),
+    "clusters": lambda ax: pm.plot.clusters(ax=ax),
+    "outcome": lambda ax: pm.plot.clusters("no-deal", show="outcome", ax=ax),
+    "walks": lambda ax: pm.plot.clusters(on="walk", ranks=9, ax=ax),
+    "elbow": lambda ax: pm.plot.clusters(on="unmet,stranded", k=range(2, 5), ax=ax),
+    "rules": lambda ax: pm.plot.rules(ax=ax),
+    "deck": lambda ax: pm.plot.deck(DEAL_1, shade=True, ax=ax),
+    "circle": lambda ax: pm.plot.rules("no-deal", ax=ax),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("names", np.reshape(list(PANELS), (-1, 3)).tolist(), ids=" ".join)
+def test_three_panels_for_print_follow_the_font_size_and_do_not_collide(names):
+    with plt.rc_context({"font.size": 8}):
+        figure = Figure((7, 2.2), layout="constrained")
+        panels = [PANELS[name](ax) for name, ax in zip(names, figure.subplots(1, 3), strict=True)]
+        figure.draw_without_rendering()
+        boxes = [panel.get_tightbbox() for panel in panels]
+    assert max(text.get_fontsize() for text in figure.findobj(Text) if text.get_text()) <= 1.2 * 8
+    assert all(left.x1 <= right.x0 for left, right in pairwise(boxes))
+    assert all(figure.bbox.padded(1).contains(*corner) for box in boxes for corner in box.corners())
+    assert all(panel.bbox.width > figure.dpi for panel in panels)

@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 
 import patience_ml as pm
+from patience_ml.games.catalogue import game_named
 from patience_ml.report import page, style
-from tests.conftest import HERE
+from patience_ml.report.study_figures import SOURCE_TITLES
+from tests.conftest import HERE, run
 
 
 def evaluate(game, seed):
@@ -26,11 +28,11 @@ def test_a_games_results_are_replaced_as_a_whole_and_other_files_stay(monkeypatc
     before = held("reports/no-deal")
     drawn = []
 
-    def interrupted(figure, picture=style.picture):
+    def interrupted(figure, form, picture=style.picture):
         if len(drawn) == 2:
             raise KeyboardInterrupt
         drawn.append(figure)
-        return picture(figure)
+        return picture(figure, form)
 
     with monkeypatch.context() as patch:
         patch.setattr(style, "picture", interrupted)
@@ -132,3 +134,27 @@ def test_a_page_and_a_record_without_a_seal_are_kept_aside_only_once():
 def test_the_clusters_of_a_model_of_the_first_release_are_reported():
     pm.evaluate("no-deal", models_dir=HERE / "stored" / "format-1" / "models", seed=77, count=20)
     assert "<td>cover, spread and corners</td>" in Path("reports/report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("form", "mark"), [("svg", b"<svg"), ("pdf", b"%PDF")])
+def test_each_figure_is_also_written_for_print_and_never_outlives_its_result(form, mark):
+    run("reproduce", "--count", 10_000, "--figures", form)
+    files = held("reports/sources")
+    record = json.loads(files.pop("claims.json"))
+    assert set(files) == set(record["files"]) == {f"{title}.{end}" for title in SOURCE_TITLES for end in ("png", form)}
+    assert all(mark in files[f"{title}.{form}"][:500] for title in SOURCE_TITLES)
+    page.save(Path("reports/sources"), page.CLAIMS, {}, [])
+    assert set(held("reports/sources")) == {"claims.json"}
+
+
+def test_a_bad_format_or_a_file_in_the_way_is_refused_before_any_work(monkeypatch):
+    monkeypatch.delattr("patience_ml.studies.sources.reproduction")
+    with pytest.raises(pm.SettingError, match=r"figures .*svg, pdf"):
+        pm.reproduce(figures="eps")
+    with pytest.raises(pm.SettingError, match=r"figures .*svg, pdf"):
+        page.check(Path("reports"), [game_named("patience")], "eps")
+    assert not Path("reports").exists()
+    Path("reports/sources").mkdir(parents=True)
+    Path("reports/sources/strategy_1.svg").write_text("mine", "utf-8")
+    with pytest.raises(pm.SettingError, match=r"strategy_1\.svg would be replaced"):
+        pm.reproduce(figures="svg")

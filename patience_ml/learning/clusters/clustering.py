@@ -203,8 +203,9 @@ def clusters(
     in the list or in a dict by name), or "walk" for kinds of game, by the score after each deal.
     Either way `k` is 4 unless you say. Given a range as `k`, each row instead compares one number of clusters.
 
-    Each row is a cluster, with its `name` and its centre; `standing` marks the best and the worst. Given `decks`,
-    each row is instead one of them, with its `cluster`, that cluster's `name`, and the `reasons`.
+    Each row is a cluster, with its `name` and its centre; `standing` marks the best and the worst. In No-Deal,
+    `portrait` is a sentence about its cards. Given `decks`, each row is instead one of them, with its `cluster`,
+    that cluster's `name`, and the `reasons`.
     `game`, `decks` and `options`, such as `ranks`, `suits` and `pack`, are those of `read_decks`.
 
     `attrs["verdict"]` says what the clusters are worth beside a baseline, `attrs["direction"]` which way is good,
