@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, repeat
+from itertools import islice, pairwise, repeat
 from typing import Any, NamedTuple
 
 from patience_ml._errors import DeckError, SettingError, one_of
@@ -51,14 +51,16 @@ class Reading:
 
     def is_long(self, count: int) -> bool:
         """Tell whether so many cards are most of a deck."""
-        return 4 * count > 3 * len(self.pack)
+        return 4 * count > 3 * len(self.pack.cards)
 
     @property
     def takes_numbers(self) -> bool:
         return self.encoding is not None or not self.pack.suited
 
-    def plain_deck(self, text: str) -> list[int] | None:
+    def plain_deck(self, text: str) -> bytearray | None:
         """Return the deck if the text is one just as this package writes it. This is the quick way."""
+        if len(text) < len(self.pack.cards):
+            return None
         pack = self.pack.array.tobytes()
         if self.pack.suited:
             cards = plain_cards(text)
@@ -66,18 +68,27 @@ class Reading:
         else:
             cards = bytes(map(_PLAIN_RANKS.get, text.split(), repeat(255)))
             is_deck = bytes(sorted(cards)) == pack
-        return list(cards[::-1] if self.from_end else cards) if is_deck and not self.encoding else None
+        return bytearray(cards[::-1] if self.from_end else cards) if is_deck and not self.encoding else None
 
     def cards(self, tokens: Sequence[Token]) -> list[int]:
         """Return the cards among some tokens."""
         return [card for card in map(self._card, tokens) if card is not None]
 
-    def deck(self, tokens: Sequence[Token]) -> list[int] | None:
-        """Return the deck that some tokens make, if they make one, with the first dealt card first."""
+    def deck(self, tokens: Sequence[Token]) -> bytearray:
+        """Return the deck that some tokens make, with the first dealt card first. It is empty if they make none."""
         cards = self.cards(tokens) if len(tokens) == len(self.pack) else []
         if self.pack.cards != tuple(sorted(cards)) or (not self.pack.suited and self._repeats(tokens)):
-            return None
-        return cards[::-1] if self.from_end else cards
+            return bytearray()
+        return bytearray(cards[::-1] if self.from_end else cards)
+
+    def holds_half(self, tokens: Iterable[Token]) -> bool:
+        """Tell whether some tokens list half a deck or more. A card that stands alone among words is in no list."""
+        kept = (token for token in tokens if token.text != "#" and (self.takes_numbers or token.number is None))
+        pairs = pairwise(map(self._card, kept))
+        found = Counter(card for before, card in pairs if before is not None and card is not None)
+        of_pack = sum(found[card] for card in set(self.pack.cards))
+        are_scores = self.takes_numbers and 4 * of_pack < 3 * found.total()
+        return 2 * ((found & Counter(self.pack.cards)).total() + 1) >= max(len(self.pack), 4) and not are_scores
 
     def mistakes(self, tokens: Sequence[Token], whole: bool = True, aside: Sequence[Token] = ()) -> list[Mistake]:
         """Return what keeps some tokens from being a whole deck, or cards. A card that lies `aside` is not missing."""

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from patience_ml._errors import DeckError
@@ -16,6 +18,10 @@ class Token(NamedTuple):
     text: str
     card: int | None = None
     number: int | None = None  # A bare rank, or an integer code.
+
+    @property
+    def rank(self) -> int | None:
+        return self.number if self.card is None else self.card // 4 + 1
 
 
 def _order(ranks: str, suits: str, *, by_suit: bool) -> dict[int, int]:
@@ -70,6 +76,7 @@ _SEPARATORS = re.compile(
 )
 _NUMBER = re.compile(r"[0-9]{1,9}(?:\.[0-9]+(?:E\+0[0-2])?)?")
 _NEAR_MISS = re.compile(rf"JOKERS?|JKR?|(10|[0-9TJQKA])(\D|\1[CDHS]|([CDHS])\3)|[^0-9][{_SUIT_SIGNS}]|[🂠-🃿]+|.+ .+")
+_WORD = re.compile(r"(?<![^\W_])[^\W\d_]{3,}(?![^\W_])")
 _PLAIN = {name: Token(name, card) for card, name in enumerate(NAMES)}
 _PLAIN |= {str(number): Token(str(number), number=number) for number in range(MAX_CARDS + 1)}
 # What a letter adds to a card. Any other adds too much for a card, and too little to carry into the next byte.
@@ -115,13 +122,19 @@ def _read_words(*words: str) -> Token | None:
         return Token(" ".join(words), 4 * (_RANKS[rank] - 1) + _SUITS[suit])
     word, names = wrong[0]
     is_typo = len(wrong) == 1 and word.isalpha() and not any(word in known for known in (_RANKS, _SUITS, _CARDS))
-    is_near = is_typo and (between or (len(word) > 2 and get_close_matches(word, names, cutoff=0.7)))
+    if between:  # "King fo Clubs" is a card, and "Queen Street club" is not.
+        is_near = is_typo and len(between[0]) <= 3
+    else:
+        is_near = is_typo and len(word) > 2 and bool(get_close_matches(word, names, cutoff=0.7))
     return Token(" ".join(words)) if is_near else None
 
 
-@lru_cache(256)
 def tokenise(text: str) -> list[Token]:
     """Split text into cards, in any of the notations."""
+    return _short_tokens(text) if len(text) < 2000 else _tokens(text)
+
+
+def _tokens(text: str) -> list[Token]:
     if len(text) > LONGEST:
         raise DeckError(f"the text that starts {text[:20]!r} is longer than {LONGEST:,} characters")
     try:
@@ -137,6 +150,34 @@ def tokenise(text: str) -> list[Token]:
         tokens += [token] if token else _read_word(some[0])
         index += len(token.text.split()) if token else 1
     return tokens
+
+
+_short_tokens = lru_cache(256)(_tokens)
+
+
+def is_worded(text: str) -> bool:
+    return bool(_WORD.search(text))
+
+
+def is_suit(text: str) -> bool:
+    return text.strip().rstrip("\ufe0f").upper() in _SUITS
+
+
+def names_cards(cells: Sequence[str]) -> bool:
+    """Tell a column that names ranks or cards, as "Jack" and "JD" do, from one of mere numbers, such as points."""
+    tokens = [some[0] for some in map(tokenise, cells) if len(some) == 1]
+    known = [token for token in tokens if token.card is not None or token.number is not None]
+    names = {token.text for token in known if not token.text[0].isdigit() or token.card is not None}
+    return 4 * len(known) > 3 * len(cells) and len(names) >= min(3, len(cells))
+
+
+def is_sorted(tokens: Iterable[Token]) -> bool:
+    """Tell a list of the pack's cards, suit by suit or rank by rank, from a deck that was dealt."""
+    some = list(islice(tokens, 2 * MAX_CARDS))
+    cards = [token.card for token in some if token.card is not None]
+    ranks = [card // 4 for card in cards] or [token.number for token in some if token.number is not None]
+    suits = [card % 4 for card in cards]
+    return any(len(list(groupby(parts))) == len(set(parts)) for parts in (ranks, suits) if parts)
 
 
 @lru_cache(1024)

@@ -1,19 +1,18 @@
-"""From rows of cards to decks, by one rule.
+"""What stands beside the cards, by one rule.
 
-Whatever stands beside the cards is either harmless, and passed over, or may bear on their order. Then it is obeyed if
-it is clear, and refused if it is not. Three things may bear on it: words, numbers that do not rise, and piles.
+It is either harmless, and passed over, or may bear on their order. Then it is obeyed if it is clear, and refused if it
+is not. Four things may bear on it: words, numbers that do not rise, piles, and a header. More cards are never harmless.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, cycle, groupby, islice
 from typing import NamedTuple
 
 from patience_ml._errors import DeckError, OrderError
 from patience_ml.decks.check import Reading, listed
-from patience_ml.decks.notation import Token, cards_in, plain_name, tokenise
+from patience_ml.decks.notation import LONGEST, Token, cards_in, is_sorted, names_cards, plain_name, tokenise
 from patience_ml.decks.pack import PILES
 
 ID_NAMES = ("id", "deckid", "gameid", "dealid", "deal", "name", "label")
@@ -26,12 +25,23 @@ DEAL_BY_DEAL = "write the cards deal by deal, or pass --from-start if they alrea
 _FILLERS = "(?:(?:the|cards?|row|line|entry|deals?|dealt|drawn|played|listed|is|are|comes|at|on|of|deck) ){0,6}"
 _BACKWARDS = re.compile(
     r"\b(?:(?<!not )(?:revers(?:e|ed|al)|backwards?|inver(?:se|ted)|descending|flipped|upside down)"
-    "|(?<!top to )bottom|back to front|right (?:[a-z]+ ){0,9}left|(?:order|sort) (?:[a-z]+ ){0,3}desc"
+    "|back to front|right (?:(?:to|then|middle|mid|centre|center|inner|outer|far|right|pile|column) ){0,9}left"
+    "|(?:order|sort) (?:[a-z]+ ){0,3}desc"
     f"|(?:newest|latest|recent|last|final|end) (?:to )?{_FILLERS}(?:first|oldest|earliest|start|top)"
     f"|(?:first|oldest|earliest|top) {_FILLERS}(?:last|end)(?! [a-z]{{3}})"
     r"|from (?:the )?(?:end|back|last card)(?! of (?!(?:[a-z]+ )?(?:deck|pack|list|line|row|file))))\b"
 )
+# "Bottom" is a word of the game, as in "an Ace at the bottom of pile 2". It bears on the order beside a word of order.
+_BOTTOM = re.compile(r"(?<!top to )\bbottom\b(?! of (?!(?:[a-z]+ )?(?:deck|pack|stock|list|file|sheet|page)))")
+_OF_ORDER = re.compile(
+    r"^bottom( card)?$|\b(first|last|top|up|upwards?|from|start\w*|begin\w*|order\w*|list\w*|read|dealt?|position)\b"
+)
+_PART = re.compile(
+    r"(?i)(?<![-\d:/.])\d\d? ?(?:[-\u2013]|to|\.\.) ?\d\d?(?![-\d:/.])|half|quarter|\b(?:part|block|packet)"
+)
+_PLACE = re.compile("|[cvx]|card|cards|rank|suit|col|column|pile|field|unnamed|pos|position|place")
 _NUMBER = re.compile(r"(?:(?<!\w)-)?[0-9]+(?:[.,][0-9]+(?![.,][0-9]))?(?:e[-+][0-9]+)?")
+_CARD_NUMBER = re.compile(r"[cC][\W_]?[0-9]+")  # As in c1 and c_2, which are not clubs.
 _TALON = re.compile(r"\b(talon|stock)\W*([0-9]+ cards\W*)?$", re.IGNORECASE)
 
 
@@ -42,6 +52,7 @@ class Row(NamedTuple):
     text: str = ""
     id: str | None = None  # It is "" where the table has a column of ids and this row has none.
     marks: Mapping[str, str] = {}  # What stands beside the cards: by its column, or as a label, heading or comment.
+    unclear_header: str = ""  # The names over its cells, if they do not say that a deck runs along the rows.
 
     def beside(self, marks: Mapping[str, str]) -> "Row":
         return self._replace(marks={**marks, **self.marks}) if marks and self.text else self
@@ -50,15 +61,16 @@ class Row(NamedTuple):
 class Entry(NamedTuple):
     """A deck that was read."""
 
-    cards: list[int]
+    cards: bytearray
     id: str | None = None
     row: int | None = None  # Its row, counted from 0, in a Series or DataFrame that has a deck a row.
 
 
-class _Card(NamedTuple):
-    token: Token
+class Part(NamedTuple):
+    """The cards that one row gives to a deck."""
+
     row: Row
-    paragraph: int
+    tokens: list[Token]
 
 
 Item = Row | Entry | DeckError
@@ -66,7 +78,8 @@ Item = Row | Entry | DeckError
 
 @lru_cache(1024)
 def _says_backwards(text: str) -> bool:
-    return bool(_BACKWARDS.search(" ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", text)).lower()))
+    words = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", text)).lower()
+    return bool(_BACKWARDS.search(words) or (_BOTTOM.search(words) and _OF_ORDER.search(words)))
 
 
 def check_words(place: str, text: str, reading: Reading) -> None:
@@ -75,10 +88,20 @@ def check_words(place: str, text: str, reading: Reading) -> None:
         raise OrderError(f"{place}: {text.strip()[:80]!r} may say that the cards run backwards: {EITHER_END}")
 
 
+def lost_cards(place: str, what: str, text: str, reading: Reading, used: str = "") -> DeckError | None:
+    """Refuse text that no deck is read from, if it holds half of one. It may repeat the cards that are `used`."""
+    tokens = tokenise(text[:LONGEST]) if len(text) >= len(reading.pack) else []
+    if not tokens or not reading.holds_half(tokens) or is_sorted(tokens):
+        return None
+    if reading.cards(tokens) == reading.cards(tokenise(used)):
+        return None
+    return DeckError(f"{place}: {what} holds a second deck, or much of one: remove it, or give it a row of its own")
+
+
 @lru_cache(4096)
 def numbers_in(mark: str) -> tuple[float, ...]:
     """Return the numbers in a position or a time. A card's picture, or a key such as 3f9a, has none."""
-    if re.search("[0-9][a-f]+[0-9]", mark) or (cards_in(mark) and not re.fullmatch("(?i)c[0-9]+", mark)):
+    if re.search("[0-9][a-f]+[0-9]", mark) or (cards_in(mark) and not _CARD_NUMBER.fullmatch(mark)):
         return ()
     return tuple(float(number.replace(",", ".")) for number in _NUMBER.findall(mark.lower()))
 
@@ -88,11 +111,15 @@ def _rise(marks: Iterable[str]) -> bool:
     return numbers == sorted(numbers)
 
 
+def _word_in(mark: str) -> str:
+    return re.sub(r"[\W\d_]|(?<=\d)(st|nd|rd|th)|\bof\b", "", mark.lower())
+
+
 def _numbered(name: str, marks: Sequence[str]) -> str | None:
     """Say what some marks clearly number: the "deal", the "order" of the cards, or the "pile"."""
     first = next(filter(None, marks), "")
-    word = re.sub(r"[\W\d_]|(?<=\d)(st|nd|rd|th)|\bof\b", "", first.lower()) or plain_name(name)
-    is_a_list = re.fullmatch(r"\[?[0-9]+[].):]|[cC][0-9]+", first)
+    word = _word_in(first) or plain_name(name)
+    is_a_list = re.fullmatch(r"\[?[0-9]+[].):]", first) or _CARD_NUMBER.fullmatch(first)
     is_sorted_as_text = all(map(str.isdecimal, marks)) and list(marks) == sorted(marks)
     # Bare numbers that only fall may count the cards that are left.
     if POSITION.fullmatch(word) or ((is_a_list or is_sorted_as_text) and not _rise(reversed(marks))):
@@ -133,6 +160,31 @@ def column_order(place: str, titles: Sequence[str], width: int, reading: Reading
     return stated_order(place, {"header": titles}, len(titles), reading)
 
 
+@lru_cache(64)
+def runs_along_rows(titles: tuple[str, ...], width: int, size: int) -> bool:
+    """Tell whether the names over some cells of `width` cards clearly say that a deck runs from each to the next."""
+    names = [title for title in titles if title and _word_in(title) != "unnamed"]
+    words = set(map(_word_in, names))
+    numbers = [numbers_in(name) for name in names]
+    are_letters = all(map(re.compile("[A-Z]{1,2}").fullmatch, names)) and names[:2] == ["A", "B"]
+    if len(names) < 2 or width >= size or (len(words) == 1 and not numbers[0]):
+        return True
+    if are_letters:  # A spreadsheet's own.
+        return names == sorted(names, key=lambda name: (len(name), name))
+    is_whole = width * len(titles) >= size
+    names_parts = any(map(_PART.search, names))
+    are_piles = len(titles) == PILES and width == 1 and not names_parts
+    if not all(numbers):
+        return are_piles
+    by_deals = re.match(f"(?i)({DEAL.pattern}|[dr])(?![a-z])", names[0])
+    if is_whole:
+        is_a_card_a_number = width == 1 and not numbers[0][1:]
+        return bool(is_a_card_a_number or by_deals or names_parts or words <= {"card", "cards"})
+    places = sorted(set(numbers))
+    count_up = places == [(places[0][0] + step,) for step in range(len(places))]
+    return count_up and (are_piles or all(map(_PLACE.fullmatch, words)))
+
+
 def _check_piles(place: str, name: str, marks: Sequence[str], counts: Sequence[int], reading: Reading) -> None:
     """Refuse labelled piles and talons, unless the rows run through them just as the cards are dealt."""
     talon = next((index for index, mark in enumerate(marks) if _TALON.search(mark)), None)
@@ -151,112 +203,66 @@ def _check_piles(place: str, name: str, marks: Sequence[str], counts: Sequence[i
         raise DeckError(f"{place}: these rows are piles ({quoted}), and decks are read row by row: {DEAL_BY_DEAL}")
 
 
-def _in_dealing_order(place: str, held: list[_Card], reading: Reading) -> list[Token]:
-    parts = [list(cards) for _, cards in groupby(held, key=lambda card: id(card.row))]
-    marks = [part[0].row.marks for part in parts] if parts[1:] and not reading.from_start else []
+def _restates(name: str, marks: Sequence[str], tokens: Sequence[Token]) -> bool:
+    """Tell whether a column follows from each row's card, as its points, its colour or its code does."""
+    is_plain = _rise(marks) and "".join(marks).isdecimal()  # It could do no harm, so this only saves time.
+    if is_plain or len(marks) != len(tokens) or _numbered(name, marks):
+        return False
+    ranks = [token.rank for token in tokens]
+    suits = [token.text if token.card is None else token.card % 4 for token in tokens]
+    if any(len(set(zip(kinds, marks, strict=True))) == len(set(kinds)) < len(tokens) for kinds in (ranks, suits)):
+        return True
+    by_code = sorted(zip(map(numbers_in, marks), range(len(tokens)), strict=True))
+    return is_sorted(tokens[index] for _, index in by_code) and not is_sorted(tokens)
+
+
+def _is_notes(marks: Sequence[str]) -> bool:
+    """Tell a few remarks from labels, which differ only in their numbers or come one to a pile."""
+    notes = list(filter(None, marks))
+    if 2 * len(notes) >= len(marks):
+        return False
+    are_sentences = all(len(re.findall(r"[^\W\d]+", note)) > 3 for note in notes)
+    label_piles = len(notes) == PILES and notes == marks[:: len(marks) // PILES]
+    return are_sentences and len(set(map(_word_in, notes))) == len(notes) and not label_piles
+
+
+def _check_header(place: str, part: Part) -> None:
+    """Refuse a header that may lay a deck out in columns, as "Cards 1-26, Cards 27-52" does."""
+    heading = part.row.marks.get("heading", "").replace("\t", ", ")
+    header = part.row.unclear_header or (heading if _PART.findall(heading)[1:] else "")
+    if header and part.tokens[1:]:
+        raise DeckError(f"{place}: the header {header[:60]!r} may not run along the rows: {DEAL_BY_DEAL}")
+
+
+def _check_cards(place: str, name: str, marks: Sequence[str], tokens: Sequence[Token], reading: Reading) -> None:
+    """Refuse a column that names other cards than those that were read."""
+    if len(set(marks)) < 3 or "".join(marks).isdecimal():
+        return
+    if not names_cards(marks) and 2 * sum(map(cards_in, set(marks))) < len(tokens):
+        return
+    text = " ".join(marks)
+    if lost := lost_cards(place, repr(name), text, reading, used=" ".join(token.text for token in tokens)):
+        raise lost
+    ranks = [token.rank for token in tokenise(text)]
+    if names_cards(marks) and ranks != [token.rank for token in tokens] and not cards_in(text):
+        raise DeckError(f"{place}: {name!r} names other ranks than those that were read: remove one of the two")
+
+
+def in_dealing_order(place: str, parts: Sequence[Part], reading: Reading) -> list[Token]:
+    """Return a deck's cards in the order that the marks beside them state, or refuse it."""
+    tokens = [token for part in parts for token in part.tokens]
+    marks = [part.row.marks for part in parts] if parts[1:] else []
     columns = {name: [some.get(name, "") for some in marks] for name in dict.fromkeys(chain(*marks))}
+    for name, column in columns.items():
+        _check_cards(place, name, column, tokens, reading)
+    if reading.from_start:
+        return tokens
+    _check_header(place, parts[0])
+    columns = {name: some for name, some in columns.items() if not (_is_notes(some) or _restates(name, some, tokens))}
     order = stated_order(place, columns, len(parts), reading)
     if reading.from_end and order != sorted(order):
         raise DeckError(f"{place}: the positions are out of order, so --from-end has two meanings: sort by position")
+    counts = [len(parts[index].tokens) for index in order]
     for name, column in columns.items():
-        _check_piles(place, name, [column[index] for index in order], [len(parts[index]) for index in order], reading)
-    return [card.token for index in order for card in parts[index]]
-
-
-def _places(cards: Sequence[_Card], between: str) -> str:
-    """Name where some cards are, and their source only once."""
-    first, *others = dict.fromkeys(card.row.place for card in cards)
-    return between.join([first, *(other.split(", ")[-1] for other in others)])
-
-
-def _is_deck(cards: Sequence[_Card], reading: Reading) -> bool:
-    return len(cards) == len(reading.pack) and bool(reading.deck([card.token for card in cards]))
-
-
-def _deck(held: list[_Card], name: str | None, reading: Reading, near: Sequence[_Card]) -> Entry | DeckError:
-    """Make a deck of some cards, or say why they are none. A card that is `near` or beside them is not missing."""
-    name = held[0].row.id if held[0].row is held[-1].row else name
-    named = f" (id {name[:40]!r})" if name else ""
-    span = _places([held[0], held[-1]], " to ") + named
-    if _is_deck(held, reading):
-        try:
-            return Entry(reading.deck(_in_dealing_order(span, held, reading)) or [], name)
-        except DeckError as error:
-            return error
-    marks = dict.fromkeys(mark for card in held for mark in card.row.marks.values() if mark != name)
-    beside = list(filter(cards_in, marks)) if len(held) < len(reading.pack) else []
-    aside = [*tokenise(" ".join(beside)), *(card.token for card in near)]
-    lines = []
-    for mistake in reading.mistakes([card.token for card in held], aside=aside):
-        place = _places([held[index] for index in mistake.at], " and ") + named if mistake.at else span
-        lines.append(f"{place}: {mistake.text}")
-    headings = {card.row.marks.get("heading") for card in held if len(held) == len(reading.pack) - 1}
-    lines += [f"{span}: {mark[:40]!r} stands beside the deck, not in it" for mark in [*beside, *headings][:3] if mark]
-    return DeckError("\n".join(lines))
-
-
-def _cut(block: list[_Card], name: str | None, reading: Reading) -> list[Entry | DeckError]:
-    """Cut cards that nothing parts into decks. After a bad deck, nothing says where the next one starts."""
-    size = len(reading.pack)
-    if len(block) % size and (4 * len(block) <= 5 * size or block[0].row is block[-1].row):
-        return [_deck(block, name, reading, [])]
-    decks: list[Entry | DeckError] = []
-    for end in range(size, len(block) + size, size):
-        decks.append(entry := _deck(block[end - size : end], name, reading, block[end : end + PILES]))
-        if isinstance(entry, DeckError):
-            # If the count is out, even a deck that looks whole may have been filled from the next.
-            sure = [] if len(block) % size else decks[:-1]
-            if len(block) > size * (len(sure) + 1):
-                lost = _places([block[size * len(sure)], block[-1]], " to ")
-                entry = type(entry)(f"{entry}\n{lost}: no deck here has sure ends: put a blank line between decks")
-            return [*sure, entry]
-    return decks
-
-
-def _decks(block: list[_Card], reading: Reading) -> list[Entry | DeckError]:
-    """Part some cards at sure boundaries: by any column that tells decks apart, by columns, or by paragraphs."""
-    is_id = {name: plain_name(name) in (*ID_NAMES, "deck") for name in block[0].row.marks if name != "heading"}
-    for name in sorted(is_id, key=is_id.__getitem__, reverse=True):
-        by_id: dict[str, list[_Card]] = defaultdict(list)
-        value = ""
-        for card in block:
-            value = card.row.marks.get(name, value)  # An id may stand only on its deck's first row.
-            by_id[value].append(card)
-        if (is_id[name] or len(by_id) > 1) and any(_is_deck(cards, reading) for cards in by_id.values()):
-            return [deck for value, cards in by_id.items() for deck in _cut(cards, value.rstrip(":"), reading)]
-    widths = [len(list(cards)) for _, cards in groupby(block, key=lambda card: id(card.row))]
-    if widths == widths[:1] * len(reading.pack) and not _is_deck(block[: len(reading.pack)], reading):
-        columns = [block[column :: widths[0]] for column in range(widths[0])]
-        if any(_is_deck(cards, reading) for cards in columns):
-            return [_deck(cards, None, reading, []) for cards in columns]
-    paragraphs = [list(cards) for _, cards in groupby(block, key=lambda card: card.paragraph)]
-    parts = paragraphs if reading.is_long(min(map(len, paragraphs))) else [block]
-    return [deck for cards in parts for deck in _cut(cards, None, reading)]
-
-
-def group(items: Iterable[Item], reading: Reading) -> Iterator[Entry | DeckError]:
-    """Yield each deck, or the error in its stead, so that a caller may go on past it."""
-    size = len(reading.pack)
-    block: list[_Card] = []
-    heading: Mapping[str, str] = {}
-    paragraph = 0
-    for item in items:
-        if isinstance(item, Row) and len(item.text) >= size:
-            cards = reading.plain_deck(item.text) or reading.deck(tokenise(item.text))
-            item = Entry(cards, item.id) if cards else item
-        if not isinstance(item, Row):
-            yield from _decks(block, reading) if block else ()
-            yield item
-            block, heading = [], {}
-        elif tokens := tokenise(item.text):
-            is_long = reading.is_long(len(tokens))
-            if is_long and len(block) >= len(tokens) * size:  # Too many rows wait to be a deck a column.
-                yield from _decks(block, reading)
-                block = []
-            row = item.beside(heading)
-            block += [_Card(token, row, paragraph + is_long) for token in tokens]
-            paragraph += 2 * is_long  # A long row is a paragraph by itself.
-        else:
-            heading = item.marks or (heading if not block or block[-1].paragraph < paragraph else {})
-            paragraph += 1
-    yield from _decks(block, reading) if block else []
+        _check_piles(place, name, [column[index] for index in order], counts, reading)
+    return [token for index in order for token in parts[index].tokens]

@@ -1,39 +1,36 @@
 """The one reader behind every command, library call and estimator: from files and objects to decks."""
 
 import io
-import json
 import os
 import re
 import sys
-import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from patience_ml._errors import DeckError
-from patience_ml._progress import log
 from patience_ml._types import Deck, Decks, frame
 from patience_ml.decks.check import Reading
-from patience_ml.decks.notation import NO_VALUE, cards_in, holds_cards, tokenise
-from patience_ml.decks.ordering import Entry, Item, check_words, group
+from patience_ml.decks.grouping import group
+from patience_ml.decks.json_text import is_json, json_items
+from patience_ml.decks.notation import tokenise
+from patience_ml.decks.ordering import Entry, Item
 from patience_ml.decks.pack import Pack
-from patience_ml.decks.tables import Line, table_rows
-from patience_ml.decks.values import MAX_DEPTH, apart, pandas_rows, read_pandas, value_rows
+from patience_ml.decks.tables import table_rows
+from patience_ml.decks.values import apart, pandas_rows, read_pandas, value_rows
+from patience_ml.decks.workbooks import Sheet, read_sheets
 
 MOST_BYTES = 500_000_000
-MOST_CELLS = 20_000_000
 
+_BYTES_AT_ONCE = 1 << 16  # `read` reserves all that it is asked for.
 _CHARSETS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
 _ENDINGS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".kpat", ".pso")
-_BETWEEN_VALUES = re.compile(r"(?m)(?:[\s,\ufeff]|(?:#|//|```).*|^(?!null)[^\W\d][^\d\n\[{]{0,80}$)*+")  # Or a title.
-_JSON = re.compile(r'\{|(?:\[\s*)+[{"\]]|(?:\[\s*){17}|\[\s*\[[][0-9,.\s]*$')  # [JD, 2D] and ['JD', '2D'] are text.
-_NEXT_VALUE = re.compile(r"\n(?=[\[{])|\Z")
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str)  # Ids keep their digits, and a huge one costs nothing.
 
 
 @dataclass
@@ -43,100 +40,37 @@ class File:
     name: str
     content: bytes
 
+    @property
+    def is_workbook(self) -> bool:
+        return self.content.startswith(b"PK\3\4")
+
     @cached_property
-    def text(self) -> str:
+    def charset(self) -> str:
         from charset_normalizer import from_bytes
 
         # Cards are no language, so no text is too odd, and UTF-8 wins unless many bytes are zero.
         found = from_bytes(self.content, threshold=100, cp_isolation=_CHARSETS, preemptive_behaviour=False)
         is_wide = self.content.count(0) > len(self.content) / 8
-        match = min(found, key=lambda match: (match.encoding == "utf_8") == is_wide, default="\0")
-        if "\0" in str(match):
-            raise DeckError(f"{self.name} is not text, JSON or xlsx: save it as CSV")
-        return str(match).rstrip("\x1a")
-
-    def json_items(self, reading: Reading) -> Iterator[Item]:
-        """Yield one value after another. After a broken one, go on from the next line that starts one."""
-        start = end = 0
-        line = 1
-        while gap := _BETWEEN_VALUES.match(self.text, end):
-            line += self.text.count("\n", start, gap.end())
-            start = gap.end()
-            place = f"{self.name}, line {line}"
-            check_words(place, gap[0], reading)
-            if start == len(self.text):
-                return
-            try:
-                value, end = _DECODER.raw_decode(self.text, start)
-            except RecursionError:
-                raise DeckError(f"{place}: nested more than {MAX_DEPTH} deep") from None
-            except json.JSONDecodeError as error:
-                yield DeckError(f"{place}: not valid JSON ({error})")
-                end = next(_NEXT_VALUE.finditer(self.text, start)).end()
-            else:
-                yield from value_rows(value, place, reading, depth=1)
+        match = min(found, key=lambda match: (match.encoding == "utf_8") == is_wide, default=None)
+        if match is None or "\0" in str(match):
+            raise DeckError(f"{self.name} is not text, JSON or xlsx: save it as CSV, in UTF-8")
+        return match.encoding
 
     @cached_property
-    def sheets(self) -> dict[str, list[Line]]:
-        from openpyxl.reader.excel import ExcelReader
+    def sheets(self) -> list[Sheet]:
+        return read_sheets(self.name, self.content)
 
-        sheets = {}
-        try:
-            size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(self.content)).infolist())
-            if size > (limit := min(MOST_BYTES, max(10_000_000, 100 * len(self.content)))):
-                raise DeckError(f"{self.name} unpacks to {size:,} bytes, and the limit is {limit:,}: save it as CSV")
-            book = ExcelReader(io.BytesIO(self.content), read_only=True)
-            book.read_chartsheet = lambda *chart: None  # Charts hold no cards, and openpyxl fails on an empty one.
-            book.read()
-            for sheet in book.wb.worksheets:
-                if sheet.sheet_state == "visible":
-                    sheets[sheet.title] = _sheet_lines(sheet, f"{self.name}, sheet {sheet.title}")
-                else:
-                    log.warning(f"{self.name}, sheet {sheet.title} is hidden, and was passed over.")
-        except DeckError:
-            raise
-        except Exception as error:  # Damaged workbooks fail in many ways.
-            raise DeckError(f"{self.name} is not a readable xlsx workbook ({error}): save it as CSV") from None
-        return sheets
-
-    def sheet_decks(self, reading: Reading) -> Iterator[Entry | DeckError]:
-        """Read each sheet, unless all that it has of cards is a few numbers, as in a list of scores."""
-        for title, lines in self.sheets.items():
-            check_words(f"{self.name}, a sheet's name", title, reading)
-            texts = (text for _, cells in lines if holds_cards(text := " ".join(cells), False))
-            has_cards = any(cards_in(text) or NO_VALUE in text or len(text) > len(reading.pack) for text in texts)
-            if has_cards or any(isinstance(entry, Entry) for entry in group(table_rows(lines, reading), reading)):
-                yield from group(table_rows(lines, reading), reading)
+    def _text(self) -> io.TextIOWrapper:
+        charset = "utf_8_sig" if self.charset == "utf_8" else self.charset
+        return io.TextIOWrapper(io.BytesIO(self.content), charset, newline="")
 
     def decks(self, reading: Reading) -> Iterator[Entry | DeckError]:
-        if self.content.startswith(b"PK\3\4"):
-            return self.sheet_decks(reading)
-        if _JSON.match(_BETWEEN_VALUES.sub("", self.text[:10_000], count=1)):
-            return group(self.json_items(reading), reading)
-        lines = enumerate(io.StringIO(self.text, newline=""), 1)
-        return group(table_rows(((f"{self.name}, line {number}", line) for number, line in lines), reading), reading)
-
-
-def _sheet_lines(sheet: Any, place: str) -> list[Line]:
-    """Return a sheet's cells, less its empty columns. `iter_rows` would make every cell up to the last coloured one."""
-    from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
-
-    class Parser(WorkSheetParser):
-        def parse_cell(self, element: Any) -> Any:
-            cell = super().parse_cell(element)
-            has_no_value = cell["value"] is None and cell["data_type"] != "str"
-            return cell | {"value": NO_VALUE} if has_no_value and element.find(FORMULA_TAG) is not None else cell
-
-    parser = Parser(sheet._get_source(), sheet._shared_strings, True, sheet.parent.epoch, sheet.parent._date_formats)
-    rows = {}
-    for number, cells in parser.parse():
-        if values := {cell["column"]: str(cell["value"]) for cell in cells if cell["value"] is not None}:
-            rows[number] = values
-    columns = sorted(set().union(*rows.values()))
-    if len(rows) * len(columns) > MOST_CELLS:
-        raise DeckError(f"{place} spans more than {MOST_CELLS:,} cells: save it as CSV")
-    numbers = sorted({*rows, *(number + 1 for number in rows)})  # One blank row says as much as a million.
-    return [(f"{place}, row {n}", [rows.get(n, {}).get(column, "") for column in columns]) for n in numbers]
+        if self.is_workbook:
+            return chain.from_iterable(sheet.decks(reading) for sheet in self.sheets)
+        if is_json(self._text().read(10_000)):
+            return group(json_items(self.name, self._text().read().rstrip("\x1a"), reading), reading)
+        lines = ((f"{self.name}, line {number}", line.rstrip("\x1a")) for number, line in enumerate(self._text(), 1))
+        return group(table_rows(lines, reading), reading)
 
 
 def _is_path(text: str) -> bool:
@@ -147,16 +81,19 @@ def _is_path(text: str) -> bool:
 
 
 def _file(source: Any, name: str) -> File:
+    content = io.BytesIO()
     try:
         with Path(source).open("rb") if isinstance(source, str) else nullcontext(source) as file:
             # A text file reads ahead of its caller, so its bytes may be taken only while it is untouched.
             raw = getattr(file, "buffer", None)
-            content = (raw if raw and file.seekable() and raw.tell() == 0 else file).read(MOST_BYTES + 1)
+            stream = raw if raw and file.seekable() and raw.tell() == 0 else file
+            while content.tell() <= MOST_BYTES and (some := stream.read(_BYTES_AT_ONCE)):
+                content.write(some.encode(errors="replace") if isinstance(some, str) else some)
     except (OSError, ValueError) as error:
         raise DeckError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from None
-    if len(content) > MOST_BYTES:
+    if content.tell() > MOST_BYTES:
         raise DeckError(f"{name} is larger than {MOST_BYTES:,} bytes: split it")
-    return File(name, content.encode(errors="replace") if isinstance(content, str) else content)
+    return File(name, content.getvalue())
 
 
 def opened(given: Any) -> Any:
@@ -165,7 +102,7 @@ def opened(given: Any) -> Any:
         path = os.fsdecode(given)
         return _file(sys.stdin.buffer, "standard input") if path == "-" else _file(path, path)
     if isinstance(given, str | bytes):
-        return _file(io.StringIO(given, newline="") if isinstance(given, str) else io.BytesIO(given), "input")
+        return _file(io.BytesIO(given.encode(errors="replace") if isinstance(given, str) else given), "input")
     if isinstance(given, type):
         raise DeckError(f"{given.__name__} is a class, not a deck")
     if isinstance(given, File) or hasattr(given, "iloc"):
@@ -195,6 +132,8 @@ def read_decks(given: Any, reading: Reading) -> Iterator[Entry | DeckError]:
         name = entry.id if isinstance(entry, Entry) else None
         is_broken = name and not name.isascii() and re.search("[\ud800-\udfff]", name)
         yield DeckError(f"the id {name!r:.60} holds half of a Unicode character") if is_broken else entry
+    if entry is None and isinstance(given, File) and not given.is_workbook and given.charset.endswith(("_le", "_be")):
+        raise DeckError(f"{given.name} seems to be UTF-16 or UTF-32 with no byte-order mark: save it as UTF-8")
     if entry is None:
         raise DeckError("no cards found: the input is empty, or holds only words")
 

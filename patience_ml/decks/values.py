@@ -1,14 +1,28 @@
 """Decks in Python objects, pandas' tables among them, and so in JSON."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from itertools import chain, zip_longest
+from itertools import chain, repeat, zip_longest
 from typing import Any
 
 from patience_ml._errors import DeckError, OrderError
 from patience_ml.decks.check import Reading, listed
+from patience_ml.decks.grouping import group
+from patience_ml.decks.header import Header, by_content
 from patience_ml.decks.notation import holds_cards, plain_name, tokenise
-from patience_ml.decks.ordering import DEAL_BY_DEAL, EITHER_END, ID_NAMES, PILE, Entry, Item, Row, check_words, group
-from patience_ml.decks.tables import Header, cells_row, table_rows
+from patience_ml.decks.ordering import (
+    DEAL_BY_DEAL,
+    EITHER_END,
+    ID_NAMES,
+    PILE,
+    Entry,
+    Item,
+    Row,
+    check_words,
+    lost_cards,
+)
+from patience_ml.decks.pack import MAX_CARDS
+from patience_ml.decks.rows import cells_row
+from patience_ml.decks.tables import table_rows
 
 MAX_DEPTH = 16
 _DECK_KEYS = ("deck", "decks", "cards", "card", "stock", "shuffle")
@@ -43,23 +57,27 @@ def _cells(row: Iterable[Any], place: str) -> list[str]:
     return ["" if value is None else text_of(value, place) for value in row]
 
 
-def _as_table(record: Mapping[Any, Any]) -> list[Any]:
+def _is_number(key: Any) -> bool:
+    return str(key).isdecimal()
+
+
+def _as_table(record: Mapping[Any, Any]) -> Iterable[Any] | None:
     """Return the header and rows of a table that pandas wrote: split, as lists, as a Series, by column or by row."""
     if isinstance(record.get("columns"), list) and isinstance(record.get("data"), list):
-        return [row if isinstance(row, list) else [row] for row in (record["columns"], *record["data"])]
+        return (row if isinstance(row, list) else [row] for row in chain([record["columns"]], record["data"]))
     lengths = {key: len(part) for key, part in record.items() if isinstance(part, list)}
-    if any(list(lengths.values()).count(lengths.get(key, -1)) > 1 for key in (*_DECK_KEYS, "rank")):
-        columns = [part if isinstance(part, list) else [part] * max(lengths.values()) for part in record.values()]
-        return [list(record), *zip_longest(*columns)]
-    is_numbered = bool(record) and all(str(key).isdecimal() for key in record)
-    keys = [list(part) if isinstance(part, Mapping) else [] for part in record.values()]
-    index = list(dict.fromkeys(chain(*keys)))
-    is_aligned = all(len(some) == len(index) for some in keys) or all(str(key).isdecimal() for key in index)
-    if not (index and all(keys) and is_aligned):
-        return [["", "0"], *record.items()] if is_numbered else []
-    table = [["", *record], *([key, *(column.get(key) for column in record.values())] for key in index)]
-    if Header(*map(str, index)).named(*_DECK_KEYS, "rank"):  # The inner keys name columns.
-        return list(zip(*table, strict=True)) if is_numbered else []
+    if any(list(lengths.values()).count(lengths[key]) > 1 for key in (*_DECK_KEYS, "rank") if key in lengths):
+        columns = [part if isinstance(part, list) else repeat(part, max(lengths.values())) for part in record.values()]
+        return chain([list(record)], zip_longest(*columns))
+    is_numbered = bool(record) and all(map(_is_number, record))
+    are_columns = all(isinstance(part, Mapping) and part for part in record.values())
+    index = dict.fromkeys(chain(*record.values())) if are_columns else {}
+    if not index or not (all(len(part) == len(index) for part in record.values()) or all(map(_is_number, index))):
+        return chain([["", "0"]], record.items()) if is_numbered else None
+    table = chain([["", *record]], ([key, *(column.get(key) for column in record.values())] for key in index))
+    if any(plain_name(str(key)) in (*_DECK_KEYS, "rank") for key in index):  # The inner keys name columns.
+        by_row = ([key, *map(row.get, index)] for key, row in record.items())
+        return chain([["", *index]], by_row) if is_numbered else None
     return table
 
 
@@ -72,14 +90,29 @@ def _are_cards(items: Iterable[Any]) -> bool:
     return all(isinstance(item, int | float | str) and len(str(item)) < _LONGEST_CARD for item in items)
 
 
-def _record_rows(record: Mapping[Any, Any], place: str, reading: Reading, depth: int) -> Sequence[Item]:
+def _header_of(records: Sequence[Any], place: str) -> Any:
+    """Return the header of some records that have the same keys, such as the cards of a deck, or else None."""
+    if not all(isinstance(record, Mapping) for record in records):
+        return None
+    if any(list(record) != list(records[0]) for record in records[1:]):
+        return None
+    is_a_series = all(map(_is_number, records[0]))  # Its keys name no columns, and may be very many.
+    header = Header() if is_a_series else Header(*map(str, records[0]))
+    if not header.suits or header.decks:
+        return header
+    return by_content(header, [_cells(record.values(), place) for record in records[:MAX_CARDS]])
+
+
+def _record_rows(record: Mapping[Any, Any], header: Any, place: str, reading: Reading, depth: int) -> Sequence[Item]:
     """Read a record as a table, as one row of a table, or as a holder of other values."""
-    header = Header(*map(str, record))
     values = list(record.values())
-    if header.is_own:
+    if header.is_own_record(values, reading):
         read = header.decks + header.ids + header.games
         values = [value if column in read else "" for column, value in enumerate(values)]
     elif not isinstance(record.get("deck"), str) and (table := _as_table(record)):
+        for key in record.keys() - {"columns", "data", "index"} if "columns" in record else ():
+            if lost := lost_cards(place, repr(key), text_of(record[key], place), reading):
+                return [lost]
         lines = ((f"{place}, row {number}", _cells(row, place)) for number, row in enumerate(table))
         return apart(table_rows(lines, reading), place, reading)
     for key, value in zip(header.titles, values, strict=True):
@@ -94,21 +127,32 @@ def _record_rows(record: Mapping[Any, Any], place: str, reading: Reading, depth:
     return apart([row], place, reading)
 
 
+def _item_rows(items: Sequence[Any], place: str, reading: Reading, depth: int) -> Iterator[Item]:
+    header = _header_of(items, place)
+    for number, item in enumerate(items, 1):
+        at = f"{place}, item {number}"
+        if header:
+            yield from _record_rows(item, header, at, reading, depth + 1)
+        else:
+            yield from value_rows(item, at, reading, depth + 1)
+
+
 def value_rows(value: Any, place: str, reading: Reading, depth: int = 0) -> Iterator[Item]:
     """Yield the cards in a value: text, a card, a record that holds a deck, or a list of those."""
     items = _items(value, place, depth)
     if isinstance(value, Set):
         raise DeckError(f"{place}: a set has no order: give the cards as a list")
     if isinstance(value, Mapping):
-        yield from _record_rows(value, place, reading, depth)
+        yield from _record_rows(value, _header_of([value], place), place, reading, depth)
     elif items is None:
         text = text_of(value, place)
         yield Row(place, text) if text.strip() and value is not None else DeckError(f"{place}: the deck is empty")
     elif hasattr(value, "cards") and not reading.has_order:
         raise OrderError(f"{place}: a {type(value).__name__} may deal from its end, as in treys: {EITHER_END}")
     else:
-        parts = (value_rows(item, f"{place}, item {n}", reading, depth + 1) for n, item in enumerate(items, 1))
-        rows = [Row(place, " ".join(map(str, items)))] if _are_cards(items) else chain.from_iterable(parts)
+        rows = (
+            [Row(place, " ".join(map(str, items)))] if _are_cards(items) else _item_rows(items, place, reading, depth)
+        )
         # A short list may be a deal, or a rank and a suit. A long one is a deck, or decks, of its own.
         yield from apart(rows, place, reading) if depth and (not items or reading.is_long(len(items))) else rows
 
@@ -123,6 +167,8 @@ def _nested_decks(record: Mapping[str, Any], place: str, reading: Reading, depth
     parts = [key for key in record if key not in texts or holds_cards(texts[key][:400], False)]
     for key in texts.keys() - parts:
         check_words(place, texts[key], reading)
+        if parts and (lost := lost_cards(place, repr(key), texts[key], reading)):
+            return [lost]
     is_named = any(plain_name(key) in (*_DECK_KEYS, "data") for key in parts)
     if not parts:
         return [DeckError(f"{place}: no deck under the keys {', '.join(record)[:60]}: name it deck or cards")]
@@ -144,7 +190,7 @@ def _nested_decks(record: Mapping[str, Any], place: str, reading: Reading, depth
 
 def pandas_rows(table: Any, reading: Reading) -> dict[int, list[Item]]:
     """Return what each row of a Series or a DataFrame holds, by its number from 0. A header's is -1."""
-    if table.ndim > 1 and Header(*map(str, table.columns)).is_own:  # A dataset's hundreds of features need no reading.
+    if table.ndim > 1 and len(table) and Header(*map(str, table.columns)).is_own_record(list(table.iloc[0]), reading):
         table = table.loc[:, [name in ("game", "variation", "deck", *ID_NAMES) for name in table.columns]]
     values = table.astype(object).where(table.notna(), "").to_numpy().tolist()
     if table.ndim == 1:

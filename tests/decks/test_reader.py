@@ -232,6 +232,21 @@ def test_a_record_may_hold_thousands_of_decks():
     assert read(LAYOUTS["json indented"]([DEAL_1.split()] * 4000)) == [DEAL_1] * 4000
 
 
+@pytest.mark.parametrize("indent", [None, 1])
+def test_json_past_the_size_of_one_piece(indent):
+    table = pd.DataFrame({"name": map(str, range(300)), "deck": DECKS * 100})
+    for some in (table, table.drop(index=250), table[::-1]):
+        for orient in ("columns", "index", "records", "split"):
+            found = pm.read_decks(some.to_json(orient=orient, indent=indent))
+            assert found.to_numpy().tolist() == some.to_numpy().tolist()
+    with pytest.raises(pm.DeckError, match="not valid JSON"):
+        read(table.to_json(indent=indent)[:-1])
+
+
+def test_a_talon_after_the_piles_in_many_decks():
+    assert read(LAYOUTS["talon last"]([deck.split() for deck in DECKS * 20])) == DECKS * 20
+
+
 def test_input_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(reader, "MOST_BYTES", 200)
     Path("two.txt").write_text(f"{DEAL_1}\n{DEAL_1}", "utf-8")

@@ -61,7 +61,7 @@ def sheet(rows, state="visible", place=None):
     ("rows", "state", "notes"),
     [
         ([[card] for card in NAMES], "hidden", 1),
-        ([[DEALS[0]]], "veryHidden", 1),
+        ([["a note"]], "veryHidden", 1),
         ([["name", "score"], *([name, 5] for name in IDS * 30)], "visible", 0),
         ([[3, 12, 7, 9, 1]] * 3, "visible", 0),
     ],
@@ -123,7 +123,7 @@ def test_a_title_may_count_pages():
 
 
 def test_a_numbered_comment_stays_one():
-    assert read(f"#1: my best\n{DEALS[0]} #2: worse\n#3: the last one\n{DEALS[1]}\n# 4: {DEALS[2]}") == DEALS[:2]
+    assert read(f"#1: my best\n{DEALS[0]} #2: worse\n#3: the last one\n{DEALS[1]}") == DEALS[:2]
 
 
 @pytest.mark.parametrize("orient", ["columns", "index", "records", "split", "table"])
