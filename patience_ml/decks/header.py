@@ -42,8 +42,11 @@ class Header:
         return [self.names.index(name) for name in names if name in self.names]
 
     def is_own_record(self, values: Sequence[Any], reading: Reading) -> bool:
-        """Tell one of our own results or datasets, whose other columns need no reading. Each holds a whole deck."""
-        return self.is_own and len(str(values[self.decks[0]])) >= 2 * len(reading.pack) - 1
+        """Tell one of our own results or datasets, whose other columns need no reading. Each holds one whole deck."""
+        if not self.is_own or len(str(values[self.decks[0]])) < 2 * len(reading.pack) - 1:
+            return False
+        others = (value for value in values if isinstance(value, str) and value is not values[self.decks[0]])
+        return not any(map(reading.plain_deck, others))
 
     def card_columns(self, cells: list[str], reading: Reading) -> list[int]:
         """Return the columns that hold a row's cards: by their names where those tell, and else by what they hold."""

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from json.decoder import JSONArray, JSONObject  # type: ignore[attr-defined]
 from typing import Any
 
@@ -91,15 +91,18 @@ def _decode(keys: dict[str, str], text: str, start: int) -> tuple[Any, int]:
     """Return the value that starts there, and its end. A large one is decoded item by item, and shares its `keys`."""
     opening = text[start : start + 1]
     if opening not in ("[", "{"):
-        value, end = _DECODER.raw_decode(text, start)
-        return _shared(value), end
+        return _DECODER.raw_decode(text, start)
     with suppress(json.JSONDecodeError):
         value, length = _DECODER.raw_decode(text[start : start + _PIECE])
-        return _shared(value), start + length
-    decode = partial(_decode, keys)
+        return value, start + length
+
+    def decode_item(text: str, start: int) -> tuple[Any, int]:
+        item, end = _decode(keys, text, start)
+        return item if end - start > _PIECE else _shared(item), end
+
     if opening == "[":
-        return JSONArray((text, start + 1), decode)
-    return _column(text, start) or JSONObject((text, start + 1), True, decode, None, _record, keys)
+        return JSONArray((text, start + 1), decode_item)
+    return _column(text, start) or JSONObject((text, start + 1), True, decode_item, None, _record, keys)
 
 
 def is_json(beginning: str) -> bool:

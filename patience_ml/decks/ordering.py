@@ -22,7 +22,7 @@ PILE = re.compile(r"(?<![a-z])((pile|column|col|stack|tableau)s?(?![a-z])|p[0-9]
 EITHER_END = "pass --from-start if the first card written is dealt first, or --from-end if the last is"
 DEAL_BY_DEAL = "write the cards deal by deal, or pass --from-start if they already are"
 
-_FILLERS = "(?:(?:the|cards?|row|line|entry|deals?|dealt|drawn|played|listed|is|are|comes|at|on|of|deck) ){0,6}"
+_FILLERS = "(?:(?:the|cards?|row|line|entry|deals?|dealt|drawn|played|listed|is|are|comes|at|on|of|deck|list) ){0,6}"
 _BACKWARDS = re.compile(
     r"\b(?:(?<!not )(?:revers(?:e|ed|al)|backwards?|inver(?:se|ted)|descending|flipped|upside down)"
     "|back to front|right (?:(?:to|then|middle|mid|centre|center|inner|outer|far|right|pile|column) ){0,9}left"
@@ -31,10 +31,11 @@ _BACKWARDS = re.compile(
     f"|(?:first|oldest|earliest|top) {_FILLERS}(?:last|end)(?! [a-z]{{3}})"
     r"|from (?:the )?(?:end|back|last card)(?! of (?!(?:[a-z]+ )?(?:deck|pack|list|line|row|file))))\b"
 )
-# "Bottom" is a word of the game, as in "an Ace at the bottom of pile 2". It bears on the order beside a word of order.
-_BOTTOM = re.compile(r"(?<!top to )\bbottom\b(?! of (?!(?:[a-z]+ )?(?:deck|pack|stock|list|file|sheet|page)))")
-_OF_ORDER = re.compile(
-    r"^bottom( card)?$|\b(first|last|top|up|upwards?|from|start\w*|begin\w*|order\w*|list\w*|read|dealt?|position)\b"
+# "An Ace at the bottom of pile 2" says nothing of the order, and "from the bottom" does.
+_BOTTOM = r"bottom\b(?! of (?!(?:[a-z]+ )?(?:deck|pack|stock|list|file|sheet|page)))"
+_FROM_BOTTOM = re.compile(
+    rf"\b(?:from|off|start\w*|begin\w*|first|top|next|order\w*|position) (?:with )?{_FILLERS}{_BOTTOM}"
+    rf"|(?<!top to )\b{_BOTTOM} (?:to )?{_FILLERS}(?:first|top|up|upwards?)\b|^{_BOTTOM}(?: {_FILLERS}(?:card|deck))?$"
 )
 _PART = re.compile(
     r"(?i)(?<![-\d:/.])\d\d? ?(?:[-\u2013]|to|\.\.) ?\d\d?(?![-\d:/.])|half|quarter|\b(?:part|block|packet)"
@@ -79,7 +80,7 @@ Item = Row | Entry | DeckError
 @lru_cache(1024)
 def _says_backwards(text: str) -> bool:
     words = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", text)).lower()
-    return bool(_BACKWARDS.search(words) or (_BOTTOM.search(words) and _OF_ORDER.search(words)))
+    return bool(_BACKWARDS.search(words) or _FROM_BOTTOM.search(words))
 
 
 def check_words(place: str, text: str, reading: Reading) -> None:
@@ -90,10 +91,14 @@ def check_words(place: str, text: str, reading: Reading) -> None:
 
 def lost_cards(place: str, what: str, text: str, reading: Reading, used: str = "") -> DeckError | None:
     """Refuse text that no deck is read from, if it holds half of one. It may repeat the cards that are `used`."""
-    tokens = tokenise(text[:LONGEST]) if len(text) >= len(reading.pack) else []
-    if not tokens or not reading.holds_half(tokens) or is_sorted(tokens):
+    if len(text) < len(reading.pack.cards):
         return None
-    if reading.cards(tokens) == reading.cards(tokenise(used)):
+    tokens = tokenise(text[:LONGEST])
+    cards = [token for token in tokens if token.card is not None]
+    is_spread_out = reading.deck(cards) and "discard" not in text  # A won game's moves may name every card too.
+    if not (reading.holds_half(tokens) or is_spread_out):
+        return None
+    if is_sorted(tokens) or reading.cards(tokens) == reading.cards(tokenise(used)):
         return None
     return DeckError(f"{place}: {what} holds a second deck, or much of one: remove it, or give it a row of its own")
 
@@ -210,8 +215,10 @@ def _restates(name: str, marks: Sequence[str], tokens: Sequence[Token]) -> bool:
         return False
     ranks = [token.rank for token in tokens]
     suits = [token.text if token.card is None else token.card % 4 for token in tokens]
-    if any(len(set(zip(kinds, marks, strict=True))) == len(set(kinds)) < len(tokens) for kinds in (ranks, suits)):
-        return True
+    odd_cards = int(len(set(marks)) > 2)  # As the Queen of Spades is in Hearts.
+    for kinds in (ranks, suits):
+        if len(set(zip(kinds, marks, strict=True))) <= len(set(kinds)) + odd_cards < len(tokens) / 2:
+            return True
     by_code = sorted(zip(map(numbers_in, marks), range(len(tokens)), strict=True))
     return is_sorted(tokens[index] for _, index in by_code) and not is_sorted(tokens)
 
@@ -226,12 +233,16 @@ def _is_notes(marks: Sequence[str]) -> bool:
     return are_sentences and len(set(map(_word_in, notes))) == len(notes) and not label_piles
 
 
-def _check_header(place: str, part: Part) -> None:
-    """Refuse a header that may lay a deck out in columns, as "Cards 1-26, Cards 27-52" does."""
-    heading = part.row.marks.get("heading", "").replace("\t", ", ")
-    header = part.row.unclear_header or (heading if _PART.findall(heading)[1:] else "")
-    if header and part.tokens[1:]:
+def _check_parts(place: str, first: Part, columns: Mapping[str, Sequence[str]]) -> None:
+    """Refuse a header that may lay a deck out in columns, and labels such as "Second half" before "First half"."""
+    heading = first.row.marks.get("heading", "").replace("\t", ", ")
+    header = first.row.unclear_header or (heading if _PART.findall(heading)[1:] else "")
+    if header and first.tokens[1:]:
         raise DeckError(f"{place}: the header {header[:60]!r} may not run along the rows: {DEAL_BY_DEAL}")
+    for marks in columns.values():
+        names = [mark for mark in dict.fromkeys(marks) if not numbers_in(mark) and _PART.search(mark)]
+        if names[1:] and "first" not in names[0].lower():
+            raise DeckError(f"{place}: {names[0][:40]!r} may not be the first part of the deck: {DEAL_BY_DEAL}")
 
 
 def _check_cards(place: str, name: str, marks: Sequence[str], tokens: Sequence[Token], reading: Reading) -> None:
@@ -257,8 +268,8 @@ def in_dealing_order(place: str, parts: Sequence[Part], reading: Reading) -> lis
         _check_cards(place, name, column, tokens, reading)
     if reading.from_start:
         return tokens
-    _check_header(place, parts[0])
     columns = {name: some for name, some in columns.items() if not (_is_notes(some) or _restates(name, some, tokens))}
+    _check_parts(place, parts[0], columns)
     order = stated_order(place, columns, len(parts), reading)
     if reading.from_end and order != sorted(order):
         raise DeckError(f"{place}: the positions are out of order, so --from-end has two meanings: sort by position")

@@ -99,6 +99,15 @@ def test_words_bear_on_the_order_wherever_they_stand(place):
         assert read(place(words, DEAL_1)) == [DEAL_1]
 
 
+@pytest.mark.parametrize(
+    "words",
+    ["Bottom to top", "top of the deck at the bottom", "starts with the bottom card", "bottom of the list is first"],
+)
+def test_the_bottom_of_the_list_bears_on_the_order(words):
+    with pytest.raises(OrderError, match=words):
+        read(f"{words}\n{BACKWARDS}")
+
+
 def test_a_field_that_denies_it_is_harmless():
     assert read({"reversed": False, "deck": DEAL_1}) == read({"reversed": False, "decks": [DEAL_1]}) == [DEAL_1]
 

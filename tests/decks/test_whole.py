@@ -71,6 +71,15 @@ def test_a_second_column_of_cards_is_never_lost():
         read(pd.DataFrame({"card": DECK, "other": CARDS[1]}), from_start=True)
 
 
+@pytest.mark.parametrize(
+    "other", [SECOND, [{"face": "up", "code": card} for card in CARDS[1]]], ids=["text", "records"]
+)
+def test_a_second_deck_in_any_record_is_never_lost(other):
+    more = {"score": 3} if isinstance(other, str) else {}
+    with pytest.raises(pm.DeckError, match="'other' holds a second deck"):
+        read({"game": "patience", "deck": FIRST, "other": other, **more})
+
+
 def test_lost_cards_can_be_skipped():
     assert read(SAMPLES / "hash-label.txt", skip_invalid=True) == DEALS[::2]
 
@@ -116,6 +125,12 @@ def test_other_headers_that_name_unknown_places(text):
         read(text)
 
 
+def test_labelled_halves_must_come_in_order():
+    assert read({"first_half": DECK[:26], "second_half": DECK[26:]}) == [FIRST]
+    with pytest.raises(pm.DeckError, match="'second_half' may not be the first part"):
+        read({"second_half": DECK[26:], "first_half": DECK[:26]})
+
+
 @pytest.mark.parametrize("name", ["c_{}", "C {}", "c.{}", "card_{}"])
 def test_a_clear_header_is_obeyed(name):
     assert read(columns(name, mixed(range(52)))(CARDS)) == DEALS
@@ -130,6 +145,7 @@ RESTATED = {
     "points": lambda rank, suit: min(RANKS.index(rank) + 1, 10),
     "strength": lambda rank, suit: (RANKS.index(rank) - 1) % 13 + 1,
     "colour": lambda rank, suit: int(suit in "DH"),
+    "Hearts": lambda rank, suit: 13 if rank + suit == "QS" else int(suit == "H"),
     "code": lambda rank, suit: 13 * "SHDC".index(suit) + RANKS.index(rank),
 }
 
@@ -147,6 +163,12 @@ def test_a_column_that_restates_the_card_never_outranks_its_name(names, restate)
     assert read(pd.DataFrame({"position": range(52), "card": DECK, worth: worths}).sample(52, random_state=0)) == [
         FIRST
     ]
+
+
+def test_lone_records_whose_keys_disagree_on_the_rank_are_refused():
+    records = ({"figure": rank, "suit": suit, "rank": RESTATED["strength"](rank, suit)} for rank, suit in DECK)
+    with pytest.raises(pm.DeckError, match="'figure' names other ranks"):
+        read("\n".join(map(json.dumps, records)))
 
 
 @GAMES
@@ -170,7 +192,12 @@ def test_a_first_card_in_words_is_no_title():
 
 
 @pytest.mark.parametrize(
-    "note", ["Lost from the bottom of pile 3", "Ace stuck at the bottom", "I was right to wait with two cards left"]
+    "note",
+    [
+        "Lost from the bottom of pile 3",
+        "Ace at the bottom from the first deal",
+        "I was right to wait with two cards left",
+    ],
 )
 def test_a_note_in_the_words_of_the_game_says_nothing_of_order(note):
     notes = {5: note, 20: "now pile 2 is empty again", 40: "and so is pile 1 here"}
