@@ -10,7 +10,7 @@ import pytest
 import patience_ml as pm
 from patience_ml.decks.check import Reading
 from patience_ml.decks.pack import suited_pack
-from patience_ml.decks.reader import read_decks
+from patience_ml.decks.reader import opened, read_decks
 from tests.conftest import DEAL_1
 from tests.decks.layouts import LAYOUTS
 
@@ -34,10 +34,10 @@ WRITERS = {name: LAYOUTS[name] for name in ("column", "csv long", "json")} | {
 }
 
 
-def peak(path, count):
+def peak(source, count):
     tracemalloc.start()
     try:
-        assert sum(len(entry.cards) for entry in read_decks(path, Reading(suited_pack()))) == 52 * count
+        assert sum(len(entry.cards) for entry in read_decks(source, Reading(suited_pack()))) == 52 * count
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -50,7 +50,7 @@ def test_memory_grows_no_faster_than_ten_times_the_file(write, tmp_path):
     for count in (1, 100, 300):  # The first pays for the imports.
         content = write(DECKS[:count])
         sizes.append(path.write_bytes(content if isinstance(content, bytes) else content.encode()))
-        peaks.append(peak(path, count))
+        peaks.append(sizes[-1] + peak(opened(path), count))  # Opened first, or a reservation would hide the growth.
     assert peaks[2] - peaks[1] < 10 * (sizes[2] - sizes[1])
 
 
