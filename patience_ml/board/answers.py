@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import lru_cache, partial
@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 from patience_ml import saves
 from patience_ml._errors import DeckError, SettingError, one_of
 from patience_ml._files import checksum
-from patience_ml._types import Json
+from patience_ml._types import Deck, Json
 from patience_ml.board.asking import Ask, one_deck, plain_game
 from patience_ml.board.searching import EFFORTS
 from patience_ml.decks.check import Reading
 from patience_ml.decks.notation import ENCODINGS
-from patience_ml.decks.pack import suited_pack
+from patience_ml.decks.pack import PILES, suited_pack
 from patience_ml.decks.pysol import deal_numbers, pysol_deck
 from patience_ml.games.catalogue import APPS_GAME, GAMES
 from patience_ml.games.game import BEST, Game
@@ -50,6 +50,7 @@ def _of_models(game: Game) -> Json:
         "targets": [{"name": one.name, "meaning": one.meaning, "is_chance": one.is_chance} for one in subject.targets],
         "kinds": [{"name": kind.name, "title": kind.title, "told": kind.told} for kind in kinds_of(game)],
         "card_meaning": subject.card_meaning,
+        "policy_meaning": subject.policy_meaning,
         "groupings": _groupings(subject),
     }
 
@@ -189,6 +190,22 @@ def clusters(ask: Ask) -> Json:
     return {"game": _lender(ask.game), "view": _clustering(ask).view}
 
 
+def _counted(game: Game, deck: Deck, names: Sequence[str]) -> Json:
+    """Of some features, take those that count cards or deals. Return each one's count and cards, and its terms."""
+    features = game.subject.features
+    cards = features.counted_cards(deck, [name for name in names if name in features.names])
+    if "dead_deals" in names:
+        deals = [game.pack.text(deal).split() for deal in deck.reshape(-1, PILES)]
+        of_four_suits = [deal for deal in deals if len({card[-1] for card in deal}) == PILES]
+        cards["dead_deals"] = [card for deal in of_four_suits for card in deal]
+    [counts] = features.compute(deck[None], list(cards)).tolist()
+    counted = [
+        {"title": features[name].title, "count": count, "cards": cards[name]}
+        for name, count in zip(cards, counts, strict=True)
+    ]
+    return {"counted": counted, "definitions": features.definitions(cards)}
+
+
 def placement(ask: Ask) -> Json:
     decks = ask.deck[None]
     found = _clustering(ask)
@@ -198,6 +215,7 @@ def placement(ask: Ask) -> Json:
     return {
         "cluster": placed.cluster,
         "reasons": placed.reasons,
+        **_counted(found.game, ask.deck, found.view["on"]),
         "outcome": found.view["outcome"],
         "drawn_with": ask.game.player(None).results(decks, Run())[0].outcome if is_borrowed else None,
     }
@@ -215,12 +233,12 @@ def line(ask: Ask) -> Json:
 
 def table(ask: Ask) -> Json:
     position = ask.position
-    view = asdict(position.view(tuple(texts(position.legal_moves()))))
     is_over = position.is_over
     if not is_over and position.may_stop and ask.game.parts.solver:
         # Cards can go from gap to gap for ever, so the game is over once the solver would stop.
         # With the stock dealt that search is quick, and the table must not queue behind others.
         is_over = not ask.game.solver.best_line(position, ask.budget).moves
+    view = asdict(position.view(() if is_over else tuple(texts(position.legal_moves()))))
     return {
         "view": {name: sorted(value) if isinstance(value, frozenset) else value for name, value in view.items()},
         "stages": [dict(stage.snapshot() or {}) for stage in stages(ask.start, position.moves)],

@@ -30,6 +30,7 @@ def create_app() -> Flask:
     for ending, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, ending)
     app = Flask(__name__, static_url_path="")
+    app.json.sort_keys = False  # type: ignore[attr-defined]  # Definitions come in the order in which to read them.
     # Another site could point a name of its own at this computer, so only ours are answered.
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=MOST_BYTES)
 

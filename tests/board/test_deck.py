@@ -8,7 +8,7 @@ import patience_ml as pm
 from patience_ml._errors import ModelError
 from patience_ml.board import app
 from tests.board.visitor import DEAL_2, button, link
-from tests.conftest import DEAL_1
+from tests.conftest import DEAL_1, run
 
 pytestmark = pytest.mark.browser
 pytest_plugins = ["tests.board.visitor"]
@@ -69,7 +69,7 @@ def test_no_card_shows_another_decks_chance(visit, withheld, monkeypatch):
     visitor.settle()
     monkeypatch.setitem(app.ANSWERS, "predictions", fail)
     visitor.use(button("Shuffle"))
-    visitor.sees(".problem", "The model is damaged")
+    visitor.sees(".problem", "the model is damaged")
     assert visitor.count(".chance:has-text('%')") == 0
 
 
@@ -87,9 +87,9 @@ def test_a_real_pack_can_be_mended(visit):
     choose(cards[0], "AS", "7H", *cards[2:4])
     visitor.page.reload()
     visitor.sees("#pack", "Which is card 6?")
-    choose("AS")
+    choose("AS", "AS")
     visitor.sees("#pack", "Which is card 2?")
-    choose(cards[1], "7H")
+    choose(cards[1], "7H", "7H")
     visitor.use(button("Close up place 3"))
     assert visitor.state["pack"] == ",".join(cards[:4])
     visitor.use(".so-far button >> nth=1")
@@ -109,6 +109,21 @@ def test_a_real_pack_can_be_mended(visit):
     choose(cards[-1])
     visitor.use(button("Use this deck"))
     assert visitor.cards(".grid") == cards
+
+
+def test_a_real_pack_outlasts_its_address_and_a_stray_click(player):
+    player.open(deck=DEAL_1, tool="pack")
+    for card in ("AS", "7H", "KD", "7H"):
+        player.use(f"#pack [data-card='{card}']")
+    player.sees("#pack .prompt", "is card 2. Choose it again to take it out")
+    assert player.has_in_sight("#pack .prompt")
+    player.use("#pack [data-card='2C']")
+    assert player.state["pack"] == "AS,7H,KD,2C"
+    player.open()
+    player.use(button("Real pack"))
+    player.sees("#pack", "Which is card 5?")
+    player.use(button("Start again"))
+    player.sees("#pack", "Which is card 1?")
 
 
 def test_a_whole_pack_can_be_reopened_and_a_skipped_card_put_in_its_place(player):
@@ -159,29 +174,61 @@ def test_an_order_in_doubt_is_offered_both_ways_for_one_paste(player):
         assert player.cards(".grid") == DEAL_1.split()
 
 
-def test_the_order_and_the_encoding_hold_for_one_paste(player):
+def test_the_order_and_the_encoding_hold_until_a_deck_is_used(player):
     def paste_with_settings(text):
         player.use(button("Paste"))
         for menu, choice in (("Encoding", "pysol"), ("Order", "end")):
             player.page.get_by_label(menu, exact=True).select_option(choice)
         paste(player, text)
 
-    def settings():
-        return [menu.input_value() for menu in player.page.locator("form select").all()]
-
     codes = " ".join(map(str, range(52)))
     player.open(deck=DEAL_1)
-    paste_with_settings(codes)
+    paste_with_settings(codes[:-1])
+    player.sees("#error", "Error")
+    paste(player, codes)
     assert player.state["deck"] == pm.read_decks(codes, encoding="pysol", from_end=True)["deck"][0]
+    player.page.reload()
+    player.sees("aside .note >> nth=0", "read from its end")
+    player.sees("header", "Read from its end")
     paste(player, DEAL_2)
     assert player.state["deck"] == DEAL_2
+    assert "from its end" not in player.page.locator("#page").inner_text()
 
-    paste_with_settings(codes[:-1])
-    player.page.locator("textarea").press("End")
-    player.press("Backspace")
-    assert settings() == ["pysol", "end"]
-    paste(player, DEAL_1)
-    assert player.state["deck"] == DEAL_1
+
+def test_a_pasted_deal_number_is_dealt(player):
+    player.open(deck=DEAL_1)
+    for text in ("2", " Game #2\n"):
+        paste(player, text)
+        player.sees("header", "Deal 2")
+        assert player.cards(".grid") == DEAL_2.split()
+    paste(player, "40007")
+    player.sees("#deal #error", "KPatience")
+
+
+@pytest.mark.parametrize("game", ["patience", "no-deal"])
+def test_a_bar_is_read_as_predict_gives_it(visitor, game):
+    def readings():
+        return [re.findall(r"[\d.]+", line) for line in visitor.page.locator(".reading").all_inner_texts()]
+
+    visitor.open(game=game, deck=DEAL_2)
+    printed = run("predict", "-", "--game", game, "--chances", stdin=DEAL_2).stdout
+    rows = re.findall(r"^\s*(\d+) +(\d+\.\d%.*)$", printed.split("chance, or less")[-1], re.MULTILINE)
+    visitor.scroll_to(".histograms")
+    for value, figures in rows[:: len(rows) // 3]:
+        if visitor.by == "keyboard":
+            visitor.page.locator(".histograms").focus()
+            steps = int(value) - int(readings()[0][0])
+            visitor.press(("ArrowRight " if steps > 0 else "ArrowLeft ") * abs(steps))
+        elif visitor.by == "mouse":
+            visitor.page.mouse.move(**visitor.middle(f".bars >> nth=0 >> span >> nth={value}"))
+        else:
+            visitor.use_spot(visitor.middle(f".bars >> nth=0 >> span >> nth={value}"))
+        assert {(first, second) for first, _, second, _ in readings()} == {(value, value)}
+        shown = [float(share) for _, chance, _, or_less in readings() for share in (chance, or_less)]
+        # The board draws no chart for the rules model, which is printed first.
+        expected = [float(share) for share in re.findall(r"([\d.]+)%", figures)[-len(shown) :]]
+        # Only a certainty shows as 0% or 100% on the board.
+        assert [min(max(share, 0.1), 99.9) for share in shown] == [min(max(share, 0.1), 99.9) for share in expected]
 
 
 @pytest.mark.parametrize(
@@ -198,7 +245,7 @@ def test_the_chance_of_each_score_is_drawn_and_the_true_one_marked(player, game,
         heights = bars.evaluate_all("all => all.map(bar => +bar.style.getPropertyValue('--height'))")
         assert heights == pytest.approx([chance / max(chances) for chance in chances])
         assert bars.evaluate_all("all => all.findIndex(bar => bar.matches('.true'))") == expected[target]
-    player.sees(".chances p >> nth=-1", f"% for the true {expected[target]}")
+    player.sees(".chances .aside >> nth=-1", f"% for the true {expected[target]}")
 
 
 def test_only_a_certainty_shows_as_all_or_nothing(visit):

@@ -25,8 +25,8 @@ def test_it_is_kept_while_others_are_watched(visit):
     visitor = visit("touch")
     open_own_game(visitor)
     visitor.use(button("Undo"), "u")
-    for watch in ("Best", "Standard", "Best play from here"):
-        visitor.use(button(watch))
+    for watch in (button("Best"), button("Standard"), link("Best play from here")):
+        visitor.use(watch)
         visitor.use(button("Last move"), "End")
         visitor.sees(".status", "Won!" if "Best" in watch else "Game over")
         visitor.use(button("You"))
@@ -43,7 +43,7 @@ def test_undone_moves_can_be_redone_even_after_another_move(visitor):
     visitor.use("[data-card=QC]", "2")
     assert visitor.state["moves"] == "deal,discard QC"
     visitor.page.reload()
-    visitor.use(link("This deck, another way from move 2: 7 moves"))
+    visitor.use(link("This deck, another way from move 2: 1 of 7 moves"))
     visitor.use(button("Last move"), "End")
     assert has_own_game(visitor)
     visitor.sees(".others", "another way from move 2: 2 moves")
@@ -90,6 +90,16 @@ def test_a_deal_that_was_begun_offers_to_continue(visit):
     assert has_own_game(visitor)
     visitor.use(button("Best"))
     visitor.sees(".choices", "starts a new try")
+
+
+def test_a_try_that_retraces_an_older_game_comes_back_at_its_own_move(player):
+    open_own_game(player)
+    player.open(view="game", game="aces-up", deck=DEAL_2)
+    player.use("[data-card='3C']")
+    player.use(button("New game"))
+    player.sees(".others", "2 of 7 moves")
+    player.use(".others a")
+    assert has_own_game(player, at=2)
 
 
 def test_the_arrows_step_the_game_while_the_menu_has_the_focus(visit):

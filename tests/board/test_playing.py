@@ -3,7 +3,7 @@
 import pytest
 
 import patience_ml as pm
-from tests.board.visitor import DEAL_2, button, link
+from tests.board.visitor import BESIDE_A_GAP, DEAL_2, button, link
 
 pytestmark = pytest.mark.browser
 pytest_plugins = ["tests.board.visitor"]
@@ -24,11 +24,18 @@ def test_a_new_game_shows_only_its_first_deal(visit):
 
 
 @pytest.mark.parametrize(("game", "deal"), [("aces-up-app", 12), ("patience", 6)])
-def test_a_lost_game_with_a_gap_is_over(visit, game, deal):
-    visitor = visit()
-    visitor.open(view="game", game=game, deal=deal, play="best", step=500)
-    assert visitor.count(".gap.playable") > 0
-    visitor.sees(".status", "Game over")
+def test_a_lost_game_with_a_gap_is_over_and_no_card_glows_or_moves(player, game, deal):
+    player.open(view="game", game=game, deal=deal, play="best", step=500)
+    player.sees(".status", "Game over")
+    assert player.count(".gap") > 0
+    assert player.count(".playable") == 0
+    state = player.state
+    for pile in range(4):
+        player.use(f".pile[role=group] > :last-child >> nth={pile}")
+        player.sees(".tip", "The game is over")
+    if player.by == "mouse":  # A finger scrolls the page.
+        player.drag(".card:last-child >> nth=0", ".gap >> nth=0")
+    assert player.state == state
 
 
 def test_the_apps_want_each_ace_on_its_own_pile(visit):
@@ -49,6 +56,22 @@ def test_keys_wait_for_the_server(visit, withheld):
         visitor.press("4 2 d 1 u 2")
     visitor.sees(".step", "5 / 5")
     assert visitor.state["moves"] == "deal,discard 3C,discard QC,deal,discard 2C"
+
+
+def test_no_action_waits_for_a_search(player, withheld):
+    player.open(view="game", game="aces-up", deck=DEAL_2)
+    with withheld("line"):
+        player.page.locator(button("Best")).click()
+        player.page.wait_for_selector(".tip:has-text('Best is thinking')", timeout=10_000)
+        assert player.count(".playable") == 0
+        player.press("End 4")
+        player.page.locator(button("New game")).click()
+        player.page.wait_for_selector(".switcher [aria-pressed=true]:has-text('You')")
+        state = player.state
+    player.settle()
+    assert player.state == state
+    assert state["deck"] != DEAL_2
+    assert not {"moves", "at", "step"} & state.keys()
 
 
 def test_a_double_click_acts_once(visit):
@@ -88,8 +111,14 @@ def test_a_card_that_could_be_discarded_can_be_moved(visitor):
     assert visitor.state["moves"] == "deal,discard 3C,move QC 4,discard QC,move KC 2"
 
 
-BESIDE_A_GAP = {"view": "game", "game": "patience", "deal": 37, "moves": "deal,discard 2S,deal,discard 4H,discard KH"}
-"""The top cards are QH, 6S and AH, and pile 4 is empty."""
+def test_a_card_and_then_its_gap_is_one_move(player):
+    moves = "deal,discard 3C"
+    player.open(view="game", game="aces-up-app", deck=DEAL_2, moves=moves)
+    gap = player.middle(".gap")
+    player.use("[data-card=KC]")
+    player.use_spot(gap)
+    assert player.state["moves"] == f"{moves},move KC 4"
+    assert player.count(".lifted") == 0
 
 
 def test_while_a_gap_waits_a_click_is_a_move_to_it_or_a_refusal(player):
@@ -105,25 +134,6 @@ def test_while_a_gap_waits_a_click_is_a_move_to_it_or_a_refusal(player):
     player.use(button("Empty pile 4"))
     player.use("[data-card=AH]")
     assert player.state["moves"].endswith("discard KH,move AH 4")
-
-
-def test_a_card_is_dragged_to_a_gap_or_off_the_table(player):
-    off_the_table = {"x": 3, "y": 200}
-    player.open(**BESIDE_A_GAP)
-    for card, place, reason in (
-        ("QH", ".gap", "only an Ace may move"),
-        ("6S", off_the_table, "no higher card of its suit"),
-        ("AH", "[data-card=QH]", "pile 1 is not empty"),
-        ("QH", ".tip", "Discard a top card"),  # It goes back, and its drag is no click.
-    ):
-        player.drag(f"[data-card='{card}']", place)
-        player.sees(".tip", reason)
-    assert player.state["moves"] == BESIDE_A_GAP["moves"]
-    player.drag("[data-card=AH]", ".gap")
-    player.drag("[data-card=QH]", off_the_table)
-    player.drag("[data-card='6S']", ".away")
-    player.use("[data-card=AH]")
-    assert player.state["moves"] == BESIDE_A_GAP["moves"] + ",move AH 4,discard QH,discard 6S,move AH 3"
 
 
 def test_a_gap_that_no_card_may_enter_says_so(player):
@@ -159,11 +169,12 @@ def test_an_address_with_an_illegal_move_is_not_kept(player, at):
 def test_no_deal_explains_itself_and_gives_no_random_advice(visit):
     visitor = visit()
     visitor.open(view="game", game="no-deal", deck=DEAL_2)
-    visitor.sees(".table", "you are hereyou may go hereface upturned")
+    visitor.sees(".colours", "you are hereyou may go hereface upturned")
     visitor.sees(".tip", "forward or back")
     assert visitor.count(".next") == 0
     visitor.use(button("Random"))
     visitor.sees(".next", "what random plays")
+    visitor.sees(".players", "Tosses a coin")
 
 
 def test_patience_states_its_score_and_why_a_queen_cannot_move(visit):

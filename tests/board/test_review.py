@@ -142,8 +142,8 @@ def test_a_bad_save_is_explained_and_changes_nothing(visit, view):
     visitor.open(view=view, game="aces-up", deck=DEAL_2, moves="deal,discard 3C")
     state = visitor.state
     for content, cause in ((b"<i>", "is damaged"), (b" " * 3 * MOST_BYTES, "is too large")):
-        choose_file(visitor, {"name": "<b>.kpat", "mimeType": "text/plain", "buffer": content})
-        visitor.sees(".error:not(:empty)", f"<b>.kpat {cause}")
+        choose_file(visitor, {"name": "my<b>.kpat", "mimeType": "text/plain", "buffer": content})
+        visitor.sees(".error:not(:empty)", f"my<b>.kpat {cause}")
     assert visitor.state == state
     visitor.choose_game("patience")
     assert visitor.count(".error") == 0

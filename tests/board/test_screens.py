@@ -41,6 +41,7 @@ HARD_TO_READ = """() => {
 PAGES = [
     {"view": "deck", "swap": "1-5", "deck": DEAL_2},
     {"view": "deck", "deal": 2, "tool": "pack", "pack": "AS,,KD"},
+    {"view": "deck", "deal": 2, "example": "features", "read": "end"},
     {"view": "game", "deal": 5, "game": "aces-up-app", "moves": "deal,deal,deal,deal", "at": 2},
     {"view": "game", "deal": 2, "game": "no-deal", "play": "random", "step": 6},
     {"view": "clusters", "deal": 2, "on": "walk", "cluster": 1},
@@ -65,7 +66,7 @@ def test_a_finger_can_hit_the_history(visit):
     assert min(min(box["width"], box["height"]) for box in boxes) >= 44
 
 
-def test_a_view_opens_at_its_top_and_a_chosen_cluster_is_in_sight(visit):
+def test_a_view_opens_at_its_top(visit):
     visitor = visit("touch")
     page = visitor.page
     visitor.open(deck=DEAL_2)
@@ -77,26 +78,79 @@ def test_a_view_opens_at_its_top_and_a_chosen_cluster_is_in_sight(visit):
     visitor.use(button("Cluster 1"))
     assert page.evaluate("scrollY") == 0
     assert visitor.has_in_sight(".cloud")
-    visitor.use(".cluster .name >> nth=-1")
-    assert visitor.has_in_sight(".cloud")
-    assert visitor.has_in_sight(".chosen")
     visitor.use(".cluster a >> nth=-1")
     assert page.evaluate("scrollY") == 0
 
 
 @pytest.mark.parametrize("game", ["aces-up-app", "no-deal"])
-def test_the_table_is_in_sight_when_it_opens_and_after_whatever_changes_it(player, game):
-    def sees_the_table():
-        return player.has_in_sight(".tip") and player.has_in_sight(".piles, .circle")
-
+def test_a_link_or_a_key_brings_the_table_into_sight(player, game):
     first_moves = ",".join(pm.play(deal=1, game=game)["moves"][0][:2])
     player.open(view="game", game=game, deal=1, moves=first_moves)
     player.open(game=game, deal=2)
-    steps = (link("Play this deck"), button("Best play from here"), ".others a", "button[data-move] >> nth=0")
-    for step in steps:
+    for step in (link("Play this deck"), link("Best play from here"), ".others a"):
         player.page.evaluate("scrollTo(0, 9999)")
         player.use(step)
-        assert sees_the_table(), step
+        assert player.has_in_sight(".table"), step
+    player.page.evaluate("scrollTo(0, 9999)")
+    player.press("u")
+    player.settle()
+    assert player.has_in_sight(".table")
+
+
+@pytest.mark.parametrize(
+    ("width", "height"), [(320, 568), (360, 640), (390, 844), (568, 320), (640, 360), (844, 390), (1366, 625)]
+)
+def test_the_table_and_its_step_buttons_fit_one_screen(visit, width, height):
+    visitor = visit("touch", width, height)
+    tallest_piles = {"game": "aces-up-app", "moves": ",".join(["deal"] * 13)}
+    for state in (tallest_piles, {"game": "no-deal", "play": "best", "step": 6}):
+        visitor.open(view="game", deal=5, **state)
+        for step in (".controls button >> nth=1", ".controls button >> nth=2"):
+            for part in (".status", ".tip", ".piles, .circle", ".controls"):
+                assert visitor.has_in_sight(part), (state, part)
+            visitor.use_in_place(step)
+
+
+@pytest.mark.parametrize("game", ["aces-up-app", "no-deal"])
+@pytest.mark.parametrize("edge", ["start", "end"])
+def test_a_games_control_stays_where_it_is_used(player, game, edge):
+    player.open(view="game", game=game, deal=5, play="best", step=12)
+    steps = (button("Next move"), button("Last move"), ".history [aria-current]", button("First move"))
+    others = ("button.choice >> nth=0", button("Undo"), button("Best"), button("You"), button("New game"))
+    for control in (*steps, *others):
+        player.scroll_to(control, edge)
+        player.use_in_place(control)
+
+
+def test_the_cards_stay_where_they_are_when_the_words_above_them_change(player):
+    player.open(view="game", game="patience", deck=DEAL_2, moves="deal,discard 3C")
+    player.open(view="game", game="patience", deck=DEAL_2)
+    player.sees(".table", "Continue")
+    place = player.middle("[data-card=QD]")
+    for card in ("3C", "QD"):  # The offer to continue goes, and then comes a refusal with two reasons.
+        player.use(f"[data-card='{card}']")
+        assert player.middle("[data-card=QD]") == pytest.approx(place, abs=1)
+    player.sees(".tip", "only an Ace may move")
+
+
+@pytest.mark.parametrize("on", ["features", "walk"])
+def test_choosing_a_cluster_scrolls_nothing_away(player, on):
+    player.open(view="clusters", game="aces-up", on=on)
+    for control in (".chip >> nth=-1", ".chip >> nth=0", ".cluster .name >> nth=-1", ".cluster .name >> nth=0"):
+        player.scroll_to(control, "start")
+        player.use_in_place(control)
+    player.scroll_to(".chips", "start")
+    player.use_in_place(".chip >> nth=2")
+    assert player.page.locator(".walks" if on == "walk" else ".cloud").bounding_box()["y"] < 300
+
+
+def test_a_refused_paste_is_explained_in_sight_and_its_button_stays(player):
+    player.open(deck=DEAL_2, tool="read")
+    player.page.locator("textarea").fill(DEAL_2.replace("QD", "QX"))
+    player.scroll_to(button("Use this deck"), "end")
+    for _ in range(2):
+        player.use_in_place(button("Use this deck"))
+        assert player.has_in_sight("#error")
 
 
 def test_a_swaps_prompt_stays_in_sight(player):
@@ -108,7 +162,7 @@ def test_a_swaps_prompt_stays_in_sight(player):
 @pytest.mark.parametrize("width", [375, 601, 981, 1000, 1366])
 def test_a_cards_text_stays_on_it(visit, width):
     visitor = visit("mouse", width)
-    for state in PAGES[:2]:
+    for state in PAGES[:3]:
         visitor.open(**state)
         spilt = visitor.page.locator(".grid .card span").evaluate_all(
             "all => all.filter(text => text.offsetWidth > text.parentElement.offsetWidth).map(text => text.textContent)"

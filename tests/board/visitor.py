@@ -16,9 +16,11 @@ from patience_ml.board import app, searching, serving
 from patience_ml.games.catalogue import game_named
 
 DEAL_2 = pm.read_decks(deal=2, game="aces-up-app")["deck"][0]
+BESIDE_A_GAP = {"view": "game", "game": "patience", "deal": 37, "moves": "deal,discard 2S,deal,discard 4H,discard KH"}
+"""The top cards are QH, 6S and AH, and pile 4 is empty."""
 PATIENT_MS = 90_000  # With an empty cache, a first answer waits for the compiler.
 WIDTHS = {"mouse": 1280, "keyboard": 1280, "touch": 360}
-SMALL_SCREENS = {"laptop": ("mouse", 1366, 625), "phone": ("touch", 375, 553)}
+SMALL_SCREENS = {"laptop": ("mouse", 1366, 625), "phone": ("touch", 375, 553), "on its side": ("touch", 844, 390)}
 
 
 def button(name):
@@ -65,9 +67,25 @@ class Visitor:
             self.page.locator(target).press("Enter")
         self.settle()
 
+    def use_spot(self, point):
+        click = self.page.touchscreen.tap if self.by == "touch" else self.page.mouse.click
+        click(**point)
+        self.settle()
+
+    def use_in_place(self, target):
+        """Click or tap something where it lies on the screen, and see that it is still there afterwards."""
+        control = self.page.locator(target).element_handle()
+        before = control.bounding_box()
+        assert self.has_in_sight(target)
+        self.use_spot(self.middle(target))
+        assert control.bounding_box()["y"] == pytest.approx(before["y"], abs=1.5), target
+
+    def scroll_to(self, target, block="center"):
+        self.page.locator(target).evaluate("(element, block) => element.scrollIntoView({ block })", block)
+
     def drag(self, target, to):
-        """Drag something to the middle of something else, or to a point."""
-        start = self.middle(target)
+        """Drag something, or what lies at a point, to the middle of something else or to a point."""
+        start = self.middle(target) if isinstance(target, str) else target
         end = self.middle(to) if isinstance(to, str) else to
         if self.by == "mouse":
             self.page.mouse.move(**start)
@@ -159,7 +177,7 @@ def visitor(request, visit):
 
 @pytest.fixture(params=SMALL_SCREENS)
 def player(request, visit):
-    """Return a visitor whose window is as low as a laptop's or a phone's."""
+    """Return a visitor whose window is as low as a laptop's, or a phone's either way up."""
     return visit(*SMALL_SCREENS[request.param])
 
 

@@ -3,6 +3,7 @@
 //   view, game, search      what is shown, and how long the solver may take
 //   deck, swap              the cards, and the two that were swapped last
 //   deal, app, save         where they came from: a deal's number, its app, and a saved game's file
+//   read, example           "end" if they were read from there; the grouping whose cluster they were opened from
 //   moves, at               the visitor's own game, and how much of it is on the table
 //   play, from, step        a policy's game that is being watched: whose, after which moves, and how far
 //   tool, pack              the open way to a new deck, and the cards of a real pack so far
@@ -59,5 +60,5 @@ export function withGame(game, deck = state().deck) {
 }
 
 export function withDeck(deck, game = state().game) {
-  return { deck, deal: null, app: null, save: null, swap: null, ...withGame(game, deck) };
+  return { deck, deal: null, app: null, save: null, read: null, example: null, swap: null, ...withGame(game, deck) };
 }

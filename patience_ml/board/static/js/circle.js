@@ -2,41 +2,52 @@
 
 import { act } from "./actions.js";
 import { h } from "./dom.js";
-import { drawingWidth } from "./stage.js";
+import { roomOnTable } from "./stage.js";
 import { counted } from "./widgets.js";
 
-const WIDEST = 520;
-const NARROWEST_FOR_HEIGHT = 400;
-const HEIGHT_OF_THE_REST = 200;
 const LEAST_SPACING = 22.4; // Its numbers are then 12 pixels high.
+const LEAST_RADIUS = 40;
+const MARGIN = 12;
 const HEADROOM = 22;
 const COLOURS = { here: "you are here", playable: "you may go here", up: "face up", down: "turned" };
 const AIM = "Turn as many cards as you can: all of them wins.";
 const RULE = "Go your card's number of places forward or back, to a card that is still face up, and turn it.";
 
-// A circle, with straight sides let in where the screen is too narrow for the cards to be read.
+// A circle where there is room. Where its cards would be too small to read, it gains straight sides, as a racetrack
+// has, and then tighter bends. `flatX` and `flatY` are half the length of the straights.
+function shape(length, room) {
+  const halfWidth = room.width / 2 - MARGIN;
+  const halfHeight = (room.height - HEADROOM) / 2 - MARGIN;
+  const tightest = (halfWidth + halfHeight - length / 4) / (2 - Math.PI / 2);
+  const radius = Math.max(LEAST_RADIUS, Math.min(halfWidth, halfHeight, tightest));
+  const flat = Math.max(0, length / 4 - (radius * Math.PI) / 2);
+  const flatX = Math.max(0, Math.min(flat, halfWidth - radius));
+  return { radius, flatX, flatY: flat - flatX };
+}
+
 function track(count) {
-  const width = Math.min(WIDEST, drawingWidth(), Math.max(NARROWEST_FOR_HEIGHT, innerHeight - HEIGHT_OF_THE_REST));
-  const radius = width / 2 - 16;
-  const bend = Math.PI * radius;
-  const side = Math.max(0, (count * LEAST_SPACING) / 2 - bend);
-  const spacing = (2 * (bend + side)) / count;
+  const { radius, flatX, flatY } = shape(count * LEAST_SPACING, roomOnTable());
+  const bend = (radius * Math.PI) / 2;
+  const length = 4 * (flatX + bend + flatY);
+  // Each quarter mirrors the first, which runs from the top to the right.
   const at = (place, depth = 1) => {
-    const distance = (((place % count) + count) % count) * spacing;
-    const isLeft = distance > bend + side;
-    const along = isLeft ? count * spacing - distance : distance;
-    const straight = Math.max(0, Math.min(side, along - bend / 2));
-    const angle = (along - straight) / radius;
-    const x = (isLeft ? -1 : 1) * depth * radius * Math.sin(angle);
-    const y = straight - side / 2 - depth * radius * Math.cos(angle);
-    return `${x.toFixed(1)} ${y.toFixed(1)}`;
+    const share = (((place % count) + count) % count) / count;
+    const along = length * Math.abs(share - Math.round(2 * share) / 2);
+    const angle = Math.max(0, Math.min(bend, along - flatX)) / radius;
+    const right = Math.min(along, flatX) + radius * Math.sin(angle);
+    const up = flatY - Math.max(0, along - flatX - bend) + radius * Math.cos(angle);
+    const x = share > 0.5 ? -right : right;
+    const y = Math.abs(share - 0.5) < 0.25 ? up : -up;
+    return `${(depth * x).toFixed(1)} ${(depth * y).toFixed(1)}`;
   };
-  return { width, height: width + side, spacing, rim: 1 - spacing / 1.6 / radius, at };
+  const spacing = length / count;
+  const rim = 1 - spacing / 1.6 / (radius + Math.min(flatX, flatY));
+  return { width: 2 * (flatX + radius + MARGIN), height: 2 * (flatY + radius + MARGIN), spacing, rim, at };
 }
 
 function legend() {
   const entry = ([state, words]) => h("span", {}, h(`span.swatch.${state}`), words);
-  return h("p.colours", {}, Object.entries(COLOURS).map(entry));
+  return h("p.aside.colours", {}, Object.entries(COLOURS).map(entry));
 }
 
 export function circle(table, hand) {
@@ -71,9 +82,9 @@ export function circle(table, hand) {
     h("g.path", {}, path.slice(1).map((to, step) => arc(path[step], to, { latest: step === path.length - 2 }))),
     h("g.ways", {}, targets.map((to) => arc(position, to))),
     h("g", {}, spots),
-    caption(0, -height / 2 - 10, "start"),
-    caption(80, -height / 2 - 2, "forward →"),
-    caption(-72, -height / 2 - 2, "← back"),
+    caption(0, -height / 2 - 11, "start"),
+    caption(72, -height / 2 - 11, "forward →"),
+    caption(-64, -height / 2 - 11, "← back"),
     h("text.length", { y: -48 }, table.outcome),
     caption(0, -12, `of ${deck.length} turned`),
   );
@@ -85,7 +96,6 @@ export function circle(table, hand) {
 
   function goTo(place) {
     if (targets.includes(place)) return hand.play(moves[targets.indexOf(place)]);
-    if (table.over) return; // The tip says why.
     const why = faceDown.includes(place) ? "That card is turned already." : `You must go exactly ${places}.`;
     hand.refuse(`${why} Choose a gold one.`);
   }

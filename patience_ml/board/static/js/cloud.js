@@ -51,6 +51,7 @@ export function cloud(view, outcome, onlyCluster, open) {
     const point = nearestTo(event, shown);
     if (point) open(point.deck);
   };
+  const faint = points.filter((point) => !isShown(point));
   const dot = (point) =>
     h(`circle.colour-${point.cluster % 8}`, { flags: { faint: !isShown(point) }, cx: point.x, cy: point.y, r: 3 });
   const drawing = h(
@@ -66,7 +67,7 @@ export function cloud(view, outcome, onlyCluster, open) {
       onclick,
     },
     frame.grid,
-    h("g.points", {}, points.map(dot)),
+    h("g.points", {}, [...faint, ...shown].map(dot)),
     current && h("circle.ring", { cx: current.x, cy: current.y, r: 7 }),
   );
   const pointed = h("p.pointed", { role: "status" }, caption(view, current, outcome));

@@ -17,4 +17,15 @@ export function figures({ share, mean }, outcome) {
   return h("p", {}, `${percent(share)} of decks · mean ${inWords(outcome)} `, h("b", {}, mean.toFixed(1)));
 }
 
-export const traits = (cluster) => h("p.aside", {}, capitalised(cluster.traits.join(" · ")));
+// They come in the order of the terminal and the report: each word is defined before it is used.
+export function definitions(measures) {
+  const definition = ([noun, meaning]) => h("p.measure", {}, h("b", {}, `${capitalised(noun)}: `), meaning);
+  return Object.entries(measures).map(definition);
+}
+
+export function traits(cluster) {
+  return [
+    h("p.aside", {}, capitalised(cluster.traits.join(" · "))),
+    cluster.portrait && h("p.portrait", {}, cluster.portrait),
+  ];
+}

@@ -2,23 +2,18 @@
 
 import { amend, go, link, state, withDeck } from "./address.js";
 import { cloud } from "./cloud.js";
-import { GROUPINGS, colour, figures, grouping, named, traits } from "./cluster_words.js";
+import { GROUPINGS, colour, definitions, figures, grouping, named, traits } from "./cluster_words.js";
 import { h } from "./dom.js";
 import { answer } from "./server.js";
-import { reveal } from "./sight.js";
 import { walksChart } from "./walks_chart.js";
-import { capitalised, inWords, problem, switcher, waiting } from "./widgets.js";
+import { inWords, problem, switcher, waiting } from "./widgets.js";
 
 const INVITATION = "Choose a cluster to single it out, and to see what is in it.";
 
-function singleOut(cluster) {
-  amend({ cluster: cluster?.cluster ?? null });
-  reveal(".cloud", ".chosen", ".chips");
-}
-
+const singleOut = (cluster) => amend({ cluster: cluster?.cluster ?? null });
 const typicalDeck = (cluster, opening) => h("a", { href: link(opening(cluster.typical_deck)) }, "A typical deck");
 
-// It lies beside the cloud on any screen, so that a choice is seen at once.
+// It lies beside the charts on any screen, so that a choice is seen at once.
 function key(clusters, chosen, outcome, opening) {
   const chip = (cluster) =>
     h(
@@ -52,13 +47,12 @@ function clusterPanel(cluster, chosen, outcome, opening) {
 }
 
 function introduction(game, view) {
-  const definition = ([noun, meaning]) => h("p.measure", {}, h("b", {}, `${capitalised(noun)}: `), meaning);
   const { meaning } = game.targets.find(({ name }) => name === view.outcome);
   return h(
     "div.panel",
     {},
     h("p.direction", {}, `The ${inWords(view.outcome)} is the ${meaning}. `, view.direction),
-    Object.entries(view.measures).map(definition),
+    definitions(view.measures),
     h("p.aside.about", {}, view.about),
     h("p.aside", {}, view.verdict),
   );
@@ -76,7 +70,7 @@ export function clustersView({ catalogue, game }) {
   const chosen = view.clusters.find(({ cluster }) => String(cluster) === state().cluster);
   const only = chosen?.cluster ?? null;
   // The clusters are of the first policy's games. Another player could win a deck of the worst kind.
-  const opening = (deck) => ({ view: "deck", tool: null, ...withDeck(deck), play: game.policies[0] });
+  const opening = (deck) => ({ view: "deck", tool: null, ...withDeck(deck), example: on, play: game.policies[0] });
   return [
     h(
       "section.stage",
@@ -86,9 +80,9 @@ export function clustersView({ catalogue, game }) {
         "div.panel",
         {},
         key(view.clusters, chosen, view.outcome, opening),
+        on === "walk" && [h("h2", {}, "How each kind of game goes"), walksChart(view.clusters, only)],
         cloud(view, inWords(view.outcome), only, (deck) => go(opening(deck))),
       ),
-      on === "walk" && h("div.panel", {}, h("h2", {}, "How each kind of game goes"), walksChart(view.clusters, only)),
     ),
     h(
       "aside",

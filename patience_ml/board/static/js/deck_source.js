@@ -8,9 +8,9 @@ import { APPS, problem, waiting } from "./widgets.js";
 
 let shuffles = 0; // Answers are remembered, so each shuffle must be a new question.
 
-export function dealName({ deal, app, save, swap }) {
+export function dealName({ deal, app, save, read, swap }) {
   const number = deal && `${APPS[app] ? `${APPS[app]} deal` : "Deal"} ${deal}${swap ? ", with a swap" : ""}`;
-  return [save, number].filter(Boolean).join(", ");
+  return [save, number, read === "end" && "Read from its end"].filter(Boolean).join(", ");
 }
 
 export function swapped(cards, [first, second]) {

@@ -8,7 +8,7 @@ import { lastSwap, swapped } from "./deck_source.js";
 import { h, redraw } from "./dom.js";
 import { isEnteringPack, newDeckTools } from "./new_deck.js";
 import { takeBack } from "./pack_picker.js";
-import { placementPanels } from "./placement.js";
+import { example, placementPanels } from "./placement.js";
 import { results } from "./results.js";
 import { answer } from "./server.js";
 import { percent } from "./widgets.js";
@@ -23,13 +23,13 @@ function pick(cards, place) {
   passing().picked = first === null ? place : null;
   if (first === null || place === null || first === place) return redraw();
   const swap = `${first + 1}-${place + 1}`;
-  // One swap away, the deck still has its deal's number.
-  go({ ...withDeck(swapped(cards, [first, place]).join(" ")), ...(!state().swap && dealNumber()), swap });
+  // One swap away, the deck still has its origin.
+  go({ ...withDeck(swapped(cards, [first, place]).join(" ")), ...(!state().swap && origin()), swap });
 }
 
-function dealNumber() {
-  const { deal = null, app = null } = state();
-  return { deal, app };
+function origin() {
+  const { deal = null, app = null, read = null } = state();
+  return { deal, app, read };
 }
 
 function known(game, cards) {
@@ -38,11 +38,13 @@ function known(game, cards) {
   return { predictions: answer("predictions", fields), truth: answer("truth", { ...fields, search: state().search }) };
 }
 
-function grid(game, cards, swap, chances, chancesBefore) {
+function grid(game, cards, swap, chances, chancesBefore, marksOf = () => []) {
   const sameCardBefore = chancesBefore && swapped(chancesBefore, swap);
   const card = (name, place) => {
     const shade = chances?.[place];
     const change = chances && sameCardBefore ? chances[place] - sameCardBefore[place] : 0;
+    const marks = marksOf(name);
+    const facts = [spoken(name), chances && percent(shade), ...marks.map(({ title }) => `counted in ${title}`)];
     return cardButton(
       name,
       {
@@ -50,9 +52,10 @@ function grid(game, cards, swap, chances, chancesBefore) {
         flags: { swapped: swap?.includes(place) },
         tabindex: place === (pickedPlace() ?? swap?.[1] ?? 0) ? 0 : -1,
         "aria-pressed": place === pickedPlace(),
-        "aria-label": `Card ${place + 1}, ${spoken(name)}${chances ? `, ${percent(shade)}` : ""}`,
+        "aria-label": `Card ${place + 1}, ${facts.filter(Boolean).join(", ")}`,
         onclick: () => pick(cards, place),
       },
+      marks.length > 0 && h("span.marks", {}, marks.map(({ sign }) => sign)),
       Math.abs(change) >= MARKED_CHANGE && h("span.change", {}, change > 0 ? "▲" : "▼"),
       h("span.chance", {}, shade !== undefined && percent(shade)),
     );
@@ -70,7 +73,7 @@ function prompt(cards, swap) {
   if (!swap) return h("p", {}, "Choose two cards to swap them, and see what changes.");
   return [
     h("p", {}, "Swapped ", inline(cards[swap[1]]), " and ", inline(cards[swap[0]]), ". ▲ and ▼ mark what changed."),
-    h("button", { onclick: () => go({ ...withDeck(swapped(cards, swap).join(" ")), ...dealNumber() }) }, "Swap back"),
+    h("button", { onclick: () => go({ ...withDeck(swapped(cards, swap).join(" ")), ...origin() }) }, "Swap back"),
   ];
 }
 
@@ -79,7 +82,7 @@ function legend(game) {
     "p.legend",
     {},
     game.card_meaning && [h("span.scale"), `The predicted chance that a card is ${game.card_meaning}. `],
-    game.suited ? "The numbers count the deals." : "The numbers count the cards from the top.",
+    game.suited ? "Each row is a deal, and each column a pile." : "The numbers count the cards from the top.",
   );
 }
 
@@ -89,12 +92,18 @@ export function deckView({ catalogue, game, cards }) {
   const before = swap && known(game, swapped(cards, swap));
   const chances = now.predictions.value?.cards;
   offer(isEnteringPack() ? { Backspace: () => takeBack(catalogue.pack) } : { Escape: () => pick(cards, null) });
+  const { heading, meanings, marksOf } = example(game, cards);
   const table = h(
     "div.felt",
     {},
     h("div.prompt", { role: "status" }, prompt(cards, swap)),
-    grid(game, cards, swap, chances, before?.predictions.value?.cards),
-    legend(game),
+    h(
+      "div.layout",
+      {},
+      heading ?? h("div.example"),
+      grid(game, cards, swap, chances, before?.predictions.value?.cards, marksOf),
+      h("div.notes", {}, legend(game), meanings),
+    ),
   );
   return [
     h("section.stage", {}, newDeckTools(catalogue, game), !isEnteringPack() && table),

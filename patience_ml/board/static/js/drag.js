@@ -1,18 +1,31 @@
-// Dragging a card, by mouse or by touch.
+// Dragging, by mouse or by touch.
 
 import { redraw } from "./dom.js";
 
 const LEAST_DISTANCE = 10; // Pixels. Anything less is a click by an unsteady hand.
 
-let held = null; // { card, drop, pointerId, x, y, isDragged }
+let held = null; // { card, element, drop, pointerId, x, y, isDragged }
 let wasDragged = false;
 
 export const draggedCard = () => (held?.isDragged ? held.card : null);
 
-// `drop` is given the event with which the card is let go.
-export function pickUp(event, card, drop) {
+// `drop` is called when the drag ends. Only a `card` follows the pointer.
+export function pickUp(event, drop, card = null) {
   if (!event.isPrimary || event.button !== 0) return;
-  held = { card, drop, pointerId: event.pointerId, x: event.pageX, y: event.pageY, isDragged: false };
+  const { currentTarget: element, pointerId, pageX: x, pageY: y } = event;
+  held = { card, element, drop, pointerId, x, y, isDragged: false };
+}
+
+function sharedArea(one, other) {
+  const width = Math.min(one.right, other.right) - Math.max(one.left, other.left);
+  const height = Math.min(one.bottom, other.bottom) - Math.max(one.top, other.top);
+  return Math.max(0, width) * Math.max(0, height);
+}
+
+// How much of the dragged card lies over an element, from 0 to 1.
+export function shareOver(element) {
+  const card = held.element.getBoundingClientRect();
+  return sharedArea(card, element.getBoundingClientRect()) / (card.width * card.height);
 }
 
 function letGo() {
@@ -35,13 +48,13 @@ addEventListener("pointermove", (event) => {
 
 addEventListener("pointerup", (event) => {
   if (event.pointerId !== held?.pointerId) return;
-  if (held.isDragged) held.drop(event);
+  if (held.isDragged) held.drop();
   letGo();
 });
 
 addEventListener("pointercancel", letGo);
 
-// The browser ends a drag with a click on the card, which would play it.
-addEventListener("click", (event) => wasDragged && event.stopPropagation(), { capture: true });
+// The browser ends a drag with a click on the card, which would play it. A click by key has no `detail`.
+addEventListener("click", (event) => wasDragged && event.detail > 0 && event.stopPropagation(), { capture: true });
 addEventListener("pointerdown", () => (wasDragged = false), { capture: true });
-addEventListener("keydown", (event) => (event.key === "Escape" ? letGo() : (wasDragged = false)));
+addEventListener("keydown", (event) => event.key === "Escape" && letGo());

@@ -2,7 +2,6 @@
 
 import { passing } from "./address.js";
 import { h, redraw } from "./dom.js";
-import { revealWhenNew } from "./sight.js";
 import { explained } from "./widgets.js";
 
 // Resolves to the answer, or to nothing if it was refused.
@@ -18,9 +17,9 @@ export async function attempt(question, sent) {
 
 export const refusalOf = (question) => (passing().failure?.question === question ? passing().failure.result : {});
 
+// It belongs above the button that sent it. That button stays where it is, and may be at the foot of the screen.
 export function failureOf(question, ...remedies) {
   const { error } = refusalOf(question);
-  if (!error) return null;
-  revealWhenNew(".failure", error);
+  if (!error) return h("div", { hidden: true }); // It keeps the place, so the button after it stays the same element.
   return h("div.failure", {}, h("p.error", { id: "error", role: "alert" }, explained(error)), remedies);
 }

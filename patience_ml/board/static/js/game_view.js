@@ -20,17 +20,19 @@ import { revealWhenNew } from "./sight.js";
 import { capitalised, inWords, problem, switcher, waiting } from "./widgets.js";
 
 const PLAYERS = {
-  standard: "Makes every discard, and moves the highest card that it can to a gap.",
   careful: "Weighs each turn by the cards that it has seen. It cannot see the stock.",
   "discards-only": "Makes every discard, and never moves a card.",
   best: "The solver, which knows the whole deck.",
-  random: "Tosses a coin when both ways are open.",
   "forward-biased": "Goes forward two times in three.",
   "less-visited": "Goes where fewer cards are face down.",
   [OWN]: "Your own game. It is kept while you watch another player.",
 };
 
+const OVER = "The game is over. Step back, or start a new game.";
+
 let last = null; // A deck's last table stays up until the next one comes: { game, deck, table }.
+
+const playerName = (policy) => capitalised(inWords(policy));
 
 function drawn(game, table, hand) {
   if ("piles" in table.view && "unseen" in table.view) return piles(game, table, hand);
@@ -66,12 +68,14 @@ function controls(line) {
 }
 
 function playerPanel(catalogue, game, line, mistakes) {
-  const policies = Object.fromEntries(game.policies.map((name) => [name, capitalised(inWords(name))]));
+  const policies = Object.fromEntries(game.policies.map((name) => [name, playerName(name)]));
+  const isDefault = line.player === game.policies[0] && game.policy_meaning;
+  const about = isDefault ? `${capitalised(game.policy_meaning)}.` : PLAYERS[line.player];
   return h(
     "section.panel.players",
     {},
     switcher("Who plays", { [OWN]: "You", ...policies }, line.player, line.follow),
-    h("p.aside", {}, PLAYERS[line.player], line.takesOverAt > 0 && ` It takes over after move ${line.takesOverAt}.`),
+    h("p.aside", {}, about, line.takesOverAt > 0 && ` It takes over after move ${line.takesOverAt}.`),
     moveHistory(line, mistakes),
     line.isUnproven && searchLonger(catalogue, "Its search ran out, so a better game may exist."),
   );
@@ -92,10 +96,11 @@ function status(game, table) {
   );
 }
 
+const withCards = (words) => words.split(/\b/).map((word) => (hasSuit(word) ? inline(word) : word));
+
 function refusal(fields, line, move) {
   const { value: reason } = answer("objection", { ...fields, moves: [...line.played, move].join() });
-  const drawnWord = (word) => (hasSuit(word) ? inline(word) : word);
-  return reason && [inFull(move), "? No: ", reason.split(/\b/).map(drawnWord), ". "];
+  return reason && [inFull(move), "? No: ", withCards(reason), ". "];
 }
 
 // What the visitor's last action has left on the table: a pile that is chosen, or moves or words that are refused.
@@ -105,8 +110,13 @@ function handAt(table, line) {
     passing().hand = left;
     redraw();
   };
+  const hand = { ...(!draggedCard() && passing().hand), letGo: () => leave({}) };
+  if (table?.over) {
+    const refuse = () => leave({ words: OVER });
+    return { ...hand, play: refuse, refuse, choose: refuse };
+  }
   return {
-    ...(!draggedCard() && passing().hand),
+    ...hand,
     // Any further moves are what else the visitor may have meant, and are refused with the first.
     play: (move, ...others) =>
       table.view.moves.includes(move) ? line.play(move) : leave({ moves: [move, ...others] }),
@@ -124,7 +134,7 @@ function commonActions(line, hand) {
   const forward = () => stepTo(line.at + 1);
   const stepping = { stepTo, Home: () => stepTo(0), End: () => stepTo(line.moves.length) };
   const undoing = { ArrowLeft: back, u: back, ArrowRight: forward, r: forward };
-  return { ...stepping, ...undoing, Escape: () => hand.choose(null), play: hand.play, newGame };
+  return { ...stepping, ...undoing, Escape: hand.letGo, play: hand.play, newGame };
 }
 
 export function gameView({ catalogue, game, cards }) {
@@ -137,28 +147,31 @@ export function gameView({ catalogue, game, cards }) {
   const restart = link({ moves: null, at: null, ...NOT_WATCHING });
   if (error) return problem(error, h("a.button", { href: restart }, "Start the game again"));
   if (fresh) last = { game, deck, table: fresh };
-  const table = last?.game === game && last.deck === deck ? last.table : null;
+  const shown = last?.game === game && last.deck === deck ? last.table : null;
+  const table = shown && !line.isReady ? { ...shown, view: { ...shown.view, moves: [] } } : shown;
   const hand = handAt(table, line);
   const { drawing, legend, actions, hint, aim, tip } = table ? drawn(game, table, hand) : {};
-  offer({ ...commonActions(line, hand), ...actions });
-  if (!fresh) holdActions();
-  const refusals = hand.words ?? hand.moves?.map((move) => refusal(fields, line, move));
-  for (const part of [".top", ".play"]) revealWhenNew(part, [fields, line.player, Boolean(fresh), passing().hand]);
+  // A table comes in a moment, so actions wait for it. A search may take minutes, so none waits for that.
+  offer(line.isReady ? { ...commonActions(line, hand), ...actions } : { newGame });
+  if (line.isReady && !fresh) holdActions();
+  const refusals = hand.words ? withCards(hand.words) : hand.moves?.map((move) => refusal(fields, line, move));
+  const advice = line.isReady ? (line.isOwn && continueLink()) || tip : `${playerName(line.player)} is thinking…`;
+  revealWhenNew(".table", [fields, line.player, Boolean(fresh), passing().hand]);
   const review = game.has_solver && reviewOf(game, deck, line);
   const choices = moveChoices(game, fields, table, line);
   return [
     h(
       "section.stage",
       {},
-      line.isOwn && continueLink(),
       h(
         "div.felt.table",
-        {},
+        { flags: { suited: game.suited } },
         status(game, table),
-        h("div.play", {}, h("p.tip", { role: "status", flags: { refused: refusals } }, refusals ?? tip), drawing),
-        legend,
+        h("p.tip", { role: "status", flags: { refused: refusals } }, refusals ?? advice),
+        h("div.drawing", {}, drawing),
+        controls(line),
       ),
-      controls(line),
+      legend,
       aim && h("p.aside.aim", {}, aim),
       h("p.aside.keys", {}, "Keys: ", hint && `${hint}, `, "← and → step, U undoes, R redoes."),
     ),

@@ -1,6 +1,6 @@
 // The game on the table: the visitor's own, or a policy's that is being watched. Watching never changes the former.
 
-import { NOT_WATCHING, amend, go, state } from "./address.js";
+import { NOT_WATCHING, amend, go, link, state } from "./address.js";
 import { answer } from "./server.js";
 import { isStartOf, movesOf, shelve } from "./shelf.js";
 
@@ -39,9 +39,7 @@ export function currentLine(game, deck) {
   const line = isOwn ? own : watchedLine(game, deck, wanted);
   const played = line.moves.slice(0, line.at);
 
-  function stepTo(count) {
-    amend({ [isOwn ? "at" : "step"]: Math.max(0, Math.min(count, line.moves.length)) });
-  }
+  const after = (count) => ({ [isOwn ? "at" : "step"]: Math.max(0, Math.min(count, line.moves.length)) });
 
   // A move that the visitor's game already has is a redo. Any other starts a new line, and the shelf keeps the old.
   function play(move) {
@@ -57,11 +55,12 @@ export function currentLine(game, deck) {
     ...line,
     isOwn,
     played,
-    stepTo,
+    stepTo: (count) => amend(after(count)),
+    linkTo: (count) => link(after(count)),
     play,
     // The solver sees the stock, so its moves are not judged by what a player could see.
     isSolvers: (number) => line.player === SOLVER && number > line.takesOverAt,
     follow: (name) => go({ ...NOT_WATCHING, play: name === OWN ? null : name }),
-    watchBestFromHere: () => go({ play: SOLVER, from: played.join() || null, step: null }),
+    linkToBest: link({ play: SOLVER, from: played.join() || null, step: null }),
   };
 }

@@ -10,6 +10,7 @@ import { keepingFocus } from "./focus.js";
 import { gameView } from "./game_view.js";
 import { answer, checkStamp, isWaiting } from "./server.js";
 import { shelve } from "./shelf.js";
+import { keepingStill, scrollPage } from "./sight.js";
 import { capitalised, problem, select, waiting } from "./widgets.js";
 
 const VIEWS = { deck: deckView, game: gameView, clusters: clustersView };
@@ -70,8 +71,8 @@ function draw() {
   shownView = view;
   if (isNewView) checkStamp();
   holdActions();
-  keepingFocus(() => update(document.getElementById("page"), page(view)));
-  if (isNewView) scrollTo(0, history.state?.top ?? 0);
+  keepingStill(() => keepingFocus(() => update(document.getElementById("page"), page(view))));
+  if (isNewView) scrollPage(history.state?.top ?? 0);
   dispatchEvent(new Event("drawn"));
 }
 

@@ -26,8 +26,8 @@ function bestCell(game, best, all) {
 }
 
 export function moveChoices(game, fields, table, line) {
-  const moves = table && !table.over ? table.view.moves : [];
-  const worth = (question, isKnown) => (isKnown && line.isReady && moves.length ? answer(question, fields) : {});
+  const moves = table?.view.moves ?? [];
+  const worth = (question, isKnown) => (isKnown && moves.length ? answer(question, fields) : {});
   const forecasts = worth("forecasts", game.hides_cards);
   const bests = worth("bests", game.has_solver);
   const error = forecasts.error ?? bests.error;

@@ -7,12 +7,14 @@ import { KINDS } from "./review.js";
 
 let scrolledTo = null;
 
-// Only the list scrolls, and only after a step: the page stays where the visitor put it.
+// Only the list scrolls, and only after a step to a move that it does not show.
 addEventListener("drawn", () => {
   const current = document.querySelector(".history [aria-current]");
   if (current && current !== scrolledTo) {
     const list = current.parentElement;
-    list.scrollTop = current.offsetTop - list.clientHeight / 2;
+    const depth = current.offsetTop + current.offsetHeight / 2 - list.scrollTop;
+    const isShown = depth > 0 && depth < list.clientHeight;
+    if (!isShown && !current.matches(":focus")) list.scrollTop = current.offsetTop - list.clientHeight / 2;
   }
   scrolledTo = current;
 });

@@ -11,11 +11,12 @@ import { APPS, ORDERS, select } from "./widgets.js";
 
 const TOOLS = { read: "Paste", deal: "Deal number", pack: "Real pack" };
 
-const UNSET = { order: "", encoding: "", app: "", isSpent: false };
+const UNSET = { order: "", encoding: "", app: "" };
+const DEAL_NUMBER = /^(?:deal|game)?[\s#]*((?:ms)?\d{1,20})$/i;
 
 // What has been typed stays, whatever else happens on the page, and even after a reload.
 const typed = { text: "", number: "", ...kept("typed") };
-// How to read it holds for one deck. Left set, it would give the next another order in silence.
+// How to read it holds until a deck is used, through any refusals. Left set longer, it would misread the next deck.
 let settings = UNSET;
 
 const openTool = () => (Object.hasOwn(TOOLS, state().tool) ? state().tool : null);
@@ -27,7 +28,6 @@ function edited() {
 }
 
 function show(tool) {
-  settings = UNSET;
   amend({ tool });
   document.querySelector(".tool :is(textarea, input, .card)")?.focus();
 }
@@ -39,10 +39,26 @@ function use(deck, origin) {
   button?.focus();
 }
 
-async function send(question, fields) {
-  settings = { ...settings, isSpent: true };
+async function send(question, fields = {}) {
   const found = await attempt(question, ask(question, fields));
-  if (found) use(found.deck, found.deal && { deal: found.deal, app: fields.app || null });
+  if (found) use(found.deck, { deal: found.deal ?? null, app: fields.app || null, read: fields.order || null });
+}
+
+function write(name, text) {
+  typed[name] = text;
+  keep("typed", typed);
+  edited();
+}
+
+const sendNumber = () => send("deal", { number: typed.number, app: settings.app });
+
+function sendText(game) {
+  const { order, encoding } = settings;
+  const [, number] = typed.text.trim().match(DEAL_NUMBER) ?? [];
+  if (!number) return send("read", { game: game.name, text: typed.text, order, encoding });
+  write("number", number);
+  show("deal"); // If the number needs its app, that tool has the menu.
+  sendNumber();
 }
 
 function field(question, name) {
@@ -53,44 +69,40 @@ function field(question, name) {
     spellcheck: "false",
     "aria-invalid": Boolean(refusalOf(question).error),
     "aria-describedby": "error",
-    // Text that replaces all that was sent is another deck. Mending a card of it is not.
-    onbeforeinput: ({ target }) => {
-      if (settings.isSpent && target.selectionEnd - target.selectionStart === target.value.length) settings = UNSET;
-    },
-    oninput: ({ target }) => {
-      typed[name] = target.value;
-      keep("typed", typed);
-      edited();
-    },
+    oninput: ({ target }) => write(name, target.value),
   };
+}
+
+function choose(name, value) {
+  settings = { ...settings, [name]: value };
+  edited();
 }
 
 function menu(label, name, choices) {
-  const choose = (value) => {
-    settings = { ...settings, [name]: value, isSpent: false };
-    edited();
-  };
-  return h("label", {}, `${label} `, select(label, choices, settings[name], choose));
+  return h("label", {}, `${label} `, select(label, choices, settings[name], (value) => choose(name, value)));
 }
 
-function form(question, fields, ...children) {
+function form(question, submit, ...children) {
   const onsubmit = (event) => {
     event.preventDefault();
-    send(question, fields());
+    submit();
   };
   return h("form.panel.tool", { id: question, onsubmit }, children);
 }
 
 function pasteForm(catalogue, game) {
   const encodings = { "": "Cards by name", ...Object.fromEntries(catalogue.encodings.map((n) => [n, `${n} codes`])) };
-  const fields = () => ({ game: game.name, text: typed.text, order: settings.order, encoding: settings.encoding });
-  const offer = ([order, words]) =>
-    h("button", { type: "button", onclick: () => send("read", { ...fields(), order }) }, words);
+  const readIn = (order) => {
+    choose("order", order);
+    sendText(game);
+  };
+  const offer = ([order, words]) => h("button", { type: "button", onclick: () => readIn(order) }, words);
   return form(
     "read",
-    fields,
+    () => sendText(game),
     h("label", { for: "text" }, "The cards in any usual notation, the first dealt first"),
     h("textarea", { ...field("read", "text"), rows: 4, placeholder: "JD 2D 9H JC 5D …" }),
+    failureOf("read", refusalOf("read").needs_order && h("div.row", {}, Object.entries(ORDERS).map(offer))),
     h(
       "div.row",
       {},
@@ -98,15 +110,15 @@ function pasteForm(catalogue, game) {
       menu("Encoding", "encoding", encodings),
       menu("Order", "order", { "": "As the text says", ...ORDERS }),
     ),
-    failureOf("read", refusalOf("read").needs_order && h("div.row", {}, Object.entries(ORDERS).map(offer))),
   );
 }
 
 function dealForm() {
   return form(
     "deal",
-    () => ({ number: typed.number, app: settings.app }),
+    sendNumber,
     h("label", { for: "number" }, "The deal's number in an app"),
+    failureOf("deal"),
     h(
       "div.row",
       {},
@@ -114,7 +126,6 @@ function dealForm() {
       menu("App", "app", { "": "Either", ...APPS }),
       h("button.main", {}, "Use this deal"),
     ),
-    failureOf("deal"),
     h("p.aside", {}, "For the apps' own rules, choose the game “Aces Up, as the apps play it”."),
   );
 }
@@ -138,7 +149,8 @@ export function newDeckTools(catalogue, game) {
       Object.entries(TOOLS).map(opener),
       saveChooser(catalogue, game),
     ),
-    failureOf("shuffle") ?? failureOf("save"),
+    failureOf("shuffle"),
+    failureOf("save"),
     open && panels[open](),
   );
 }

@@ -9,9 +9,14 @@ import { counted } from "./widgets.js";
 
 const CARDS_SHOWN = 4;
 
+function lengthOf({ moves, at }) {
+  const count = movesOf(moves).length;
+  return `${Number(at ?? count) < count ? `${at} of ` : ""}${counted(count, "move")}`;
+}
+
 function words(other, title) {
   const moves = movesOf(other.moves);
-  const length = counted(moves.length, "move");
+  const length = lengthOf(other);
   if (isSameDeal(other, state())) {
     const current = movesOf((begun() || state()).moves);
     const parting = moves.findIndex((move, index) => move !== current[index]);
@@ -21,7 +26,7 @@ function words(other, title) {
   return [`${title}, `, dealName(other) || [firstCards.map((card) => [inline(card), " "]), "…"], `: ${length}`];
 }
 
-const linkTo = (other) => link({ save: null, ...other, ...NOT_WATCHING, search: null });
+const linkTo = (other) => link({ save: null, read: null, example: null, ...other, ...NOT_WATCHING, search: null });
 
 // The latest try at this deck, if the visitor has yet to make a move.
 const begun = () => !state().moves && shelved().find((other) => isSameDeal(other, state()));
@@ -29,7 +34,7 @@ const begun = () => !state().moves && shelved().find((other) => isSameDeal(other
 export function continueLink() {
   const other = begun();
   if (!other) return null;
-  return h("a.button.main", { href: linkTo(other) }, `Continue: ${counted(movesOf(other.moves).length, "move")}`);
+  return h("a.button.main", { href: linkTo(other) }, `Continue: ${lengthOf(other)}`);
 }
 
 export function otherGames(catalogue) {

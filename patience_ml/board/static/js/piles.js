@@ -3,12 +3,15 @@
 import { act } from "./actions.js";
 import { cardButton, inline } from "./cards.js";
 import { h } from "./dom.js";
-import { draggedCard, pickUp } from "./drag.js";
+import { draggedCard, pickUp, shareOver } from "./drag.js";
 
 const AIM =
   "The score is the cards on the table minus 4, and counts at the end. Lower is better: leave only the Aces to win.";
 const DISCARD = "Discard a top card when another top card of its suit is higher. Aces are high.";
 const NOT_FROM_STOCK = "The stock cannot fill one gap. Choose it again to deal to every pile.";
+const ONLY_THE_TOP = "Only the top card of a pile can be played.";
+const NOT_DRAGGED = "The stock is not dragged. Choose it to deal to every pile.";
+const WHERE_TO_DROP = "on a gap to move it, or off the table to discard it.";
 const AWAY = "away";
 
 function whatMoves({ any_card_moves: anyCard, lone_moves: lone }) {
@@ -16,14 +19,13 @@ function whatMoves({ any_card_moves: anyCard, lone_moves: lone }) {
   return `Only ${anyCard ? "a top card" : "an Ace"}${lone ? "" : " that covers another"} may move to a gap.`;
 }
 
-// Returns the pile under the pointer, or AWAY off the table, or -1 on bare felt.
-function placeOf({ clientX: x, clientY: y }) {
-  const isIn = (element) => {
-    const { left, right, top, bottom } = element.getBoundingClientRect();
-    return left <= x && x <= right && top <= y && y <= bottom;
-  };
-  if (!isIn(document.querySelector(".table")) || isIn(document.querySelector(".away"))) return AWAY;
-  return [...document.querySelectorAll(".pile[role=group]")].findIndex(isIn);
+// Returns the pile that most of the dragged card lies over, or AWAY off the table, or null on bare felt.
+function placeOfDrop() {
+  if (shareOver(document.querySelector(".table")) < 0.5) return AWAY;
+  const shares = [...document.querySelectorAll(".pile[role=group]")].map(shareOver);
+  const most = Math.max(...shares);
+  if (shareOver(document.querySelector(".away")) > most) return AWAY;
+  return most > 0 ? shares.indexOf(most) : null;
 }
 
 export function piles(game, table, hand) {
@@ -42,23 +44,25 @@ export function piles(game, table, hand) {
   }
 
   function touch(pile) {
-    if (pile === chosen) return hand.choose(null);
+    if (pile === chosen) return hand.letGo();
     if (!top(pile)) return top(chosen) ? hand.play(shift(chosen, pile)) : hand.choose(pile);
     if (isGapChosen) return hand.play(shift(pile, chosen));
     if (isLegal(discard(pile))) return hand.play(discard(pile));
-    const shifts = shiftsOf(pile);
-    if (shifts.length) return shifts.length === 1 ? hand.play(shifts[0]) : hand.choose(pile);
+    // Even a lone gap must be chosen. If the card went there at once, a click meant for the gap would hit the card.
+    if (shiftsOf(pile).length) return hand.choose(pile);
     const gap = cards.findIndex((other) => !other.length);
     hand.play(discard(pile), ...(gap < 0 ? [] : [shift(pile, gap)])); // To be told why not.
   }
 
-  function drop(pile, place) {
+  function drop(pile, card, place) {
+    if (card !== top(pile)) return hand.refuse(`${card} is no longer on top of that pile.`);
     if (place === AWAY) return hand.play(discard(pile));
-    return place < 0 || place === pile ? hand.choose(null) : hand.play(shift(pile, place));
+    if (place === null || place === pile) return hand.refuse(`${card} went back. Drop it ${WHERE_TO_DROP}`);
+    hand.play(shift(pile, place));
   }
 
   function tip() {
-    if (draggedCard()) return ["Drop ", inline(draggedCard()), " on a gap to move it, or off the table to discard it."];
+    if (draggedCard()) return ["Drop ", inline(draggedCard()), ` ${WHERE_TO_DROP}`];
     if (top(chosen)) return ["Choose a gap for ", inline(top(chosen)), "."];
     if (isGapChosen && shiftsOf(chosen).length) return "Choose a card for this gap, or the gap again to let it go.";
     if (isGapChosen) return h("b", {}, `No card may enter this gap now. ${whatMoves(game.settings)}`);
@@ -80,17 +84,23 @@ export function piles(game, table, hand) {
     const onTop = {
       ...properties,
       flags: { ...flags, dragged: topCard === draggedCard() },
-      onpointerdown: (event) => pickUp(event, topCard, (end) => act("drop", index, topCard, placeOf(end))),
+      onpointerdown: (event) => pickUp(event, () => act("drop", index, topCard, placeOfDrop()), topCard),
       // Or the browser would take a quick drag for a fling, and swallow the next tap.
       ontouchmove: (event) => draggedCard() && event.preventDefault(),
     };
-    const covered = { tabindex: -1, onclick: () => act("touchCovered") };
+    const refuse = () => act("refuse", ONLY_THE_TOP);
+    const fixed = {
+      flags: { fixed: true },
+      tabindex: -1,
+      onclick: refuse,
+      onpointerdown: (event) => pickUp(event, refuse),
+    };
     const gap = h("button.gap", { ...properties, flags, "aria-label": `Empty pile ${index + 1}` });
     return h(
       "div.pile",
       { role: "group", "aria-label": `Pile ${index + 1}`, style: `--cards: ${pile.length}` },
       h("span.count", { "aria-hidden": true }, index + 1),
-      pile.length ? pile.map((name) => cardButton(name, name === topCard ? onTop : covered)) : gap,
+      pile.length ? pile.map((name) => cardButton(name, name === topCard && !table.over ? onTop : fixed)) : gap,
     );
   }
 
@@ -100,6 +110,7 @@ export function piles(game, table, hand) {
       flags: { empty: !unseen.length, playable: isLegal("deal") && !isGapChosen },
       "aria-label": `Deal from the stock of ${unseen.length}`,
       onclick: () => act("touchStock"),
+      onpointerdown: (event) => pickUp(event, () => act("refuse", NOT_DRAGGED)),
     },
     h("span", {}, unseen.length),
   );
@@ -108,10 +119,9 @@ export function piles(game, table, hand) {
     drawing: h("div.piles", {}, h("div.pile", {}, h("span.count", {}, "Stock"), stock, away), cards.map(pileOf)),
     actions: {
       ...Object.fromEntries(cards.map((_, pile) => [pile + 1, () => touch(pile)])),
-      // A click or a drag that waited may have lost its card.
-      touch: (pile, card) => card === top(pile) && touch(pile),
-      drop: (pile, card, place) => card === top(pile) && drop(pile, place),
-      touchCovered: () => hand.refuse("Only the top card of a pile can be played."),
+      touch: (pile, card) => card === top(pile) && touch(pile), // A click that waited may have lost its card.
+      drop,
+      refuse: hand.refuse,
       touchStock: () => (isGapChosen ? hand.refuse(NOT_FROM_STOCK) : hand.play("deal")),
       d: () => hand.play("deal"),
     },

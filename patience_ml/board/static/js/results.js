@@ -6,6 +6,8 @@ import { h } from "./dom.js";
 import { searchLonger } from "./search_longer.js";
 import { capitalised, chance, inWords, problem, waiting } from "./widgets.js";
 
+const FROM_THE_END = "This deck was read from its end: the last card pasted is the first one dealt.";
+
 function shown(value) {
   if (value === null) return "undecided";
   if (typeof value === "boolean") return value ? "yes" : "no";
@@ -83,6 +85,7 @@ export function results(catalogue, game, now, before) {
       "section.panel",
       {},
       h("h2", {}, "How will it end?"),
+      state().read === "end" && h("p.note.from-the-end", {}, FROM_THE_END),
       h("p.aside", {}, game.direction),
       error && problem(error),
       h(

@@ -1,6 +1,5 @@
 // The review of a game: its mistakes, and how much went to poor play and how much to bad luck.
 
-import { act } from "./actions.js";
 import { state } from "./address.js";
 import { h } from "./dom.js";
 import { failureOf } from "./failure.js";
@@ -8,6 +7,7 @@ import { inFull } from "./move_words.js";
 import { saveChooser } from "./save_chooser.js";
 import { searchLonger } from "./search_longer.js";
 import { answer } from "./server.js";
+import { reveal } from "./sight.js";
 import { chance, problem, waiting } from "./widgets.js";
 
 export const KINDS = { poor: "poor play", unlucky: "bad luck" };
@@ -33,11 +33,14 @@ export function reviewOf(game, deck, line) {
   return { ...review, mistakes: mistakes.filter(({ number, cost }) => cost || !line.isSolvers(number)) };
 }
 
+// The table may show that position already, and then no redraw would lead there.
+const toTable = (href) => ({ href, onclick: () => reveal(".table") });
+
 function entry(line, { number, move, kind, cost }) {
   const isOnTable = line.at === number - 1;
   return h(
-    "button.choice.mistake",
-    { title: "Go to that move", "aria-current": isOnTable || undefined, onclick: () => act("stepTo", number - 1) },
+    "a.button.choice.mistake",
+    { title: "Go to that move", "aria-current": isOnTable || undefined, ...toTable(line.linkTo(number - 1)) },
     h("span.words", {}, `${number}. `, inFull(move)),
     h(`span.tag.${kind}`, {}, KINDS[kind]),
     h("span.cost", {}, cost === null ? "undecided" : cost ? `cost ${cost}` : "no cost"),
@@ -94,12 +97,7 @@ export function reviewPanel(catalogue, game, line, review, isPoorExplained) {
     {},
     h("h2", {}, "Review ", !review.isFresh && !review.error && waiting()),
     h("div.findings", {}, review.error ? problem(review.error) : findings),
-    h(
-      "div.row",
-      {},
-      h("button", { onclick: line.watchBestFromHere }, "Best play from here"),
-      saveChooser(catalogue, game),
-    ),
     failureOf("save"),
+    h("div.row", {}, h("a.button", toTable(line.linkToBest), "Best play from here"), saveChooser(catalogue, game)),
   );
 }

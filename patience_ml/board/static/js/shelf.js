@@ -1,7 +1,7 @@
 // The visitor's own games. The browser keeps them, so that no new deck, other rules or second try loses one.
 
 const KEY = "own games";
-const FIELDS = ["game", "deck", "deal", "app", "save", "swap", "moves", "at"];
+const FIELDS = ["game", "deck", "deal", "app", "save", "read", "swap", "moves", "at"];
 const MOST_KEPT = 100;
 
 export const movesOf = (text) => (text ? text.split(",") : []);
@@ -33,6 +33,7 @@ export function shelve(address) {
   const games = shelved();
   const current = Object.fromEntries(FIELDS.map((name) => [name, address[name] ?? null]));
   const longer = games.find((other) => isStartOf(current, other) && other.moves !== current.moves);
-  const latest = longer ?? current;
+  // A try that retraces a longer game is kept as that game, at the try's own move.
+  const latest = longer ? { ...longer, at: current.at ?? movesOf(current.moves).length } : current;
   keep(KEY, [latest, ...games.filter((other) => !isStartOf(other, latest))].slice(0, MOST_KEPT));
 }

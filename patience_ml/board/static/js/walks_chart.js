@@ -10,9 +10,11 @@ const LABEL_SIZE = 14;
 export function walksChart(clusters, onlyCluster) {
   const deals = clusters[0].walk.length;
   const frame = axes([1, deals], clusters.flatMap(({ walk }) => walk), HEIGHT, LABEL_SIZE);
+  const isFaint = ({ cluster }) => onlyCluster !== null && cluster !== onlyCluster;
+  const faintFirst = clusters.toSorted((one, other) => isFaint(other) - isFaint(one));
   const line = (cluster) =>
     h(`polyline.${colour(cluster)}`, {
-      flags: { faint: onlyCluster !== null && cluster.cluster !== onlyCluster },
+      flags: { faint: isFaint(cluster) },
       points: cluster.walk.map((score, index) => `${frame.x(index + 1)},${frame.y(score)}`).join(" "),
     });
   const fromTheTop = clusters.toSorted((one, other) => other.walk.at(-1) - one.walk.at(-1));
@@ -23,6 +25,6 @@ export function walksChart(clusters, onlyCluster) {
   };
   const entry = (cluster) => h(`li.${colour(cluster)}`, {}, named(cluster));
   const properties = { viewBox: frame.viewBox, role: "img", "aria-label": "Each cluster's mean score after each deal" };
-  const drawing = h("svg.walks", properties, frame.grid, clusters.map(line), fromTheTop.map(number));
+  const drawing = h("svg.walks", properties, frame.grid, faintFirst.map(line), fromTheTop.map(number));
   return [labelled(drawing, "deal", "mean score"), h("ul.lines", {}, fromTheTop.map(entry))];
 }

@@ -24,8 +24,9 @@ export function chance(share) {
 }
 
 // The reader speaks of its source, of which there is only one here, and of the command's options.
+// A message may begin with a file's name, so its first letter is left alone.
 export function explained(message) {
-  const lines = message
+  const words = message
     .replaceAll(/^input[,:] /gm, "")
     .replaceAll(/pass(?= --)/gi, (word) => (word === "Pass" ? "Choose" : "choose"))
     .replaceAll("--from-start", `“${ORDERS.start}”`)
@@ -33,7 +34,7 @@ export function explained(message) {
     .replaceAll(/--app (\w+)/g, (option, app) => APPS[app] ?? option)
     .replaceAll(/--encoding (?=\w)/g, "--encoding set to ")
     .replaceAll("--encoding", "the menu “Encoding”");
-  return lines.split("\n").map(capitalised).join("\n");
+  return `Error: ${words}`;
 }
 
 export function waiting() {
