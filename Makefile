@@ -62,7 +62,7 @@ test-bounds: install ## Run the kernels' tests with every index checked
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(abspath $(VENV))/bounds-cache $(BIN)/python -m pytest -n 2 --dist loadfile \
 		tests/games tests/decks/test_shuffle.py tests/studies/test_studies.py -k 'not reproduce and not million'
 
-test-browser: $(VENV)/.installed-dev ## Open the pages in Chromium (found on PATH, or set CHROMIUM), and run the tutorial
+test-browser: $(VENV)/.installed-dev ## Open the pages in Chromium and Firefox (on PATH, or set CHROMIUM and FIREFOX), and run the tutorial
 	$(BIN)/python -m pytest -m browser
 
 test-cluster: $(VENV)/.installed-dev ## Test against a Dask scheduler and two workers on loopback
