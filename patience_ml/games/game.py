@@ -25,6 +25,8 @@ class Forecast(NamedTuple):
     win_chance: float
     worth: float
     """What the careful player goes by: mostly wins, with near misses to steady the estimate."""
+    can_end_as: tuple[Move, ...] = ()
+    """The moves whose best table this one can still reach in its turn, with the piles in any order."""
 
 
 Forecasts = Mapping[Move, Forecast]

@@ -44,7 +44,9 @@ def _clearly_beats(one: Forecast, other: Forecast) -> bool:
 
 
 def _clearly_better(move: Move, forecasts: Forecasts) -> list[Move]:
-    return [other for other in forecasts if _clearly_beats(forecasts[other], forecasts[move])]
+    """A move that can end its turn as another does is no worse than that one, so a better move must beat both."""
+    in_reach = [forecasts[same] for same in (move, *forecasts[move].can_end_as)]
+    return [other for other in forecasts if all(_clearly_beats(forecasts[other], end) for end in in_reach)]
 
 
 def is_poor(move: Move, forecasts: Forecasts) -> bool:

@@ -366,3 +366,15 @@ def test_the_sound_move_is_the_best_of_the_better_ones():
     moves = {namedtuple("Move", "text")(name): forecast for name, forecast in forecasts.items()}
     game = SimpleNamespace(parts=SimpleNamespace(forecaster=lambda position: moves))
     assert mistakes._verdict(game, None, next(iter(moves)), None)["sound_move"] == "best"
+
+
+@pytest.mark.parametrize(
+    ("game", "deal", "move"),
+    [("aces-up", 58, "move KH 2"), ("patience", 12, "discard 6D"), ("aces-up-app", 13, "discard 3H")],
+)
+def test_a_move_that_can_end_its_turn_as_the_better_one_does_is_not_poor(game, deal, move):
+    [played] = pm.play(deal=deal, game=game).itertuples()
+    before = played.moves[: played.moves.index(move) + 1]
+    [review] = pm.solve(played.deck, game, moves=before, max_nodes=2000).to_dict("records")
+    assert (len(before), "poor") not in [(mistake["number"], mistake["kind"]) for mistake in review["mistakes"]]
+    assert (review["mistake"], review["mistake_kind"]) != (move, "poor")

@@ -219,7 +219,10 @@ def _ends_of_turn(position: PatiencePosition, move: PatienceMove) -> list[Table]
         if _table(after) not in ends:
             ends.add(_table(after))
             waiting += [(after, Shift(card, gap)) for card in after.movable(lone=False) for gap in after.gaps()[:1]]
-    return sorted(ends, key=lambda table: (sum(map(len, table)), table))[:_MOST_TRIED]
+    at_once = position.copy().play([move])
+    if DEAL in at_once.legal_moves():  # The apps let a player deal, and leave a discard for later.
+        ends.add(_table(at_once))
+    return sorted(ends, key=lambda table: (sum(map(len, table)), table))
 
 
 @cache
@@ -254,12 +257,15 @@ def _play_on(position: PatiencePosition, tables: Sequence[Table], games: slice) 
 def forecasts(position: Any) -> Forecasts:
     """Forecast each move by the best way to finish the turn after it, with keen play from the next deal on."""
     ends = {move: _ends_of_turn(position, move) for move in position.legal_moves()}
-    rivals = {table for tables in ends.values() if len(tables) > 1 for table in tables}
+    rivals = {table for tables in ends.values() if len(tables) > 1 for table in tables[:_MOST_TRIED]}
     trials = _play_on(position, sorted(rivals), slice(_TRIAL_GAMES))
     chosen = {
-        move: max(tables, key=lambda table: trials[table].worth) if len(tables) > 1 else tables[0]
+        move: max(tables[:_MOST_TRIED], key=lambda table: trials[table].worth) if len(tables) > 1 else tables[0]
         for move, tables in ends.items()
     }
     # Fresh stocks, so that the winner of a trial is not flattered by its luck there.
     found = _play_on(position, sorted(set(chosen.values())), slice(_TRIAL_GAMES, None))
-    return {move: found[table] for move, table in chosen.items()}
+    return {
+        move: found[table]._replace(can_end_as=tuple(other for other in chosen if chosen[other] in ends[move]))
+        for move, table in chosen.items()
+    }
