@@ -1,5 +1,6 @@
 """From any model's guesses to predictions with intervals, and to chances that mean what they say."""
 
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,18 @@ from patience_ml.learning.model import DECIMALS, Examples, Guesses, Inputs, Mode
 from patience_ml.learning.reasons import fit_reasons
 
 COVERAGE = 0.8
+_LEAST_COVERAGE = 0.78
+"""What the intervals must hold in every tenth of the predictions, from the lowest to the highest."""
+CHANCE_OF_ZERO = {"best_score": "winnable"}
+"""A best score of 0 is a win, so a model that predicts both gives them one chance."""
 _MOST_GROUPS = 10
 _DECKS_A_GROUP = 500
 _LEAST_CHANCE = 0.001
 _LEVELS = (1 - np.cos(np.linspace(0, np.pi, 41))) / 2
 """The quantiles that are kept of the misses. They lie closest in the tails."""
+_EVEN_LEVELS = (np.arange(100) + 0.5) / 100
+_BLUR = 0.4
+"""The SD by which the misses are smoothed, as a share of their own."""
 
 
 class Estimate(NamedTuple):
@@ -41,8 +49,10 @@ def interval_ends(interval: Interval, predicted: Array, spreads: Array) -> tuple
     low = predicted + np.take(interval["below"], groups) * spreads
     high = predicted + np.take(interval["above"], groups) * spreads
     if interval["holds_nearest"]:
-        return np.minimum(low, predicted.round()), np.maximum(high, predicted.round())
-    return low, high
+        low = np.minimum(low, predicted.round())
+        high = np.maximum(high, predicted.round())
+    margins = np.take(interval["margins"], np.searchsorted(interval["tenths"], predicted))
+    return low - margins, high + margins
 
 
 def estimate(target: Target, calibration: Calibration, guesses: Guesses, inputs: Inputs) -> Estimate:
@@ -58,6 +68,17 @@ def estimate(target: Target, calibration: Calibration, guesses: Guesses, inputs:
     return Estimate(*parts)
 
 
+def _smoothed(quantiles: list[float]) -> Array:
+    """Return equally likely misses, in order. A few hundred misses bunch by luck, so each is blurred into a bell."""
+    misses = np.interp(_EVEN_LEVELS, _LEVELS, quantiles)
+    # By the quartiles, a model that is mostly exact has no width, and stays sharp.
+    width = min(misses.std(), np.ptp(np.quantile(misses, [0.25, 0.75])) / 1.35)
+    bell = _BLUR * width * np.array([NormalDist().inv_cdf(level) for level in _EVEN_LEVELS])
+    blurred = np.sort(np.add.outer(misses, bell), axis=None)
+    narrowing = misses.std() / blurred.std() if width else 1
+    return misses.mean() + narrowing * (blurred - misses.mean())
+
+
 def chances_of(target: Target, calibration: Calibration, guesses: Guesses, inputs: Inputs) -> Array:
     """Return `[deck, k]`: the chance that a whole number is k, if the deck is missed as its group's decks were."""
     assert calibration["interval"] is not None
@@ -65,14 +86,38 @@ def chances_of(target: Target, calibration: Calibration, guesses: Guesses, input
     spreads, groups = _grouped(calibration["interval"], guesses.spread(target.name))
     reaches = (values + 0.5 - point_estimate(target, guesses, inputs)[:, None]) / spreads[:, None]
     at_most = np.empty(reaches.shape)
-    for group, misses in enumerate(calibration["misses"]):
-        at_most[groups == group] = np.interp(reaches[groups == group], misses, _LEVELS)
+    for group in np.unique(groups):
+        misses = _smoothed(calibration["misses"][group])
+        at_most[groups == group] = np.interp(reaches[groups == group], misses, np.linspace(0, 1, len(misses)))
     # What calibration never saw may still happen, unless it is proved impossible.
     at_most += _LEAST_CHANCE * ((values + 1) / len(values) - at_most)
     least, most = guesses.limits.get(target.name, (np.full(len(inputs), target.low), inputs.upper_bound(target)))
     at_most[values < least[:, None]] = 0
     at_most[values >= most[:, None]] = 1
+    return _steps(at_most)
+
+
+def _steps(at_most: Array) -> Array:
+    """Return the chances that make up some running totals. Rounded so, they still add up to 1."""
     return np.diff(at_most.round(DECIMALS + 2), prepend=0).round(DECIMALS + 2)
+
+
+def with_chance_of_zero(chances: Array, of_zero: Array) -> Array:
+    """Give each deck another chance of 0, and share the rest among the other values as before."""
+    others = chances[:, 1:].cumsum(axis=1)
+    shares = np.divide(others, others[:, -1:], out=np.ones(others.shape), where=others[:, -1:] > 0)
+    return _steps(np.column_stack([of_zero, of_zero[:, None] + (1 - of_zero[:, None]) * shares]))
+
+
+def _edges(values: Array, parts: int) -> Array:
+    """Return the edges that cut some values into equal parts. Equal values stay together, and no part is empty."""
+    edges = np.unique(np.quantile(values, np.arange(1, parts) / parts, method="lower"))
+    return edges[edges < values.max()]
+
+
+def _aim(coverage: float, decks: int) -> float:
+    """Some decks may be easier than most by luck, so aim two standard errors higher."""
+    return min(1.0, coverage + 2 * float(np.sqrt(coverage * (1 - coverage) / decks)))
 
 
 def fit_interval(errors: Array, spreads: Array, holds_nearest: bool = False, least: float = 0.0) -> Interval:
@@ -83,13 +128,17 @@ def fit_interval(errors: Array, spreads: Array, holds_nearest: bool = False, lea
     """
     floor = max(0.1 * float(spreads.mean()), 1e-6)
     spreads = np.maximum(spreads, floor)
-    groups = int(np.clip(len(errors) // _DECKS_A_GROUP, 1, _MOST_GROUPS))
-    edges = np.unique(np.quantile(spreads, np.arange(1, groups) / groups, method="lower"))
-    edges = edges[edges < spreads.max()]
-    # These decks may be easier than most by luck, so aim two standard errors higher.
-    aim = COVERAGE + 2 * np.sqrt(COVERAGE * (1 - COVERAGE) / len(errors))
+    edges = _edges(spreads, int(np.clip(len(errors) // _DECKS_A_GROUP, 1, _MOST_GROUPS)))
+    aim = _aim(COVERAGE, len(errors))
     interval = Interval(
-        coverage=COVERAGE, floor=floor, edges=edges.tolist(), below=[], above=[], holds_nearest=holds_nearest
+        coverage=COVERAGE,
+        floor=floor,
+        edges=edges.tolist(),
+        below=[],
+        above=[],
+        holds_nearest=holds_nearest,
+        tenths=[],
+        margins=[0.0],
     )
     for group in range(len(edges) + 1):
         ratios = np.sort((errors / spreads)[np.searchsorted(edges, spreads) == group])
@@ -97,6 +146,19 @@ def fit_interval(errors: Array, spreads: Array, holds_nearest: bool = False, lea
         interval["below"].append(min(-least, float(ratios[outside])))
         interval["above"].append(max(least, float(ratios[-1 - outside])))
     return interval
+
+
+def widened(interval: Interval, true: Array, predicted: Array, spreads: Array) -> Interval:
+    """Widen the intervals of each tenth of the predictions in which they hold too seldom."""
+    low, high = interval_ends(interval, predicted, spreads)
+    outside = np.maximum(low - true, true - high).clip(min=0)
+    edges = _edges(predicted, 10)
+    tenths = np.searchsorted(edges, predicted)
+    margins = []
+    for tenth in range(len(edges) + 1):
+        some = outside[tenths == tenth]
+        margins.append(float(np.quantile(some, _aim(_LEAST_COVERAGE, len(some)), method="higher")))
+    return interval | {"tenths": edges.tolist(), "margins": margins}
 
 
 def fit_misses(interval: Interval, errors: Array, spreads: Array) -> list[list[float]]:
@@ -135,6 +197,7 @@ def calibrate(model: Model, held_out: Examples) -> dict[str, Calibration]:
         errors = true - predicted[known]
         spreads = guesses.spread(target.name)[known]
         interval = fit_interval(errors, spreads, target.is_whole and model.can_be_exact, model.least_doubt(target))
+        interval = widened(interval, true, predicted[known], spreads)
         calibrations[target.name] = Calibration(interval=interval, reasons=fit_reasons(inputs, predicted), curve=None)
         if target.is_whole:
             calibrations[target.name]["misses"] = fit_misses(interval, errors, spreads)

@@ -5,7 +5,7 @@ from typing import NotRequired, TypedDict
 
 from patience_ml._types import Settings
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 
 class Scaling(TypedDict):
@@ -58,6 +58,10 @@ class Interval(TypedDict):
     above: list[float]
     holds_nearest: bool
     """Whether it is widened to the nearest whole number, for a model that can be sure of it."""
+    tenths: list[float]
+    """The predictions that part the decks into tenths."""
+    margins: list[float]
+    """For each tenth, the cards by which its intervals are widened on each side."""
 
 
 class Reasons(TypedDict):

@@ -71,6 +71,9 @@ def _number(add: _Nodes, target: Target, interval: Interval) -> dict[str, str]:
     if interval["holds_nearest"]:
         low = add("Min", low, add("Round", predicted))
         high = add("Max", high, add("Round", predicted))
+    margins = add("Gather", interval["margins"], add.edges_below(predicted, [*interval["tenths"], np.inf]))
+    low = add("Sub", low, margins)
+    high = add("Add", high, margins)
     return {"predicted": predicted, "low": _in_range(add, target, low), "high": _in_range(add, target, high)}
 
 

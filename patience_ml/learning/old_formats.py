@@ -15,9 +15,10 @@ from patience_ml.decks.pack import Pack
 from patience_ml.games.subject import Subject, Turns
 from patience_ml.learning.card import ModelCard
 from patience_ml.learning.model import Graph, Guesses, Inputs, Model, Proof, Reader, in_range
-from patience_ml.learning.rules.model import BEST_SCORE, RULES_FILE, SCORE, WINNABLE, played_by, policy_proof
+from patience_ml.learning.rules.model import BEST_SCORE, EXPECTED_LENGTH, RULES_FILE, SCORE, WINNABLE, played_by, policy_proof
 from patience_ml.learning.rules.rulebook import Rulebook
 
+_ABOVE_ANY_SPREAD = 128.0
 _PICKLED = {
     "numpy": "dtype",
     "numpy._core.multiarray": "scalar",
@@ -69,9 +70,24 @@ def _from_format_1(old: Json) -> Json:
     }
 
 
+def _from_format_4(old: Json) -> Json:
+    """Intervals had no margins, and those of No-Deal's rules model had one width, whatever the spread."""
+    for name, calibration in old["calibrations"].items():
+        if interval := calibration["interval"]:
+            interval.update(tenths=[], margins=[0.0])
+            if (old["kind"], name) == ("rules", EXPECTED_LENGTH):
+                below, above = (interval[side][0] / _ABOVE_ANY_SPREAD for side in ("below", "above"))
+                interval.update(floor=_ABOVE_ANY_SPREAD, below=[below], above=[above])
+    return old
+
+
 def card_of(record: Json) -> ModelCard:
     """Return a card of any format as one of today's."""
-    return cast(ModelCard, _from_format_1(record) if record["format_version"] == 1 else record)
+    if record["format_version"] == 1:
+        record = _from_format_1(record)
+    if record["format_version"] <= 4:
+        record = _from_format_4(record)
+    return cast(ModelCard, record)
 
 
 def learns_walk(card: ModelCard) -> bool:

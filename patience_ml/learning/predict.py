@@ -19,10 +19,10 @@ from patience_ml.games.players import Run
 from patience_ml.games.subject import Target, target_words
 from patience_ml.inputs import Answers, Batch, each_batch, framed, game_and_source
 from patience_ml.learning import old_formats, own, store
-from patience_ml.learning.calibration import Estimate, chances_of, estimate
+from patience_ml.learning.calibration import CHANCE_OF_ZERO, Estimate, chances_of, estimate, with_chance_of_zero
 from patience_ml.learning.card import Clusters, CurvePoint, ModelCard
 from patience_ml.learning.clusters import nearest_cluster
-from patience_ml.learning.model import DECIMALS, FeaturesModel, Inputs, Model, NetworkModel
+from patience_ml.learning.model import DECIMALS, FeaturesModel, Guesses, Inputs, Model, NetworkModel
 from patience_ml.learning.reasons import distance_from_usual, explain, is_patterned
 from patience_ml.learning.rules.model import rules_model
 from patience_ml.learning.store import FEATURES, KINDS, NETWORK, OWN, RULES, Stored
@@ -120,8 +120,16 @@ class Predictor:
             calibration = self.card["calibrations"][target.name]
             predictions.estimates[target.name] = estimate(target, calibration, guesses, inputs)
             if with_chances and self.has_chances(target):
-                predictions.chances[target.name] = chances_of(target, calibration, guesses, inputs)
+                predictions.chances[target.name] = self._chances(target, guesses, inputs)
         return predictions
+
+    def _chances(self, target: Target, guesses: Guesses, inputs: Inputs) -> Array:
+        calibrations = self.card["calibrations"]
+        chances = chances_of(target, calibrations[target.name], guesses, inputs)
+        for win in self.targets:
+            if win.name == CHANCE_OF_ZERO.get(target.name):
+                return with_chance_of_zero(chances, estimate(win, calibrations[win.name], guesses, inputs).predicted)
+        return chances
 
     def unusual(self, inputs: Inputs) -> Array:
         """Flag the decks that are unlike those trained on."""

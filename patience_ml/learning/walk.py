@@ -123,7 +123,7 @@ def windows(features: FeatureMatrix, card_columns: CardColumns) -> Array:
 
 def walk_columns(features: FeatureMatrix, card_columns: CardColumns, step_of: Callable[[Array], Array]) -> Array:
     """Replace the single cards' columns by each deal's predicted step, and their sum."""
-    chunks = (features[start : start + _DECKS_AT_A_TIME] for start in range(0, len(features), _CHUNK))
+    chunks = np.split(features, range(_DECKS_AT_A_TIME, len(features), _DECKS_AT_A_TIME))
     steps = np.concatenate([step_of(windows(chunk, card_columns)) for chunk in chunks]).reshape(len(features), -1)
     others = np.delete(features, np.ravel(card_columns), axis=1)
     return np.concatenate([others, steps, steps.sum(axis=1, keepdims=True)], axis=1, dtype=np.float32)

@@ -103,7 +103,10 @@ class CircleModel(_RulesModel):
         arrows = self.hops.arrows(inputs.decks)
         if target == EXPECTED_LENGTH:
             turned = turned_chances(arrows, _LINES)
-            return Guesses({target: turned.sum(axis=1)}, cards=np.minimum(turned, 1))
+            length = turned.sum(axis=1)
+            # With the right rules, all of its error comes from pooling rare lines, and longer games have more.
+            spreads = {target: length} if target in self.proved else {}
+            return Guesses({target: length}, spreads, cards=np.minimum(turned, 1))
         longest, is_whole = longest_lines(arrows, _MOST_FORKS)
         limits = {target: (longest, np.where(is_whole, longest, arrows.shape[1]))}
         return Guesses({target: longest}, limits=limits if target in self.proved else {})
@@ -111,7 +114,7 @@ class CircleModel(_RulesModel):
     def guess(self, inputs: Inputs) -> Guesses:
         mean = self.guess_one(inputs, EXPECTED_LENGTH)
         best = self.guess_one(inputs, BEST_LENGTH)
-        return Guesses({**mean.values, **best.values}, cards=mean.cards, limits=best.limits)
+        return Guesses({**mean.values, **best.values}, mean.spreads, cards=mean.cards, limits=best.limits)
 
     def rules(self) -> list[str]:
         return self.hops.sentences()

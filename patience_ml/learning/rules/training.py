@@ -22,7 +22,7 @@ from patience_ml.learning.rules.tables import turns_of
 _CURVE_GAMES = (1, 3, 10, 30, 100)
 _CURVE_TRAININGS = 5
 _VALIDATION_DECKS = 500
-_CALIBRATION_DECKS = 500
+_CALIBRATION_DECKS = 2000
 
 Lesson = Callable[[slice], Array]
 """It learns from some of the games watched, and predicts the first target of the validation decks."""
