@@ -13,7 +13,8 @@ from .datasets.building import load_dataset as load_dataset
 from .learning.clusters.clustering import clusters as clusters
 from .learning.evaluate import evaluate as evaluate
 from .learning.export import export as export
-from .learning.pipelines import load_pipeline as load_pipeline
+from .learning.loading import load_pipeline as load_pipeline
+from .learning.own.trust import trust as trust
 from .learning.predict import predict as predict
 from .learning.rules.estimator import RuleLearner as RuleLearner
 from .learning.train import train as train

@@ -114,10 +114,10 @@ class Source:
         return self.saved_moves if given is None else given
 
     def frame(self, records: Iterable[Row]) -> "pd.DataFrame":
-        """Return a record for each deck as a DataFrame, with the index of the rows that the decks came from."""
+        """Return as many records for each deck as a DataFrame, with the index of the rows that the decks came from."""
         result = frame(records)
-        if len(self._rows) == len(result):
-            result.index = self.decks.index[self._rows]
+        if self._rows and len(result) % len(self._rows) == 0:
+            result.index = self.decks.index[self._rows].repeat(len(result) // len(self._rows))
         return result
 
     def _shuffled(self, game: Game, size: int) -> Iterator[Batch]:

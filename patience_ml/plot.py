@@ -14,18 +14,18 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from patience_ml._errors import SettingError, one_of, path_of
-from patience_ml._types import silent
 from patience_ml.datasets import Dataset
 from patience_ml.games.catalogue import game_named, game_of_record, run_of, title_of, variation
 from patience_ml.games.game import Game, Policy
 from patience_ml.games.subject import Target, target_words
 from patience_ml.inputs import game_and_source
-from patience_ml.learning import regression
+from patience_ml.learning.card import NETWORK
+from patience_ml.learning.choice import Choice
 from patience_ml.learning.clusters.clustering import On, clustering, comparison
-from patience_ml.learning.evaluate import extras_of, splits_for_extras
+from patience_ml.learning.entrants import extras_of, school_for_extras
 from patience_ml.learning.model import Inputs
-from patience_ml.learning.predict import Choice
-from patience_ml.learning.store import NETWORK, PACK_RULES
+from patience_ml.learning.own import training
+from patience_ml.learning.store import PACK_RULES
 from patience_ml.report import cards, cluster_figures, model_figures, study_figures, style
 from patience_ml.report.cards import draw_rules
 
@@ -97,7 +97,7 @@ def deck(
     decks = source.only_deck(chosen, "this figure").decks
     chances = None
     if shade:
-        network = Choice(models_dir, NETWORK.name, shipped).predictor(chosen)
+        network = Choice(models_dir, NETWORK, shipped).predictor(chosen)
         [chances] = np.asarray(network.predict(Inputs(chosen.subject, decks)).cards)
     return cards.draw_deck(_axes(ax, _WIDE), chosen, decks[0], chances)
 
@@ -221,8 +221,8 @@ def learning_curve(
     ours = []
     targets = chosen.subject.targets
     if not (extras and choice.is_missing(chosen)):
-        answering = choice.predictor(chosen)
-        ours = [answering] if model else [answering, *choice.others(answering)]
+        ours = choice.predictors(chosen)
+        answering = ours[0]
         targets = tuple(answering.targets)
     if target is None and not extras:
         curves = {target_words(one.name): answering.learning_curve(one.name) for one in targets}
@@ -231,8 +231,9 @@ def learning_curve(
     curves = {one.title: one.learning_curve(wanted.name) for one in ours if wanted in one.targets}
     if extras:
         folder = path_of("data_dir", data_dir)
-        splits = splits_for_extras(chosen, folder if Dataset.exists(chosen, folder) else 0, extra_count, None, silent)
-        curves |= {f"{one.name} (yours)": regression.own_curve(one, chosen, wanted, splits) for one in extras}
+        school = school_for_extras(chosen, folder, None if Dataset.exists(chosen, folder) else 0, extra_count, None)
+        school.check()
+        curves |= {f"{one.name} (yours)": training.learning_curve(one, chosen, wanted, school.splits) for one in extras}
     return model_figures.draw_games_seen(_axes(ax), chosen, wanted.name, curves)
 
 

@@ -39,9 +39,16 @@ def rows(*arguments, stdin=None):
     return [json.loads(line) for line in run(*arguments, "--format", "jsonl", stdin=stdin).stdout.splitlines()]
 
 
+def move_home(monkeypatch, folder):
+    """Give this process and its children another record of trusted models."""
+    for name in ("XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(Path(folder).absolute()))
+
+
 @pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
+def _in_an_empty_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    move_home(monkeypatch, tmp_path_factory.mktemp("home"))
 
 
 @pytest.fixture(scope="session")
@@ -56,20 +63,16 @@ def trained(tmp_path_factory):
 
 
 def as_released(old, new):
-    """Hold a record to one of the first release, but for the words of sentences and for passing the cover bound."""
+    """Hold a record to a released one, but for its reasons, its other sentences' words, and passing the bound."""
     if "best_length_high" in old:
         [[bound]] = pm.DeckFeatures("no-deal", ["cover_bound"]).transform([old["deck"]])
-        passed = old["best_length_predicted"] > bound
         old |= {
             name: min(old[name], float(bound))
             for name in ("best_length_predicted", "best_length_low", "best_length_high")
         }
-        if passed:  # The rest of the reasons makes up the difference.
-            old["best_length_reasons"] = old["best_length_reasons"][:-1] + new["best_length_reasons"][-1:]
     for name, value in old.items():
         if name.endswith("_reasons"):
-            shares = [[float(reason.split()[0]) for reason in reasons] for reasons in (value, new[name])]
-            assert shares[1] == pytest.approx(shares[0], abs=0.11)
+            assert not set(value) & set(new[name])  # Those were of a line fitted to the model, and not its own.
         elif name == "description":
             assert [line.split(": ")[-1] for line in new[name]] == [line.split(": ")[-1] for line in value]
         elif isinstance(value, float):

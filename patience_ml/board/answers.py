@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,9 +25,11 @@ from patience_ml.games.game import BEST, Game
 from patience_ml.games.players import Run
 from patience_ml.games.position import stages, texts
 from patience_ml.games.subject import Subject
+from patience_ml.learning.choice import Choice
+from patience_ml.learning.kinds import kinds_of
 from patience_ml.learning.model import Inputs
-from patience_ml.learning.predict import Choice, Predictor
-from patience_ml.learning.store import kinds_of
+from patience_ml.learning.predictor import Predictor
+from patience_ml.learning.reasons import definitions_in
 from patience_ml.studies import grading, mistakes
 
 if TYPE_CHECKING:
@@ -130,16 +133,16 @@ def saved_game(name: str, content: bytes) -> Json:
 
 @lru_cache(len(GAMES))
 def _predictors(name: str, stamp: str) -> list[Predictor]:
-    choice = Choice()
-    first = choice.predictor(plain_game(name))
-    return [first, *choice.others(first)]
+    return Choice().predictors(plain_game(name))
 
 
 def _predictions(ask: Ask) -> Json:
     inputs = Inputs(ask.game.subject, ask.deck[None])
-    answer: Json = {"models": {}, "chances": {}, "cards": [], "unusual": False}
+    answer: Json = {"models": {}, "chances": {}, "reasons": {}, "cards": [], "unusual": False}
     for predictor in _predictors(ask.game.name, stamp(ask)):
-        estimates, chances, cards, _ = predictor.predict(inputs, with_chances=True)
+        predicted = predictor.predict(inputs, with_chances=True)
+        estimates, chances, cards, _ = predicted
+        [answer["reasons"][predictor.kind.name]] = predictor.reasons(inputs, predictor.targets[0], predicted)
         answer["models"][predictor.kind.name] = {
             name: {part: values.item() for part, values in estimate._asdict().items() if values is not None}
             for name, estimate in estimates.items()
@@ -148,6 +151,7 @@ def _predictions(ask: Ask) -> Json:
         answer["unusual"] |= bool(predictor.unusual(inputs)[0])
         if cards is not None and not answer["cards"]:
             answer["cards"] = cards[0].astype(float).tolist()
+    answer["definitions"] = definitions_in(inputs.subject.features, chain(*answer["reasons"].values()))
     return answer
 
 

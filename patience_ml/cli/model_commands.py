@@ -27,11 +27,11 @@ def predict(form: str, **rest: Any) -> None:
 
     FILE holds decks in any usual notation; - is standard input.
     """
-    from patience_ml.cli import model_views
+    from patience_ml.cli import prediction_view
     from patience_ml.learning.predict import predicted_decks
 
     game, _, rows = answers_of(predicted_decks, form, _beside=form == "table", **rest)
-    view = partial(model_views.predictions, game, explain=rest["explain"], chances=rest["chances"], only=rest["target"])
+    view = partial(prediction_view.predictions, game, rest["model"], rest["explain"], rest["chances"], rest["target"])
     emit(rows, form, view)
 
 
@@ -73,11 +73,13 @@ def features(form: str, everything: bool, family: str | None, **rest: Any) -> No
     """List the families of features, and the features in use."""
     from patience_ml._errors import one_of
     from patience_ml.cli import model_views
+    from patience_ml.games.catalogue import game_named
 
     found = patience_ml.features(**rest)
+    known = game_named(rest.pop("game"), **rest).subject.features
     if family is not None:
         found = found[found["family"] == one_of("family", family, found["family"].unique())]
-    emit(records(found), form, partial(model_views.features, in_full=everything or family is not None))
+    emit(records(found), form, partial(model_views.features, known, in_full=everything or family is not None))
 
 
 @click.command()
@@ -89,6 +91,7 @@ def features(form: str, everything: bool, family: str | None, **rest: Any) -> No
     help="features, rules or network; a FILE.py that defines `model`; or, to narrow features, mean, ridge or "
     "boosting.  [default: features and rules]",
 )
+@click.option("--target", help="Fit a model of your own for this target alone, such as score.")
 @click.option("--normalisation", multiple=True, help="linear or log-uniform.  [default: compare both]")
 @click.option("--k", type=int, help="The number of clusters.  [default: the best of 3, 5 and 8]")
 @click.option("--shuffle-labels", is_flag=True, help="Store a model named control, which should learn nothing.")
@@ -118,19 +121,30 @@ def train(form: str, verbose: bool, **rest: Any) -> None:
 @click.command()
 @options.games
 @click.option("--seed", type=int, help="Test on fresh decks of this seed, and not on the dataset.")
-@click.option(
-    "--count", type=options.COUNT, help="How many fresh decks (20,000; aces-up-app: 500), or of the dataset's first."
-)
-@click.option("--target", help="Print this target's table.")
-@options.group(options.which_model, options.data_dir, options.reports_dir, _verbose, options.output)
+@click.option("--count", type=options.COUNT, help="How many fresh decks, or of the dataset's first.")
+@click.option("--target", help="Rank by this target, and print its full table.")
+@options.group(options.which_model, options.data_dir, options.reports_dir, options.figures, _verbose, options.output)
 @options.group(options.jobs, options.pack)
 def evaluate(form: str, verbose: bool, **rest: Any) -> None:
-    """Judge the models, and write report.html."""
-    from patience_ml.cli import model_views
+    """Rank the models on unseen decks, and write report.html.
+
+    It ranks every stored model, or those that --model names beside the features model and the baseline.
+    """
+    from patience_ml.cli import evaluation_view
 
     found = patience_ml.evaluate(side_by_side=True, progress=True, **rest)
     in_full = verbose or rest["target"] is not None
-    emit(records(found), form, partial(model_views.evaluation, found.attrs, in_full, rest["model"]))
+    emit(records(found), form, partial(evaluation_view.evaluation, found.attrs, in_full))
+
+
+@click.command()
+@click.argument("folder")
+def trust(folder: str) -> None:
+    """Let a model that was trained elsewhere open.
+
+    FOLDER is one model's, such as models/patience.forest. Opening it runs its code, which can do whatever you can.
+    """
+    patience_ml.trust(folder)
 
 
 @click.command()
@@ -146,4 +160,4 @@ def export(**arguments: Any) -> None:
     patience_ml.export(**arguments)
 
 
-COMMANDS = [predict, dataset, features, train, evaluate, clusters, export]
+COMMANDS = [predict, dataset, features, train, evaluate, clusters, trust, export]

@@ -63,8 +63,8 @@ shipped = click.option("--shipped", is_flag=True, help="Pass over your own model
 which_model = group(
     click.option(
         "--model",
-        help="rules, network or features; or the name or FILE.py of your own.  "
-        "[default: the first of those three that you have trained, or else that is shipped]",
+        multiple=True,
+        help="rules, network or features; or the name or FILE.py of your own. May be repeated.",
     ),
     shipped,
     models_dir,

@@ -25,6 +25,8 @@ from patience_ml.games.players import Run
 
 FORMAT_VERSION = 1
 NAME = "_manifest.json"
+BEYOND_DATASETS = 10**13
+"""No count may pass 10^12, so no dataset or training run holds a seed's decks from this one on."""
 
 
 class Shard(NamedTuple):
@@ -241,12 +243,14 @@ def usual_fresh_decks(game: Game) -> int:
     return 20_000 if game.subject.storage else 500
 
 
-def fresh_tables(game: Game, seed: int, count: int, jobs: int | None, update: Progress) -> list[pa.Table]:
+def fresh_tables(
+    game: Game, seed: int, count: int, jobs: int | None, update: Progress, first: int = 0
+) -> list[pa.Table]:
     storage = game.subject.storage
     size = storage.shard_size // 4 if storage else 10 * game.solver.batch
     tables = []
     with workers(jobs) as on:
-        for table in on.map(labelled_table, ((game, seed, *span) for span in spans(0, count, size))):
+        for table in on.map(labelled_table, ((game, seed, *span) for span in spans(first, first + count, size))):
             tables.append(table)
             update(f"Labelling {game.name}", sum(map(len, tables)), count)
     return tables

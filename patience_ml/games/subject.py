@@ -40,6 +40,10 @@ class Feature(NamedTuple):
     is_default: bool = True
     is_costly: bool = False
     """Whether it is too slow to work out for every prediction of every model."""
+    topic: str = ""
+    """What its group is about, for a player. A prediction is split among the topics of the model's features."""
+    wording: tuple[str, str] | None = None
+    """How a reason says that it is 0, and that it is some other {value}, if the title would be a riddle there."""
     terms: tuple[Term, ...] = ()
     """Those that its title and meaning use, and those that they use in turn."""
 
@@ -69,8 +73,6 @@ class FeatureSet:
     compute_named: Callable[[Decks, Sequence[str]], FeatureMatrix]
     stamp: str
     """A hash of the code that computes them. Stored values with another stamp may be stale."""
-    reasons: tuple[str, ...]
-    """The features in which predictions are explained."""
     counted_cards: Callable[[Deck, Sequence[str]], dict[str, list[str]]]
     """For those of some features that count cards, which cards they are."""
     cluster_views: tuple[tuple[str, ...], ...]

@@ -9,7 +9,6 @@ from patience_ml._types import Array
 from patience_ml.games.subject import Target
 from patience_ml.learning.card import Calibration, Interval
 from patience_ml.learning.model import DECIMALS, Examples, Guesses, Inputs, Model, in_range
-from patience_ml.learning.reasons import fit_reasons
 
 COVERAGE = 0.8
 _LEAST_COVERAGE = 0.78
@@ -191,14 +190,14 @@ def calibrate(model: Model, held_out: Examples) -> dict[str, Calibration]:
         true = held_out.truth(target.name)[known]
         if target.is_chance:
             curve = fit_chance(guesses.values[target.name][known], true)
-            calibrations[target.name] = Calibration(interval=None, reasons=None, curve=curve)
+            calibrations[target.name] = Calibration(interval=None, curve=curve)
             continue
         predicted = point_estimate(target, guesses, inputs)
         errors = true - predicted[known]
         spreads = guesses.spread(target.name)[known]
         interval = fit_interval(errors, spreads, target.is_whole and model.can_be_exact, model.least_doubt(target))
         interval = widened(interval, true, predicted[known], spreads)
-        calibrations[target.name] = Calibration(interval=interval, reasons=fit_reasons(inputs, predicted), curve=None)
+        calibrations[target.name] = Calibration(interval=interval, curve=None)
         if target.is_whole:
             calibrations[target.name]["misses"] = fit_misses(interval, errors, spreads)
     return calibrations

@@ -7,6 +7,13 @@ from patience_ml._types import Settings
 
 FORMAT_VERSION = 5
 
+RULES, NETWORK, FEATURES, OWN = "rules", "network", "features", "own"
+"""The kinds of model."""
+OURS = (RULES, NETWORK, FEATURES)
+"""Our kinds, in the order in which they answer. Each is stored under its kind's name."""
+CONTROL = "control"
+"""The name of a model of any kind that has learned from shuffled labels."""
+
 
 class Scaling(TypedDict):
     """A fitted normalisation."""
@@ -64,28 +71,30 @@ class Interval(TypedDict):
     """For each tenth, the cards by which its intervals are widened on each side."""
 
 
-class Reasons(TypedDict):
-    """A straight line that sums a model up."""
-
-    features: list[str]
-    base: float
-    means: list[float]
-    sds: list[float]
-    weights: list[float]
-    r2: float
-
-
 class Calibration(TypedDict):
-    """A number has an interval and reasons. A chance has a curve from the model's output instead."""
+    """A number has an interval. A chance has a curve from the model's output instead."""
 
     interval: Interval | None
-    reasons: Reasons | None
     curve: list[list[float]] | None
     misses: NotRequired[list[list[float]]]
     """For a whole number, quantiles of the misses in each of the interval's groups, in spreads."""
 
 
-class Candidate(TypedDict):
+class Profile(TypedDict):
+    """What a model's inputs are like in shuffled decks. Its reasons start from this."""
+
+    means: list[float]
+    below: list[float]
+    above: list[float]
+    """For each input, the nearest values that a deck can have on each side of the mean."""
+    is_used: list[bool]
+    trends: list[float]
+    """How much its group's part grows with it."""
+
+
+class Trial(TypedDict):
+    """How a candidate did on the validation decks."""
+
     model: str
     normalisation: str | None
     rmse: float
@@ -105,7 +114,7 @@ class Selection(TypedDict):
 
     model: str
     normalisation: str | None
-    candidates: list[Candidate]
+    candidates: list[Trial]
     learning_curve: list[CurvePoint]
     linear_gain: NotRequired[list[float]]
     """Ridge's R² with linear normalisation minus that with log-uniform, and the ends of a 95% interval."""
@@ -180,9 +189,9 @@ class ModelCard(TypedDict):
     usual: Usual
     clusters: Clusters | None
     versions: dict[str, str]
-    probes: NotRequired[dict[str, list[float]]]
-    """A user's model's guesses for some fixed decks, by which a change in its code is seen."""
-    recipe: NotRequired[dict[str, object]]
-    """Its classes and settings, by which a change to the model in its file is seen."""
+    profiles: NotRequired[dict[str, Profile]]
+    """By target. Our features model stores them, so that one deck's reasons need nothing compiled."""
+    sources: NotRequired[dict[str, str]]
+    """For a user's model, the checksum of the code in each file that defined it."""
     files: NotRequired[dict[str, str]]
     """Each file's checksum. The store adds them."""

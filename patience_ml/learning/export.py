@@ -15,10 +15,10 @@ from patience_ml._progress import log
 from patience_ml._version import __version__
 from patience_ml.games.catalogue import describe, game_of
 from patience_ml.games.subject import Target
-from patience_ml.learning.card import Interval
+from patience_ml.learning.card import NETWORK, Interval
+from patience_ml.learning.choice import Choice
 from patience_ml.learning.model import DECIMALS
-from patience_ml.learning.predict import Predictor
-from patience_ml.learning.store import NETWORK, find
+from patience_ml.learning.predictor import Predictor
 
 _DECKS = "decks"
 _CARDS = "cards"
@@ -205,9 +205,9 @@ def export(
     """
     chosen = game_of(game)
     path = path_of("out", f"{game}.onnx" if out is None else out)
-    if model != NETWORK.name:
+    if model != NETWORK:
         raise ModelError(f"the {model} model cannot stand alone, as it needs code of this package: export the network")
-    stored = find(chosen, models_dir, model, shipped)
+    stored = Choice(models_dir, model, shipped).find(chosen)
     _write(Predictor.of(chosen, stored), stored.read(stored.card["graphs"][0]["file"]), path)
     log.info("Wrote %s, from the network (%s).", path, stored.source)
     return path

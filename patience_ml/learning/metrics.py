@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from patience_ml._types import Array
-from patience_ml.learning.card import Candidate, CurvePoint, Selection
+from patience_ml.learning.card import CurvePoint, Selection, Trial
 
 _RESAMPLES = 200
 
@@ -94,8 +94,16 @@ def ranked_probability_scores(true: Array, chances: Array) -> Array:
     return ((chances.cumsum(axis=1) - (true[:, None] <= np.arange(chances.shape[1]))) ** 2).sum(axis=1)
 
 
-def only_choice(method: str, true: Array, predicted: Array, decks: int) -> Selection:
-    """Return the record of a model that had no rivals, from the validation decks and how many it learned from."""
-    candidate = Candidate(model=method, normalisation=None, rmse=rmse(true, predicted), r2=r2(true, predicted))
-    curve = [CurvePoint(decks=decks, r2=candidate["r2"])]
-    return Selection(model=method, normalisation=None, candidates=[candidate], learning_curve=curve, decks=decks)
+def trial(name: str, normalisation: str | None, true: Array, predicted: Array) -> Trial:
+    return Trial(model=name, normalisation=normalisation, rmse=rmse(true, predicted), r2=r2(true, predicted))
+
+
+def selection(kept: Trial, trials: list[Trial], decks: int) -> Selection:
+    """Return the record of a choice among candidates that learned from so many decks."""
+    return Selection(
+        model=kept["model"],
+        normalisation=kept["normalisation"],
+        candidates=trials,
+        learning_curve=[CurvePoint(decks=decks, r2=kept["r2"])],
+        decks=decks,
+    )

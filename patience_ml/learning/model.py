@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,15 +70,6 @@ class Examples:
     def __getitem__(self, rows: slice | Array) -> "Examples":
         return Examples(self.inputs[rows], {name: values[rows] for name, values in self.labels.items()})
 
-    @staticmethod
-    def joined(first: "Examples", second: "Examples") -> "Examples":
-        def join(some: Labels, more: Labels) -> dict[str, Array]:
-            return {name: np.concatenate([some[name], more[name]]) for name in some.keys() & more.keys()}
-
-        decks = np.concatenate([first.inputs.decks, second.inputs.decks])
-        inputs = Inputs(first.inputs.subject, decks, join(first.inputs.known, second.inputs.known))
-        return Examples(inputs, join(first.labels, second.labels))
-
     def truth(self, name: str) -> Array:
         return self.labels[name].astype(float)
 
@@ -109,6 +101,17 @@ class Guesses(NamedTuple):
 
     def spread(self, name: str) -> Array:
         return self.spreads.get(name, np.ones(len(self.values[name]))).astype(float)
+
+
+class Regressor(NamedTuple):
+    """A model's guess at one target, as a function of its named inputs."""
+
+    names: list[str]
+    table_of: Callable[[Inputs], Array]
+    """It gives a row for each deck, and a column for each name."""
+    guesses_at: Callable[[Array], Array]
+    functions: Mapping[str, str] = {}
+    """For each input that a user's function gives, that function's name. The others are our features."""
 
 
 class Difference(NamedTuple):
@@ -172,6 +175,14 @@ class Model(ABC):
         """Guess at least one target, if that is quicker than all."""
         return self.guess(inputs)
 
+    def regressor(self, target: str) -> Regressor | None:
+        """Return None if it has no named inputs."""
+        return None
+
+    def why_no_reasons(self) -> str | None:
+        """Say why it can give reasons for no target, if that is so."""
+        return None
+
     def least_doubt(self, target: Target) -> float:
         """Return how far an interval must reach on each side, however seldom the model was seen to miss."""
         return 0.0
@@ -191,6 +202,8 @@ class Trained(NamedTuple):
     model: Model
     held_out: Examples
     """Decks to calibrate it on, which nothing was fitted to."""
+    usual: Inputs
+    """Shuffles like those that it saw."""
     card: Json
     """What only the trainer can say on the model's card."""
     files: dict[str, bytes]
@@ -245,18 +258,21 @@ class FeaturesModel(Model):
 
     def __init__(self, features: list[str], graphs: list[GraphCard], read: Reader) -> None:
         self._features = features
-        self._graphs = [(card, Graph(read(card["file"]))) for card in graphs]
+        self._graphs = {card["gives"][0]: (card["scaling"], Graph(read(card["file"]))) for card in graphs}
+
+    def _guesses_at(self, target: str, table: Array) -> Array:
+        scaling, graph = self._graphs[target]
+        low, high = np.array([scaling["low"], scaling["high"]])
+        return graph.column(normalise(table, low, high, scaling["normalisation"]))
 
     def guess(self, inputs: Inputs) -> Guesses:
-        columns = inputs.columns(self._features)
-        values = {}
-        for card, graph in self._graphs:
-            scaling = card["scaling"]
-            normalised = normalise(
-                columns, np.array(scaling["low"]), np.array(scaling["high"]), scaling["normalisation"]
-            )
-            values[card["gives"][0]] = graph.column(normalised)
-        return regressed(inputs, values)
+        table = inputs.columns(self._features)
+        return regressed(inputs, {target: self._guesses_at(target, table) for target in self._graphs})
+
+    def regressor(self, target: str) -> Regressor:
+        return Regressor(
+            self._features, lambda inputs: inputs.columns(self._features), partial(self._guesses_at, target)
+        )
 
 
 def network_guesses(targets: Sequence[Target], answers: Mapping[str, Array]) -> Guesses:

@@ -1,4 +1,4 @@
-"""Everything that only the models of earlier releases need: their cards, their graphs and their pickled pipelines."""
+"""What only our own models of earlier releases need: their cards, their graphs and their pickled pipelines."""
 
 import io
 import json
@@ -15,7 +15,15 @@ from patience_ml.decks.pack import Pack
 from patience_ml.games.subject import Subject, Turns
 from patience_ml.learning.card import ModelCard
 from patience_ml.learning.model import Graph, Guesses, Inputs, Model, Proof, Reader, in_range
-from patience_ml.learning.rules.model import BEST_SCORE, EXPECTED_LENGTH, RULES_FILE, SCORE, WINNABLE, played_by, policy_proof
+from patience_ml.learning.rules.model import (
+    BEST_SCORE,
+    EXPECTED_LENGTH,
+    RULES_FILE,
+    SCORE,
+    WINNABLE,
+    played_by,
+    policy_proof,
+)
 from patience_ml.learning.rules.rulebook import Rulebook
 
 _ABOVE_ANY_SPREAD = 128.0
@@ -53,11 +61,7 @@ def _from_format_1(old: Json) -> Json:
         if interval := target.get("interval"):
             graphs.append({"file": f"{name}_spread.onnx", "gives": [f"{name}_spread"]})
             interval.update(edges=[], below=[interval["below"]], above=[interval["above"]], holds_nearest=False)
-        calibrations[name] = {
-            "interval": interval,
-            "reasons": target.get("reasons"),
-            "curve": target.get("calibration"),
-        }
+        calibrations[name] = {"interval": interval, "curve": target.get("calibration")}
     training = old["training"]
     stint = {"seed": training["seed"], "count": training["count"], "spares_test_split": True}
     return old | {
@@ -114,6 +118,9 @@ class _Regressions(Model):
             columns = walk_columns(columns, card_columns, self._graphs["steps"].column)
         return self.from_columns(inputs.subject, columns)
 
+    def why_no_reasons(self) -> str:
+        return "an earlier release stored it, so train it again"
+
     def from_columns(self, subject: Subject, columns: Array) -> Guesses:
         values = {}
         spreads = {}
@@ -153,13 +160,16 @@ class _PolicyModel(Model):
         return {SCORE: policy_proof(self.policy, self.turns, pack, on, decks, labels)}
 
 
-def model_of(subject: Subject, card: ModelCard, read: Reader) -> Model | None:
-    """Return a model that is not run as today's of its kind are, if the card is of one."""
-    if card["kind"] == "features" and "scaling" not in card["graphs"][0]:
-        return _Regressions(card, read)
-    if card["kind"] == "rules" and card["graphs"] and subject.turns:
-        return _PolicyModel(subject.turns, Rulebook.of(json.loads(read(RULES_FILE))), _Regressions(card, read))
-    return None
+def features_model(card: ModelCard, read: Reader) -> Model | None:
+    """Return None if the card is of format 4 or later."""
+    return None if "scaling" in card["graphs"][0] else _Regressions(card, read)
+
+
+def rules_model(subject: Subject, card: ModelCard, read: Reader) -> Model | None:
+    """Return None if the card is of format 3 or later."""
+    if not (card["graphs"] and subject.turns):
+        return None
+    return _PolicyModel(subject.turns, Rulebook.of(json.loads(read(RULES_FILE))), _Regressions(card, read))
 
 
 def _unpickled(content: bytes) -> Any:
@@ -184,7 +194,7 @@ def _unpickled(content: bytes) -> Any:
     return Unpickler("", io.BytesIO(zlib.decompress(content)), ensure_native_byte_order=True).load()
 
 
-def pipeline_of(content: bytes) -> Any:
+def pickled_pipeline(content: bytes) -> Any:
     """Return a pickled pipeline that predicts the same, names its columns, and refits whole when it is cloned.
 
     Some hold a frozen walk network, which has seen the results of the decks that a cross-validation

@@ -1,83 +1,82 @@
-"""What is said of a deck in terms of its features: the reasons for a prediction, and whether it is unusual."""
+"""The reasons of a model with named inputs: the parts of its prediction, said so that a player can follow them."""
+
+import re
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from patience_ml._types import Array, Decks
-from patience_ml.decks.pack import Pack
-from patience_ml.learning.card import Reasons, Usual
+from patience_ml._types import Array, Deck
+from patience_ml.games.subject import Feature, FeatureSet, Target, target_words
 from patience_ml.learning.model import Inputs
+from patience_ml.learning.splitting import Splitter
 
-_MOST_REASONS = 4
-_LEAST_EFFECT = 0.05
-_UNUSUAL_SHARE = 1 / 2000
-_REPEATS = 24
-"""A shuffle of 52 cards repeats a step this often less than once in a million."""
+_FEW_CARDS = 8
 
 
-def explain(summary: Reasons, inputs: Inputs, predicted: Array) -> list[list[str]]:
-    """Split each prediction into the mean, its main reasons and the rest. Each sentence starts with its share."""
-    explained = []
-    features = inputs.subject.features
-    matrix = inputs.columns(summary["features"])
-    for deck, values, total in zip(inputs.decks, matrix, predicted, strict=True):
-        effects = (values - summary["means"]) * summary["weights"]
-        main = [index for index in np.argsort(-abs(effects))[:_MOST_REASONS] if abs(effects[index]) >= _LEAST_EFFECT]
-        counted = features.counted_cards(deck, summary["features"])
-        sentences = [f"{summary['base']:.1f} for an average deck"]
-        for index in main:
-            name = summary["features"][index]
-            figures = f"{values[index]:.3g} against an average of {summary['means'][index]:.3g}"
-            cards = f": {', '.join(counted[name])}" if counted.get(name) else ""
-            sentences.append(f"{effects[index]:+.1f} for {features[name].title}, {figures}{cards}")
-        rest = total - summary["base"] - effects[main].sum()
-        explained.append([*sentences, f"{rest:+.1f} for the finer arrangement of the cards"])
-    return explained
+def _rounded_to_add_up(parts: Array, total: float, decimals: int) -> Array:
+    """Round each part up or down, so that what is printed adds up to the total as that is printed."""
+    scaled = parts * 10**decimals
+    rounded = np.floor(scaled)
+    short = round(round(total, decimals) * 10**decimals - rounded.sum())
+    rounded[np.argsort(rounded - scaled, kind="stable")[:short]] += 1
+    return rounded / 10**decimals
 
 
-def distance_from_usual(values: Array, usual: Usual) -> Array:
-    """Return the Mahalanobis distance from shuffled decks."""
-    return np.linalg.norm((values - usual["mean"]) @ np.array(usual["whitening"]), axis=1)
+def _singular(title: str) -> str:
+    return re.sub(r"(?<!s)s\b", "", title, count=1)
 
 
-def is_patterned(pack: Pack, decks: Decks) -> Array:
-    """Flag the decks in which many cards, a fixed distance apart, differ by the same number of ranks."""
-    ranks = (decks // 4 if pack.suited else decks).astype(np.int32)
-    steps = int(ranks.max()) + 1
-    first_bin = steps * np.arange(len(decks))[:, None]
-    most = np.zeros(len(decks), int)
-    for distance in range(1, len(pack) - _REPEATS + 1):
-        bins = first_bin + abs(ranks[:, distance:] - ranks[:, :-distance])
-        counts = np.bincount(bins.ravel(), minlength=steps * len(decks))
-        most = np.maximum(most, counts.reshape(len(decks), steps).max(axis=1))
-    return most >= _REPEATS
+def _count_words(feature: Feature, value: float, average: float, cards: list[str]) -> str:
+    if feature.wording:
+        none, some = feature.wording
+        return (some if value else none).format(value=f"{value:g}", average=f"{average:.1f}")
+    if not feature.is_count:
+        return f"the {feature.title} is {value:.3g}, against {average:.3g} on average"
+    counted = _singular(feature.title) if value == 1 else feature.title
+    which = f" ({', '.join(cards)})" if 0 < len(cards) <= _FEW_CARDS else ""
+    return f"{int(value) or 'no'} {counted}{which}, against {average:.1f} on average"
 
 
-def fit_reasons(inputs: Inputs, predicted: Array) -> Reasons:
-    """Fit a straight-line summary of the model in a few features that a player can count."""
-    from sklearn.linear_model import LinearRegression  # Predicting should not wait for it.
-
-    names = list(inputs.subject.features.reasons)
-    values = inputs.columns(names)
-    summary = LinearRegression().fit(values, predicted)
-    return Reasons(
-        features=names,
-        base=float(predicted.mean()),
-        means=values.mean(axis=0).tolist(),
-        sds=values.std(axis=0).tolist(),
-        weights=summary.coef_.tolist(),
-        r2=float(summary.score(values, predicted)),
-    )
+def _input_words(
+    splitter: Splitter, features: FeatureSet, deck: Deck, values: Array, columns: list[int]
+) -> Iterator[str]:
+    """Set each of some inputs of a deck against the average."""
+    names = [splitter.regressor.names[column] for column in columns]
+    ours = [name for name in names if name not in splitter.regressor.functions]
+    cards = features.counted_cards(deck, ours)
+    for name, value, average in zip(names, values[columns], splitter.average[columns], strict=True):
+        if name in ours:
+            yield _count_words(features[name], value, average, cards.get(name, []))
+        else:
+            yield f"{name} is {value:.3g}, against {average:.3g} on average"
 
 
-def fit_usual(inputs: Inputs) -> Usual:
-    """Describe shuffled decks, so that one far from them all can be told."""
-    features = inputs.subject.features
-    names = [name for name in features.default if not features[name].is_costly]
-    values = inputs.columns(names)
-    scale = np.maximum(values.std(axis=0), 1e-9)
-    # Some features are nearly sums of others: the ridge keeps those directions from counting without limit.
-    correlation = np.cov(values / scale, rowvar=False) + 0.1 * np.eye(len(names))
-    whitening = np.linalg.cholesky(np.linalg.inv(correlation)) / scale[:, None]
-    usual = Usual(features=names, mean=values.mean(axis=0).tolist(), whitening=whitening.round(6).tolist(), limit=0)
-    usual["limit"] = float(np.quantile(distance_from_usual(values, usual), 1 - _UNUSUAL_SHARE))
-    return usual
+def reasons(splitter: Splitter, target: Target, inputs: Inputs, predictions: Array) -> list[list[str]]:
+    """Return each deck's sentences. Each starts with its part, and the first is the average deck's."""
+    decimals = 1 if target.is_whole else 2
+
+    def sentences(deck: Deck, values: Array, parts: Array, predicted: float) -> Iterator[str]:
+        # A guess that the deck could not reach is cut back, which is the last step of the prediction.
+        cut = predicted - splitter.base - parts.sum()
+        cuts = [cut] if abs(cut) > 10**-decimals / 10 else []
+        base, *shares = _rounded_to_add_up(np.array([splitter.base, *parts, *cuts]), predicted, decimals)
+        yield f"{base:.{decimals}f} for an average deck"
+        groups = [group for group in np.argsort(-abs(parts), kind="stable") if shares[group]]
+        columns = [splitter.most_telling(group, values, parts[group]) for group in groups]
+        told = _input_words(splitter, inputs.subject.features, deck, values, columns)
+        for group, words in zip(groups, told, strict=True):
+            yield f"{shares[group]:+.{decimals}f} for {splitter.topics[group]}: {words}"
+        if cuts and shares[-1]:
+            limit = f"{'below' if cut > 0 else 'above'} {predicted:g}"
+            yield f"{shares[-1]:+.{decimals}f} because this deck's {target_words(target.name)} cannot be {limit}"
+
+    table = splitter.regressor.table_of(inputs)
+    decks = zip(inputs.decks, table, splitter.parts(table), predictions.tolist(), strict=True)
+    return [list(sentences(*one)) for one in decks]
+
+
+def definitions_in(features: FeatureSet, said: Iterable[str]) -> dict[str, str]:
+    """Return the definitions of the features that some reasons speak of."""
+    text = "\n".join(said)
+    titles = {one.name: f"({re.escape(one.title)}|{re.escape(_singular(one.title))})" for one in features.columns}
+    return features.definitions(name for name, title in titles.items() if re.search(rf" {title}(,| is | \()", text))

@@ -1,301 +1,184 @@
-"""The verb that trains: a kind's trainer fits a model, and `calibrated` and `store.save` finish any of them.
-
-The trainers' libraries are slow to import, so they wait until they are wanted.
-"""
+"""The verb that trains. `_train_model` is the whole line, from decks to the store, for every kind of model."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-import numpy as np
-
-from patience_ml._errors import (
-    DatasetError,
-    ModelError,
-    SettingError,
-    count_of,
-    one_of,
-    one_or_more,
-    path_of,
-    whole_number,
-)
+from patience_ml._errors import ModelError, SettingError, count_of, one_of, one_or_more, path_of, whole_number
 from patience_ml._files import check_writable, sole_writer
-from patience_ml._progress import log
 from patience_ml._types import Json, Progress, Row, frame
 from patience_ml._version import __version__
 from patience_ml._workers import Workers, each_game, fitting_workers
-from patience_ml.datasets import Dataset, LabelledDecks
-from patience_ml.games.catalogue import describe, games_of, heading
+from patience_ml.games.catalogue import games_of, heading
 from patience_ml.games.game import Game
-from patience_ml.learning import own, store
+from patience_ml.learning import store
 from patience_ml.learning.calibration import calibrate
-from patience_ml.learning.card import ModelCard, Stint, Training
-from patience_ml.learning.model import Examples, Inputs, Splits, Trained
-from patience_ml.learning.predict import method_words
-from patience_ml.learning.reasons import fit_usual
-from patience_ml.learning.rules.model import RULES_FILE
-from patience_ml.learning.rules.training import train_rules
-from patience_ml.learning.store import CONTROL, FEATURES, KINDS, NETWORK, OWN, RULES, Kind
+from patience_ml.learning.card import CONTROL, FEATURES, OURS, OWN, RULES, ModelCard
+from patience_ml.learning.job import MOST_DECKS, Job, Options, School
+from patience_ml.learning.kinds import KINDS, Kind, kinds_of
+from patience_ml.learning.model import Model, Trained
+from patience_ml.learning.own import source
+from patience_ml.learning.unusual import fit_usual
+from patience_ml.report.record import BASELINE
 from patience_ml.scaling import NORMALISATIONS
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from patience_ml.learning.pipelines import Own
-
-FEWEST_DECKS = 200
-MOST_TRAINING_DECKS = 300_000
-"""Ridge and boosting have stopped improving long before this."""
-_MOST_DECKS = 1_000_000
-_USUAL_DECKS = 40_000
-_LIBRARIES = {RULES.name: ["numpy"], NETWORK.name: ["numpy", "torch", "onnx", "onnxscript"]}
-_OPTIONS = {
-    "count": (RULES, FEATURES, OWN),
-    "normalisation": (FEATURES,),
-    "k": (FEATURES,),
-    "decks_seen": (NETWORK,),
-    "start_from": (NETWORK,),
-    "device": (NETWORK,),
-}
-"""The kinds that take each option which not every kind does."""
+    from patience_ml.learning.own.estimator import Own
 
 
-@dataclass(frozen=True)
-class _Request:
-    data_dir: Path
-    models_dir: Path
-    count: int
-    candidates: list[str]
-    normalisations: list[str]
-    k: int | None
-    shuffle_labels: bool
-    pipelines: bool
-    network: dict[str, Any]
-    """The options that only a network takes."""
+def _train_model(kind: Kind, job: Job, folder: Path, on: Workers, progress: Progress) -> tuple[Model, ModelCard]:
+    with sole_writer(folder, ModelError):
+        trained = kind.fit(job, on, progress)  # decks -> features -> normalise -> regressor, or a reference's own way.
+        card = on.run(calibrated, job.game, kind, trained)
+        store.save(folder, card, trained.files)
+        if trained.checkpoint:
+            trained.checkpoint.unlink(missing_ok=True)
+    return trained.model, card
 
 
-class _Wanted(NamedTuple):
-    """A model to train."""
-
-    name: str
-    kind: str
-    given: Own | None = None
-
-
-def examples_of(game: Game, decks: LabelledDecks) -> Examples:
-    known = dict(zip(game.subject.features.names, decks.features.T, strict=True))
-    return Examples(Inputs(game.subject, decks.decks(game.pack), known), decks.labels)
-
-
-def record_of(splits: Splits, seed: int, count: int, shuffled: bool = False) -> Training:
-    """Say which decks a model has seen: those of a seed's first `count` that are not for testing."""
-    train, validation, calibration = map(len, splits)
-    return Training(
-        seed=seed,
-        count=count,
-        train=train,
-        validation=validation,
-        calibration=calibration,
-        labels_shuffled=shuffled,
-        stints=[Stint(seed=seed, count=count, spares_test_split=True, decks_seen=train, hardware=None, command=None)],
-    )
-
-
-def calibrated(game: Game, kind: str, trained: Trained, training: Training | None, usual: Inputs) -> ModelCard:
-    """Calibrate a fitted model of any kind, and return its card. `usual` are shuffles like those that it saw."""
-    libraries = _LIBRARIES.get(kind, ["numpy", "scikit-learn"])
+def calibrated(game: Game, kind: Kind, trained: Trained) -> ModelCard:
+    """Calibrate a fitted model of any kind, and return its card."""
     card: Json = {
-        "kind": kind,
+        "kind": kind.name,
         "game": game.name,
         "rules": game.settings,
         "features": [],
         "graphs": [],
         "pipelines": {},
         "clusters": None,
-        "training": training,
         "calibrations": calibrate(trained.model, trained.held_out),
-        "usual": fit_usual(usual),
-        "versions": {"patience-ml": __version__} | {name: version(name) for name in libraries},
+        "usual": fit_usual(trained.usual),
+        **trained.card,
     }
-    return cast(ModelCard, card | trained.card)
+    versions = {"patience-ml": __version__} | {name: version(name) for name in kind.libraries}
+    return cast(ModelCard, card | {"versions": versions | trained.card.get("versions", {})})
 
 
-class _School:
-    """The decks of a game's dataset that models learn from. The test decks are never read here."""
+class _Wanted(NamedTuple):
+    """A model that is asked for."""
 
-    def __init__(self, game: Game, request: _Request) -> None:
-        dataset = Dataset.open(game, request.data_dir)
-        count = min(dataset.manifest.count, request.count)
-        if count < dataset.manifest.count:
-            log.info(f"Sampling: the first {count:,} of the {dataset.manifest.count:,} decks (--count sets this).")
-        self.train = dataset.split("train", count).head(MOST_TRAINING_DECKS)
-        self.validation = dataset.split("validation", min(count, _MOST_DECKS))
-        calibration = dataset.split("calibration", min(count, _MOST_DECKS))
-        splits = [examples_of(game, decks) for decks in (self.train, self.validation, calibration)]
-        self.splits = Splits(*map(_shuffled, splits) if request.shuffle_labels else splits)
-        self.record = record_of(self.splits, dataset.manifest.seed, count, request.shuffle_labels)
+    name: str
+    kind: Kind
+    own: Own | None = None
 
 
-def _shuffled(examples: Examples) -> Examples:
-    return replace(examples, labels=examples[np.random.default_rng(0).permutation(len(examples))].labels)
+def _ours(name: str) -> _Wanted:
+    return _Wanted(name, KINDS[name])
 
 
-def _fit_on_dataset(game: Game, wanted: _Wanted, school: _School, request: _Request, on: Workers) -> Trained:
-    from patience_ml.learning import pipelines, regression
-    from patience_ml.learning.clusters.fitting import fit_stored
-
-    if wanted.kind == RULES.name:
-        return train_rules(game, school.splits, request.shuffle_labels, on)
-    if wanted.given:
-        return pipelines.kept(wanted.given, game, regression.train_own(wanted.given, game, school.splits, on))
-    normalisations = request.normalisations or list(NORMALISATIONS)
-    clustering = None
-    if wanted.name != CONTROL:
-        clustering = on.submit(fit_stored, game, school.train, school.validation, request.k, normalisations[0])
-    trained = regression.train_features(game, school.splits, request.candidates, normalisations, request.pipelines, on)
-    return trained._replace(card=trained.card | {"clusters": clustering and on.wait(clustering)})
-
-
-def _train_game(
-    game: Game, models: list[_Wanted], request: _Request, jobs: int | None, progress: Progress
-) -> list[tuple[list[Row], Json]]:
-    """Return each model's candidates, and a summary of it."""
-    school = _School(game, request) if any(wanted.kind != NETWORK.name for wanted in models) else None
-    results = []
-    for done, wanted in enumerate(models):
-        progress(f"Training {game.name}", done, len(models))
-        folder = store.folder_of(request.models_dir, game, wanted.name)
-        with sole_writer(folder, ModelError), fitting_workers(jobs) as on:
-            if school and wanted.kind != NETWORK.name:
-                trained = _fit_on_dataset(game, wanted, school, request, on)
-                usual = school.splits.train.inputs[:_USUAL_DECKS]
-            else:
-                from patience_ml.learning.network import training
-
-                trained = training.train_network(game, folder, training.Request(**request.network), on, progress)
-                shuffles = game.pack.shuffles(trained.card["training"]["seed"], 0, 4 * len(trained.held_out))
-                usual = Inputs(game.subject, shuffles)
-            card = on.run(calibrated, game, wanted.kind, trained, school and school.record, usual)
-            store.save(folder, card, trained.files)
-            if trained.checkpoint:
-                trained.checkpoint.unlink(missing_ok=True)
-        summary = {
-            **heading(game),
-            "model": wanted.name,
-            "folder": str(folder),
-            "features": len(card["features"]),
-            "clusters": card["clusters"] and card["clusters"]["k"],
-            "decks": next(iter(card["selections"].values())).get("decks", card["training"]["train"]),
-            "rules": trained.model.rules(),
-        }
-        results.append((list(_candidates(game, wanted.name, card)), summary))
-    return results
-
-
-def _candidates(game: Game, name: str, card: ModelCard) -> Iterator[Row]:
+def _trials(job: Job, kind: Kind, card: ModelCard) -> Iterator[Row]:
     for target, selection in card["selections"].items():
         kept = selection["model"], selection["normalisation"]
-        for candidate in selection["candidates"]:
+        for trial in selection["candidates"]:
             yield {
-                **heading(game),
+                **heading(job.game),
                 "target": target,
-                **candidate,
-                "chosen": (candidate["model"], candidate["normalisation"]) == kept,
-                "method": method_words(card, candidate["model"]),
-                "kind": name,
+                **trial,
+                "chosen": (trial["model"], trial["normalisation"]) == kept,
+                "method": kind.method(card, trial["model"]),
+                "kind": job.name,
             }
 
 
-def _own_model(name: object, estimator: Any, code: Any = None) -> _Wanted:
-    from patience_ml.learning.pipelines import Own, check_can_be_kept
-    from patience_ml.learning.regression import CANDIDATES
+def _summary(job: Job, model: Model, card: ModelCard) -> Json:
+    return {
+        **heading(job.game),
+        "model": job.name,
+        "folder": str(job.folder),
+        "features": len(card["features"]),
+        "clusters": card["clusters"] and card["clusters"]["k"],
+        "decks": next(iter(card["selections"].values())).get("decks", card["training"]["train"]),
+        "rules": model.rules(),
+    }
 
-    name = own.checked_name(name)
-    if name in (*KINDS, *CANDIDATES, CONTROL):
+
+def _jobs(school: School, models: list[_Wanted], models_dir: Path) -> Iterator[tuple[Kind, Job, Path]]:
+    for name, kind, own in models:
+        folder = store.folder_of(models_dir, school.game, name)
+        yield kind, Job(name, school, folder, own), folder
+
+
+def _train_game(
+    game: Game, models: list[_Wanted], options: Options, models_dir: Path, jobs: int | None, progress: Progress
+) -> list[tuple[list[Row], Json]]:
+    """Return how each model's candidates did, and a summary of it."""
+    results = []
+    with fitting_workers(jobs) as on:
+        for done, (kind, job, folder) in enumerate(_jobs(School(game, options), models, models_dir)):
+            progress(f"Training {game.name}", done, len(models))
+            model, card = _train_model(kind, job, folder, on, progress)
+            results.append((list(_trials(job, kind, card)), _summary(job, model, card)))
+    return results
+
+
+def _own_model(name: object, estimator: Any, sources: dict[str, str]) -> _Wanted:
+    from patience_ml.learning.own.estimator import Own
+    from patience_ml.learning.regression import REGRESSORS
+
+    name = store.checked_name(name)
+    if name in (*OURS, *REGRESSORS, CONTROL, BASELINE):
         raise SettingError(f"{name!r} is the name of one of our models: give yours another, such as my_{name}")
-    given = Own(name, estimator, code)
-    check_can_be_kept(given, estimator)
-    return _Wanted(name, OWN.name, given)
+    return _Wanted(name, KINDS[OWN], Own(name, estimator, sources))
+
+
+def _from_file(path: Path) -> _Wanted:
+    code = source.run_file(path)
+    if not hasattr(code.module, "model"):
+        raise SettingError(f"{path} defines no `model`: give that name to a scikit-learn estimator in it")
+    return _own_model(path.stem, code.module.model, code.checksums)
 
 
 def _named(model: object) -> tuple[list[_Wanted], list[str]]:
-    """Return the models that `model` asks for, and the candidates that it narrows the features model to."""
-    if hasattr(model, "fit"):
-        raise SettingError("an estimator needs a name to be stored under, as in model={'forest': estimator}")
+    """Return the models that `model` asks for, and the regressors that it narrows the features model to."""
     wanted = []
-    candidates = []
-    for one in [model] if isinstance(model, Mapping | Path) else one_or_more("model", model):
-        if isinstance(one, Mapping) or hasattr(one, "fit"):
-            wanted += [_own_model(*pair) for pair in one.items()] if isinstance(one, Mapping) else _named(one)[0]
-        elif own.is_file(one):
-            code = own.run_file(Path(one))
-            if not hasattr(code, "model"):
-                raise SettingError(f"{one} defines no `model`: give that name to a scikit-learn estimator in it")
-            wanted.append(_own_model(Path(one).stem, code.model, code))
-        elif one in KINDS:
-            wanted.append(_Wanted(one, one))
+    regressors = []
+    is_one = isinstance(model, Mapping | Path) or hasattr(model, "fit")
+    for one in [model] if is_one else one_or_more("model", model):
+        if hasattr(one, "fit"):
+            raise SettingError("an estimator needs a name to be stored under, as in model={'forest': estimator}")
+        if isinstance(one, Mapping):
+            wanted += [_own_model(name, estimator, {}) for name, estimator in one.items()]
+        elif source.is_file(one):
+            wanted.append(_from_file(Path(str(one))))
+        elif one in OURS:
+            wanted.append(_ours(str(one)))
         else:
-            from patience_ml.learning.regression import CANDIDATES
+            from patience_ml.learning.regression import REGRESSORS
 
-            candidates.append(one_of("model", one, [*KINDS, *CANDIDATES, "FILE.py"]))
-    if _Wanted(FEATURES.name, FEATURES.name) in wanted:
-        candidates = []
-    elif candidates:
-        wanted.append(_Wanted(FEATURES.name, FEATURES.name))
-    names = [one.name for one in wanted if one.given]
+            regressors.append(one_of("model", one, [*OURS, *REGRESSORS, "FILE.py"]))
+    if _ours(FEATURES) in wanted:
+        regressors = []
+    elif regressors:
+        wanted.append(_ours(FEATURES))
+    names = [one.name for one in wanted if one.own]
     if len(set(names)) < len(names):
         raise SettingError(f"two models have the name {max(names, key=names.count)!r}")
-    return list({one.name: one for one in wanted}.values()), candidates
+    return list({one.name: one for one in wanted}.values()), regressors
 
 
-def _models_of(game: Game, named: list[_Wanted], shuffle_labels: bool) -> list[_Wanted]:
-    usual = [FEATURES] if shuffle_labels or RULES not in store.kinds_of(game) else [FEATURES, RULES]
-    models = named or [_Wanted(kind.name, kind.name) for kind in usual]
+def _models_of(game: Game, named: list[_Wanted], options: Options) -> list[_Wanted]:
+    """Return the models to train for a game. A user's is passed over if the game lacks the target that is wanted."""
+    has_rules = KINDS[RULES] in kinds_of(game) and not options.shuffle_labels
+    models = named or [_ours(name) for name in ([FEATURES, RULES] if has_rules else [FEATURES])]
     for wanted in models:
-        store.kinds_of(game, KINDS.get(wanted.kind, OWN))
-    if shuffle_labels and len(models) > 1:
-        raise SettingError(f"--shuffle-labels stores one model, named {CONTROL}: give only one --model")
-    return [models[0]._replace(name=CONTROL)] if shuffle_labels else models
+        kinds_of(game, wanted.kind.name)
+    if options.shuffle_labels:
+        if len(models) > 1:
+            raise SettingError(f"--shuffle-labels stores one model, named {CONTROL}: give only one --model")
+        models = [models[0]._replace(name=CONTROL)]
+    has_target = options.target in (None, *(target.name for target in game.subject.targets))
+    return [wanted for wanted in models if has_target or not wanted.own]
 
 
-def _check(game: Game, models: list[_Wanted], request: _Request) -> None:
-    """Raise now whatever can be known to stop a game's training later."""
-    targets = [target.name for target in game.subject.targets]
-    pipelines = [f"{target}.skops" for target in targets]
-    for wanted in models:
-        files = {RULES.name: [RULES_FILE], NETWORK.name: ["network.onnx", "weights.npz"], OWN.name: pipelines}
-        graphs = [f"{target}.onnx" for target in targets]
-        names = files.get(wanted.kind, [*graphs, *pipelines] if request.pipelines else graphs)
-        check_writable(store.folder_of(request.models_dir, game, wanted.name), store.CARD, ModelError, names)
-        for reader in wanted.given.readers if wanted.given else []:
-            if (theirs := reader.chosen_game()).pack != game.pack:
-                raise SettingError(f"{wanted.name!r} reads decks of {describe(theirs)}, not of {describe(game)}")
-        if wanted.kind == NETWORK.name:
-            if not (find_spec("torch") and find_spec("onnxscript")):
-                raise ModelError(
-                    "training a network needs torch and onnxscript, which are the network extra: "
-                    "in a clone, run `make network`, or `pip install '.[network]'`"
-                )
-            from patience_ml.learning.network import training
-
-            training.check(game, training.Request(**request.network))
-    if any(wanted.kind != NETWORK.name for wanted in models):
-        dataset = Dataset.open(game, request.data_dir, quietly=True)
-        count = min(dataset.manifest.count, request.count)
-        if count < FEWEST_DECKS:
-            raise DatasetError(f"training needs at least {FEWEST_DECKS} decks, and has {count} from {dataset.folder}")
-        dataset.verify(count)
-
-
-def _refuse_unused(kinds: list[Kind], **options: object) -> None:
+def _refuse_unused(kinds: set[Kind], **options: object) -> None:
     for option, value in options.items():
-        if value is not None and set(kinds).isdisjoint(_OPTIONS[option]):
-            takers = " or ".join(kind.name for kind in _OPTIONS[option] if kind is not OWN)
+        if value is not None and not any(option in kind.options for kind in kinds):
+            takers = " or ".join(name for name in OURS if option in KINDS[name].options) or "FILE.py"
             raise SettingError(f"--{option.replace('_', '-')} is for --model {takers}")
 
 
@@ -304,6 +187,7 @@ def train(
     *,
     count: int | None = None,
     model: str | Path | Mapping[str, Any] | Sequence[Any] | None = None,
+    target: str | None = None,
     normalisation: str | Sequence[str] | None = None,
     k: int | None = None,
     shuffle_labels: bool = False,
@@ -327,7 +211,7 @@ def train(
     "ridge" or "boosting") and `normalisation` narrow the features model's candidates.
 
     `model={"forest": estimator}`, or the path of a file that defines `model`, trains a scikit-learn estimator of
-    your own. If it holds a `DeckFeatures`, that names the game unless you do.
+    your own, for every target or for one `target`. If it holds a `DeckFeatures`, that names the game unless you do.
 
     `model="network"` labels `decks_seen` decks of its own, and resumes if it was stopped. It begins
     from nothing, or `start_from` a folder or "shipped", on a PyTorch `device`.
@@ -335,36 +219,40 @@ def train(
     `shuffle_labels` stores a model named "control", which should learn nothing. `side_by_side` gives each game
     a process of its own.
     """
-    named, candidates = _named(model)
-    readers = [reader for wanted in named if wanted.given for reader in wanted.given.readers]
+    named, regressors = _named(model)
+    readers = [reader for wanted in named if wanted.own for reader in wanted.own.readers]
     if readers and not (game or ranks or suits or pack):
         games = [readers[0].chosen_game()]
     else:
         games = games_of(game, ranks=ranks, suits=suits, pack=pack)
-    kinds = [one_of("normalisation", kind, NORMALISATIONS) for kind in one_or_more("normalisation", normalisation)]
-    network = {
-        "decks_seen": None if decks_seen is None else whole_number("decks_seen", decks_seen, 1, 10**12),
-        "start_from": start_from,
-        "device": device,
-    }
-    request = _Request(
+    if target is not None:
+        one_of("target", target, dict.fromkeys(one.name for chosen in games for one in chosen.subject.targets))
+    normalisations = [
+        one_of("normalisation", one, NORMALISATIONS) for one in one_or_more("normalisation", normalisation)
+    ]
+    options = Options(
         data_dir=path_of("data_dir", data_dir),
-        models_dir=path_of("models_dir", models_dir),
-        count=count_of(count, _MOST_DECKS),
-        candidates=candidates,
-        normalisations=list(dict.fromkeys(kinds)),
+        count=count_of(count, MOST_DECKS),
+        regressors=regressors,
+        normalisations=list(dict.fromkeys(normalisations)),
         k=None if k is None else whole_number("k", k, 2, 50),
+        target=target,
         shuffle_labels=bool(shuffle_labels),
         pipelines=bool(pipelines),
-        network=network | {"data_dir": Path(data_dir), "shuffle_labels": bool(shuffle_labels)},
+        decks_seen=None if decks_seen is None else whole_number("decks_seen", decks_seen, 1, 10**12),
+        start_from=start_from,
+        device=device,
     )
-    tasks = [(chosen, _models_of(chosen, named, request.shuffle_labels), request) for chosen in games]
-    trained_kinds = [KINDS.get(wanted.kind, OWN) for _, models, _ in tasks for wanted in models]
-    _refuse_unused(trained_kinds, count=count, normalisation=kinds or None, k=k, **network)
-    for task in tasks:
-        _check(*task)
-    # One network fills every core, and a user's code has been run only in this process.
-    is_apart = side_by_side and {NETWORK, OWN}.isdisjoint(trained_kinds)
+    parent = path_of("models_dir", models_dir)
+    plans = [(chosen, models) for chosen in games if (models := _models_of(chosen, named, options))]
+    kinds = {wanted.kind for _, models in plans for wanted in models}
+    _refuse_unused(kinds, count=count, target=target, normalisation=normalisations or None, k=k)
+    _refuse_unused(kinds, decks_seen=decks_seen, start_from=start_from, device=device)
+    for chosen, models in plans:
+        for kind, job, folder in _jobs(School(chosen, options), models, parent):
+            check_writable(folder, store.CARD, ModelError, kind.check(job))
+    is_apart = side_by_side and all(kind.can_train_apart for kind in kinds)
+    tasks = [(chosen, models, options, parent) for chosen, models in plans]
     trained = [one for some in each_game(_train_game, tasks, jobs, progress, is_apart) for one in some]
     result = frame(row for rows, _ in trained for row in rows)
     summaries = [summary for _, summary in trained]

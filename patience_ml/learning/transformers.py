@@ -130,6 +130,12 @@ class DeckFeatures(_OfOnePack):
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         return np.array(getattr(self, "feature_names_out_", None) or self._names(None), object)
 
+    def functions(self) -> dict[str, str]:
+        """Return, for each column that a function in `extra` gives, that function's name."""
+        ours = self._ours(self.chosen_game())
+        columns = [name for name in self.get_feature_names_out() if name not in ours]
+        return {name: name if name in (self.extra or {}) else name.rpartition("_")[0] for name in columns}
+
     def transform(self, X: Any) -> Array:
         """Return a row for each row given, which is one deck: text, a row of cards, or a DataFrame's `deck`."""
         game = self.chosen_game()

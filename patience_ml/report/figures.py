@@ -6,17 +6,17 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from patience_ml._types import Json
 from patience_ml.games.catalogue import title_of, variation
 from patience_ml.games.game import Game
 from patience_ml.report import cluster_figures, model_figures
 from patience_ml.report.cards import draw_rules
+from patience_ml.report.record import Evaluation
 from patience_ml.report.style import SQUARE, new_axes
 
 Named = Iterator[tuple[str, Axes | Figure]]
 
 
-def _comparisons(game: Game, record: Json) -> Named:
+def _comparisons(game: Game, record: Evaluation) -> Named:
     for target in game.subject.targets:
         if rows := [row for row in record["rows"] if row["target"] == target.name]:
             metric = "auc" if target.is_chance else "mae" if pd.isna(rows[0]["r2"]) else "r2"
@@ -25,11 +25,12 @@ def _comparisons(game: Game, record: Json) -> Named:
             yield f"{target.name}_ladder", model_figures.draw_ladder(axes, title_of(game), rows[0], metric, rungs)
     first = game.subject.targets[0].name
     if not pd.isna(record["rows"][0]["r2"]):
-        curves = {one["title"]: one["targets"][first]["learning_curve"] for one in record["models"]}
+        models = [one for one in record["models"] if first in one["targets"]]
+        curves = {one["title"]: one["targets"][first]["learning_curve"] for one in models}
         yield "learning_curve", model_figures.draw_games_seen(new_axes(), game, first, curves)
 
 
-def _checks(game: Game, record: Json, predictions: Mapping[str, pd.DataFrame]) -> Named:
+def _checks(game: Game, record: Evaluation, predictions: Mapping[str, pd.DataFrame]) -> Named:
     targets = [target for target in game.subject.targets if target.name in predictions]
     tables = {target.name: predictions[target.name].dropna() for target in targets}
     first = tables[targets[0].name]
@@ -48,7 +49,7 @@ def _checks(game: Game, record: Json, predictions: Mapping[str, pd.DataFrame]) -
         yield "wins", model_figures.draw_reliability(new_axes(), "a winnable deck", wins["true"], wins["predicted"])
 
 
-def evaluation_figures(game: Game, record: Json, predictions: Mapping[str, pd.DataFrame]) -> Named:
+def evaluation_figures(game: Game, record: Evaluation, predictions: Mapping[str, pd.DataFrame]) -> Named:
     """Yield each figure with the name of its file. `predictions` are one model's, by target, a test deck a row."""
     if not variation(game):
         yield "rules", draw_rules(lambda: new_axes(*SQUARE), game)

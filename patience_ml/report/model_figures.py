@@ -12,11 +12,12 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator, PercentFormatter
 
-from patience_ml._types import Array, Json
+from patience_ml._types import Array
 from patience_ml.games.catalogue import title_of
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Target, target_words
 from patience_ml.report import MOST_FEATURES
+from patience_ml.report.record import Importance
 from patience_ml.report.style import (
     BLUE,
     COLOURS,
@@ -134,7 +135,7 @@ def draw_reliability(axes: Axes, event: str, happened: Array, chances: Array) ->
     return axes
 
 
-def importance_figure(game: Game, importances: Sequence[Json]) -> Figure:
+def importance_figure(game: Game, importances: Sequence[Importance]) -> Figure:
     strongest = importances[:MOST_FEATURES][::-1]
     figure = new_figure(5.2, 5.2)
     axes = dress(figure.subplots(), "", "growth of the mean miss, in cards\n(lines: 95% intervals)")
@@ -146,7 +147,7 @@ def importance_figure(game: Game, importances: Sequence[Json]) -> Figure:
     return figure
 
 
-def dependence_figure(game: Game, importances: Sequence[Json]) -> Figure:
+def dependence_figure(game: Game, importances: Sequence[Importance]) -> Figure:
     figure = new_figure(5.2, 5.2)
     title = f"The mean predicted {target_words(game.subject.targets[0].name)}, as one feature changes"
     figure.suptitle(title, x=0.02, ha="left", fontsize=points(11), color=INK)
@@ -203,8 +204,6 @@ def rungs_of(rows: Sequence[Mapping[str, Any]], metric: str) -> list[Rung]:
         else:
             name, colour = row["model"], BLUE if row["model"] in ("features", "rules", "network") else ORANGE
             note += f"\nlearned from {count_words(int(row['training_decks']))} decks"
-        if row["decks"] != rows[0]["decks"]:
-            note += f", tested on {row['decks']:,}"
         rungs.append(Rung(name, note, colour, row[metric], row[f"{metric}_low"], row[f"{metric}_high"]))
     return sorted(rungs, key=lambda rung: rung.value, reverse=not SCALES[metric].higher_is_better)
 

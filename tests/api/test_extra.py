@@ -17,7 +17,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 
 import patience_ml as pm
-from patience_ml.datasets import LabelledDecks, labelled_table
+from patience_ml.datasets import BEYOND_DATASETS, LabelledDecks, labelled_table
 from patience_ml.games.catalogue import game_named
 from patience_ml.learning import train as training
 from patience_ml.learning.rules.model import PilesModel
@@ -52,6 +52,10 @@ def _no_figures_or_proofs(monkeypatch):
     monkeypatch.setattr(PilesModel, "prove", lambda *_: {})
 
 
+def unseen(seed, count):
+    return labelled_table(PATIENCE, seed, BEYOND_DATASETS, count).to_pandas()
+
+
 def evaluate(**options):
     return pm.evaluate("patience", model="features", jobs=1, **options)
 
@@ -72,7 +76,7 @@ def test_an_extra_model_is_neither_fitted_nor_calibrated_on_a_test_deck(monkeypa
     # Seed 0 is the dataset's own, so its training decks would be test decks here.
     fresh = {} if seed is None else {"seed": seed, "count": 30, "extra_count": 200}
     [row, _] = evaluate(extra={"spy": spy}, **fresh).query("predictor == 'extra'").itertuples()
-    tests = set(decks.query("split == 'test'")["deck"] if seed is None else decks["deck"][:30])
+    tests = set(unseen(0, 40 if seed is None else 30)["deck"])
     assert (row.decks, row.training_decks) == (len(tests), len(FITTED_ON))
     assert calibrated_on
     assert not tests & (FITTED_ON | calibrated_on)
@@ -82,7 +86,8 @@ def test_an_extra_model_is_neither_fitted_nor_calibrated_on_a_test_deck(monkeypa
 
 def test_extra_models_are_scored_as_by_hand_reported_as_text_and_not_kept():
     decks = pm.dataset("patience", 500)
-    train, tests = (decks[decks["split"] == split] for split in ("train", "test"))
+    train = decks.query("split == 'train'")
+    tests = unseen(0, 50)
     names = pm.features()["name"]
     ridge = Ridge(300)
     scores = evaluate(extra={"<b>$ridge$</b>": ridge, "bayes": GaussianNB()})
@@ -99,8 +104,8 @@ def test_extra_models_are_scored_as_by_hand_reported_as_text_and_not_kept():
     assert {path.name for path in Path().iterdir()} == {"data", "reports"}
     page = Path("reports/report.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;$ridge$&lt;/b&gt;" in page
-    written = json.loads(Path("reports/patience/evaluation.json").read_text(encoding="utf-8"))
-    assert next(row["r2"] for row in written["rows"] if row["predictor"] == "extra") == mine["r2"]
+    written = json.loads(Path("reports/patience/ranking/ranking.json").read_text(encoding="utf-8"))
+    assert next(row["r2"] for row in written["rows"] if row["model"] == mine.name) == mine["r2"]
 
 
 @pytest.mark.parametrize(

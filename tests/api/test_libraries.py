@@ -10,6 +10,7 @@ import pytest
 
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
+from patience_ml.learning.job import Options
 from patience_ml.learning.network.lessons import Teacher
 
 
@@ -20,8 +21,8 @@ removed = {"PassiveAggressiveClassifier", "PassiveAggressiveRegressor"}
 for name in removed:
     vars(linear_model).pop(name, None)
 from patience_ml.learning.pipelines import as_graph
-from patience_ml.learning.regression import pipeline_of
-as_graph(pipeline_of("ridge", "linear").fit([[0], [1]], [0, 1]), "score")
+from patience_ml.learning.regression import our_candidate
+as_graph(our_candidate("ridge", "linear").estimator.fit([[0], [1]], [0, 1]), "score")
 assert not removed & set(vars(linear_model))
 """
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -30,7 +31,7 @@ assert not removed & set(vars(linear_model))
 def settings_of(game):
     from patience_ml.learning.network import training
 
-    return training._settings(game, training.Request(Path("data")), None)
+    return training._settings(game, Options(Path("data")), None)
 
 
 @pytest.mark.network

@@ -64,16 +64,16 @@ def test_the_colour_bar_counts_whole_decks(ax):
     assert all(label.get_text().isdigit() for label in mesh.colorbar.ax.get_yticklabels(which="both"))
 
 
-def scored(predictor, model, r2, decks=5000):
-    fields = {"game": "patience", "target": "score", "predictor": predictor, "model": model, "decks": decks}
+def scored(predictor, model, r2):
+    fields = {"game": "patience", "target": "score", "predictor": predictor, "model": model, "decks": 5000}
     fields |= {"r2": r2, "r2_low": r2 - 0.02, "r2_high": r2 + 0.01, "mae": 1 - r2, "mae_low": 0, "mae_high": 1}
     return fields | {"method": "some way", "training_decks": 100}
 
 
 @pytest.mark.parametrize("metric", [None, "mae"])
 def test_the_ladder_has_every_model_once_and_the_best_on_top(ax, metric):
-    own = [scored("model", "features", 0.5), scored("baseline", "features", 0), scored("extra", NOT_MATHS, 0.6)]
-    scores = pd.DataFrame([*own, scored("beside", "network", 0.9, 2000)])
+    own = [scored("model", "features", 0.5), scored("baseline", "baseline", 0), scored("extra", NOT_MATHS, 0.6)]
+    scores = pd.DataFrame([*own, scored("beside", "network", 0.9)])
     assert pm.plot.ladder(scores, metric=metric, ax=ax) is ax
     names = [label.get_text().replace("\\$", "$") for label in ax.get_yticklabels()]
     assert names == ["baseline", "features", NOT_MATHS, "network"]
@@ -81,7 +81,6 @@ def test_the_ladder_has_every_model_once_and_the_best_on_top(ax, metric):
         [1, 0.5, 0.4, 0.1] if metric else [0, 0.5, 0.6, 0.9]
     )
     assert metric or list(ax.lines[1].get_xdata()) == pytest.approx([0.48, 0.51])
-    assert sum("tested on 2,000" in text.get_text() for text in ax.texts) == 1
     ax.figure.draw_without_rendering()
 
 
@@ -139,8 +138,8 @@ def test_bad_input_is_named_and_leaves_no_figure(draw, cause):
 
 
 def ladder_of_four(ax):
-    rows = [scored("model", "features", 0.5), scored("baseline", "features", 0), scored("beside", "rules", 0.99)]
-    return pm.plot.ladder(pd.DataFrame([*rows, scored("beside", "network", 0.9, 2000)]), ax=ax)
+    rows = [scored("model", "features", 0.5), scored("baseline", "baseline", 0), scored("beside", "rules", 0.99)]
+    return pm.plot.ladder(pd.DataFrame([*rows, scored("beside", "network", 0.9)]), ax=ax)
 
 
 PANELS = {

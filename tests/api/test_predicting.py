@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 from functools import cache
 from pathlib import Path
@@ -214,9 +215,9 @@ def test_training_decks_are_never_tested_on():
     with pytest.raises(pm.SettingError, match="trained on seed 1000"):
         pm.evaluate("patience", model="features", seed=1000)
     pm.dataset("patience", 300, seed=5000)
-    with pytest.raises(pm.DatasetError, match="seed 5000, which this model was trained on"):
+    with pytest.raises(pm.DatasetError, match="was trained on seed 5000"):
         pm.evaluate("patience", model="network")
-    assert set(pm.evaluate("patience", model="features")["model"]) == {"features", "rules"}
+    assert set(pm.evaluate("patience").query("predictor == 'unjudged'")["model"]) == {"network"}
 
 
 def test_the_chances_of_the_features_model_hold_and_beat_the_histogram():
@@ -227,9 +228,48 @@ def test_the_chances_of_the_features_model_hold_and_beat_the_histogram():
     histogram = np.bincount(true, minlength=49)[None] / len(true)
     assert metrics.ranked_probability_scores(true, chances).mean() < 2.55
     assert metrics.ranked_probability_scores(true, histogram).mean() > 3.1
+    beside = np.pad(chances, ((0, 0), (1, 1)))
+    assert ((chances > beside[:, :-2]) & (chances >= beside[:, 2:]) & (chances > 0.01)).sum(axis=1).mean() <= 1.3
     under_10 = chances[:, :10].sum(axis=1)
     for fifth in np.array_split(np.argsort(under_10), 5):
         assert under_10[fifth].mean() == pytest.approx((true[fifth] < 10).mean(), abs=0.05)
+
+
+@pytest.mark.parametrize("target", [None, "best_score"])
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [
+        *(("aces-up", {"model": kind}) for kind in ("features", "rules", "network")),
+        ("patience", {"model": "network"}),
+        ("aces-up-app", {}),
+        ("aces-up", {"models_dir": HERE / "stored" / "format-4" / "models"}),
+    ],
+)
+def test_a_win_and_a_best_score_of_0_have_one_chance(game, options, target):
+    options = {"seed": 4242, "count": 17, "game": game, "truth": False, **options}
+    chances = np.array(pm.predict(chances=True, target=target, **options)["best_score_chances"].tolist())
+    assert chances[:, 0].tolist() == pm.predict(**options)["winnable_predicted"].tolist()
+    assert chances.min() >= 0
+    assert chances.sum(axis=1) == pytest.approx(1)
+
+
+def test_the_rules_models_intervals_hold_for_short_games_and_for_long():
+    known = pm.label("no-deal", 4000, seed=77)
+    table = pm.predict(known["deck"], "no-deal", model="rules", target="expected_length", truth=False)
+    holds = known["expected_length"].between(table["expected_length_low"], table["expected_length_high"])
+    assert holds.groupby(pd.qcut(table["expected_length_predicted"], 10)).mean().between(0.75, 0.93).all()
+
+
+def test_several_models_each_answer():
+    options = ["predict", "--seed", 7, "--count", 2, "--model", "features", "--model", "rules"]
+    found = rows(*options)
+    assert [row["model"] for row in found] == ["features", "rules"] * 2
+    assert found[1::2] == rows(*options[:5], "--model", "rules")
+    assert found[0]["winnable_predicted"] is None
+    assert len(run(*options, "--format", "csv").stdout.splitlines()) == 5
+    assert re.search(r"target +features +rules +true", run(*options).stdout)
+    decks = pd.Series([DEAL_1], index=["mine"])
+    assert pm.predict(decks, model=["features", "rules"]).index.tolist() == ["mine", "mine"]
 
 
 def test_an_exact_answer_has_all_the_chance():

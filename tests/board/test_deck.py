@@ -55,6 +55,15 @@ def test_marks_follow_the_cards_that_were_swapped(visit):
     assert cards.evaluate_all("all => all.map(card => card.dataset.card)") == marked
 
 
+@pytest.mark.parametrize(("game", "target"), [("aces-up", "score"), ("no-deal", "expected_length")])
+def test_each_models_reasons_are_those_of_predict(visit, game, target):
+    visitor = visit()
+    visitor.open(game=game, deck=DEAL_2)
+    for row in pm.predict(DEAL_2, game, model=["rules", "network", "features"], explain=True).to_dict("records"):
+        shown = visitor.page.locator(f"[data-reasons={row['model']}] li").all_text_contents()
+        assert shown == row[f"{target}_reasons"] != []
+
+
 def test_no_card_shows_another_decks_chance(visit, withheld, monkeypatch):
     def fail(ask):
         raise ModelError("the model is damaged")

@@ -20,7 +20,7 @@ import patience_ml as pm
 from patience_ml.board import app, searching, serving
 from patience_ml.board.app import MOST_BYTES, create_app
 from patience_ml.games.catalogue import GAMES, Listing, game_named
-from patience_ml.learning.store import kinds_of
+from patience_ml.learning.kinds import kinds_of
 from tests.conftest import DEAL_1, run
 from tests.games import golf
 

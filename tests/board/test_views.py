@@ -8,7 +8,7 @@ import pytest
 import patience_ml as pm
 from patience_ml.games.catalogue import GAMES, Listing
 from patience_ml.games.catalogue import game_named as game_of
-from patience_ml.learning.store import KINDS
+from patience_ml.learning.card import OURS
 from tests.board.visitor import DEAL_2, button, link
 from tests.conftest import DEAL_1
 from tests.games import golf
@@ -33,7 +33,7 @@ def test_the_deck_view(visitor):
     visitor.use("[data-card='7H']", "ArrowRight ArrowDown Enter")
     swapped = DEAL_1.replace("JD", "*").replace("7H", "JD").replace("*", "7H")
     [expected] = pm.predict(swapped, "aces-up", explain=True).to_dict("records")
-    predicted = [pm.predict(swapped, "aces-up", model=kind)["score_predicted"][0] for kind in KINDS]
+    predicted = [pm.predict(swapped, "aces-up", model=kind)["score_predicted"][0] for kind in OURS]
     for _ in ("as it is", "reloaded"):
         assert visitor.cards(".grid") == swapped.split()
         shown = [float(text) for text in page.locator("[data-target=score] b").all_inner_texts()]

@@ -101,7 +101,7 @@ def test_numbered_deals_name_the_apps_game():
         ("clusters --evidence", "silhouette"),
         (
             "evaluate --game no-deal --seed 5 --count 100 --verbose",
-            "rules.*network.*features.*baseline: the cover bound.*Only luck",
+            "rules.*network.*features.*baseline.*best_length.*Only luck",
         ),
         ("simulate --game no-deal --policy random,best --count 50 --ranks 6", "best minus random.*█"),
         ("forecast --after-deal 6 --score 9 --count 20000", "on average.*█"),
@@ -213,8 +213,11 @@ def test_games_side_by_side_stop_with_their_command(name, code):
 def test_the_main_job_says_its_result_briefly_and_the_pipeline_first():
     said = "".join(run(*verb).stdout for verb in (["dataset", "--count", 1000], ["train"], ["evaluate"]))
     assert len(said.splitlines()) <= 40
-    order = "features model.*guessing the mean.*K-means.*rules model.*network"
-    assert re.search(f"Patience: .*{order}.*No-Deal: .*{order}.*report.html.*Next: ", " ".join(said.split()))
+    order = "features model.*guessing the mean.*K-means"
+    references = "rules model.*network"
+    assert re.search(
+        f"Patience: .*{order}.*{references}.*No-Deal: .*{order}.*report.html.*Next: ", " ".join(said.split())
+    )
     alone = run("evaluate", "--game", "patience", "--model", "features").stdout
     assert "features model" in alone
     assert "rules model" not in alone

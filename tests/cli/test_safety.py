@@ -15,9 +15,10 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
@@ -89,24 +90,27 @@ def as_joblib(value):
         ("score.joblib", lambda: as_joblib(np.array([Trap()], object))),
         ("score.joblib", lambda: pickle.dumps(Trap())),
         ("score.joblib", lambda: zlib.compress(pickle.dumps(make_pipeline(FunctionTransformer(os.mkdir))))),
+        ("score.pickle", lambda: pickle.dumps(Trap())),
         ("score.skops", lambda: as_joblib(Trap())),
+        ("score.skops", lambda: pipelines.saved(Ridge(stats.uniform()))),
+        ("score.skops", lambda: pipelines.saved(make_pipeline(StandardScaler(), Ridge()))),
         ("score.skops", lambda: pipelines.saved(FunctionTransformer(os.makedirs))),
         ("score.skops", lambda: pipelines.saved(FunctionTransformer(np.load))),
         ("score.skops", lambda: pipelines.saved(FunctionTransformer(subprocess.Popen))),
         ("score.skops", lambda: pipelines.saved(FunctionTransformer(store.save))),
     ],
 )
-def test_opening_a_model_runs_no_code_that_came_with_it(name, content):
-    shipped = store.open_shipped(game_named("patience"), store.FEATURES)
+def test_a_pipeline_of_ours_holds_only_the_classes_that_we_write(name, content):
+    shipped = store.open_shipped(game_named("patience"), "features")
     card = {**shipped.card, "pipelines": {"score": name}}
     store.save(Path("models/patience"), card, {**shipped.contents, name: content()})
-    with pytest.raises(pm.ModelError, match=r"does not open|runs no code"):
+    with pytest.raises(pm.ModelError, match="does not open"):
         pm.load_pipeline()
     assert not Path("ran").exists()
 
 
 def test_an_opened_pipeline_reads_no_cache_from_its_folder():
-    shipped = store.open_shipped(game_named("patience"), store.FEATURES)
+    shipped = store.open_shipped(game_named("patience"), "features")
     content = pipelines.saved(make_pipeline(make_pipeline(pm.Normaliser(), memory="models/patience/cache"), Ridge()))
     card = {**shipped.card, "pipelines": {"score": "score.skops"}}
     store.save(Path("models/patience"), card, {**shipped.contents, "score.skops": content})

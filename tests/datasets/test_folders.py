@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 import patience_ml as pm
 from patience_ml._files import read_listed
-from patience_ml.learning import judging
+from patience_ml.learning import section
 from patience_ml.report import figures, page
 
 FOREIGN = ["notes.txt", "mine.joblib", "mine.png", ".gitignore", ".git/config", "old/card.json", ".card.json.12.tmp"]
@@ -76,8 +76,8 @@ def _quick_reports(monkeypatch):
         return [(title, Figure((decks / 100, 0.1))) for title in ("coverage", f"only_{decks}")]
 
     monkeypatch.setattr(figures, "evaluation_figures", drawn)
-    monkeypatch.setattr("patience_ml.learning.predict.Choice.others", lambda *_: [])
-    monkeypatch.setattr(judging, "importances", lambda *_: [])
+    monkeypatch.setattr("patience_ml.learning.entrants.kinds_of", lambda game: [])
+    monkeypatch.setattr(section, "importances", lambda *_: [])
 
 
 def furnish(folder, generator):

@@ -86,7 +86,7 @@ def test_no_default_feature_is_a_sum_of_others(name, ranks, suits):
     assert np.linalg.matrix_rank(with_ones / np.linalg.norm(with_ones, axis=0), tol=1e-6) == len(features.default) + 1
 
 
-def test_ridge_on_the_default_features_predicts_fresh_decks_for_reasons_of_the_right_sign():
+def test_ridge_on_the_default_features_predicts_fresh_decks():
     features = PATIENCE.subject.features
 
     def sample(seed, count):
@@ -96,10 +96,6 @@ def test_ridge_on_the_default_features_predicts_fresh_decks_for_reasons_of_the_r
     ridge = Ridge().fit(*sample(0, 40_000))
     fresh, scores = sample(77, 20_000)
     assert ridge.score(fresh, scores) >= 0.41
-    reasons = fresh[:, [features.default.index(name) for name in features.reasons]]
-    effects = Ridge().fit(reasons, ridge.predict(fresh)).coef_ * reasons.std(axis=0)
-    alone = np.corrcoef(reasons.T, scores)[-1, :-1]
-    assert (effects * alone > 0)[abs(effects) > 0.2].all()
 
 
 WORDS = {
@@ -148,13 +144,14 @@ def test_the_cards_behind_a_reason_are_those_that_it_counts():
     features = PATIENCE.subject.features
     for deck in PATIENCE.pack.shuffles(18, 0, 10):
         layout = naive.Layout(PATIENCE.pack.text(deck).split())
-        counted = features.counted_cards(deck, features.reasons)
+        counted = features.counted_cards(deck, features.default)
         assert counted["met"] == list(filter(layout.met, layout.deck))
+        assert "obstacles_0_middle_round_2" in counted
         assert counted["beaten_late"] == list(filter(layout.beaten, layout.deck[40:]))
         assert {name: len(cards) for name, cards in counted.items()}.items() <= values_of(PATIENCE, deck).items()
     features = NO_DEAL.subject.features
     for deck in NO_DEAL.pack.shuffles(8, 0, 30):
-        counted, values = features.counted_cards(deck, features.reasons), values_of(NO_DEAL, deck)
+        counted, values = features.counted_cards(deck, features.default), values_of(NO_DEAL, deck)
         fed = {target for card in range(52) for target in targets(deck.tolist(), card)}
         assert counted["orphans"] == [f"the {deck[card]} at {card}" for card in range(52) if card not in fed]
         assert len(counted["dead_ends"]) == values["dead_ends"]

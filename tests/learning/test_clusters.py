@@ -13,7 +13,7 @@ from sklearn.cluster import KMeans
 import patience_ml as pm
 from patience_ml.datasets import Dataset
 from patience_ml.games.catalogue import game_named
-from patience_ml.learning import store
+from patience_ml.learning.choice import Choice
 from patience_ml.learning.clusters import fitting, nearest_cluster, worth
 from patience_ml.learning.clusters.clustering import clustering
 from patience_ml.learning.clusters.views import names_of
@@ -254,7 +254,7 @@ def test_the_pipeline_numbers_decks_as_predict_does(name, models_dir, output):
     predicted = pm.predict(game=name, seed=4, count=200, model="features", models_dir=models_dir, truth=False)
     stored = clustering(game, models_dir=models_dir).fitted
     with config_context(transform_output=output):
-        pipeline = fitting.pipeline_of(game, stored)
+        pipeline = fitting.k_means_pipeline(game, stored)
         assert pipeline.predict(predicted["deck"]).tolist() == predicted["cluster"].tolist()
     assert isinstance(pipeline[-1], KMeans)
     assert pipeline[-1].feature_names_in_.tolist() == stored["features"]
@@ -268,7 +268,7 @@ def test_training_stores_the_k_asked_for_on_features_that_can_be_counted():
     assert {trial["k"] for trial in stored["evidence"]} == {len(stored["centres"])} == {6}
     features = PATIENCE.subject.features
     assert all(features[name].is_count for trial in stored["evidence"] for name in trial["view"].split(", "))
-    members = fitting.pipeline_of(PATIENCE, stored).predict(splits[0].texts.to_pylist())
+    members = fitting.k_means_pipeline(PATIENCE, stored).predict(splits[0].texts.to_pylist())
     assert np.bincount(members).tolist() == [one["size"] for one in stored["descriptions"]]
     with pytest.raises(pm.SettingError, match="too few distinct points for 50"):
         fitting.fit_stored(PATIENCE, splits[0].head(30), splits[1], 50, "linear")
@@ -365,7 +365,7 @@ def says_both_shares(verdict, decks, game, outcome, **options):
 @pytest.mark.parametrize("models_dir", [None, HERE / "stored" / "format-1" / "models"], ids=["shipped", "format-1"])
 def test_stored_clusters_stand_beside_their_baseline_on_the_same_unseen_decks(models_dir):
     game = game_named("no-deal")
-    card = store.find(game, models_dir, "features").card
+    card = Choice(models_dir, "features").find(game).card
     decks = pm.label("no-deal", 1500, seed=int(card["training"]["seed"] == 0))
     verdict = pm.clusters("no-deal", models_dir=models_dir).attrs["verdict"]
     says_both_shares(verdict, decks, game, "expected_length", models_dir=models_dir)

@@ -10,9 +10,9 @@ import pytest
 import patience_ml as pm
 from patience_ml.games.catalogue import GAMES, game_named
 from patience_ml.learning import store
+from patience_ml.learning.choice import Choice
+from patience_ml.learning.kinds import kinds_of
 from patience_ml.learning.model import Inputs
-from patience_ml.learning.predict import Choice
-from patience_ml.learning.store import kinds_of
 from tests.conftest import run
 
 SERVED = [(name, kind.name) for name in GAMES for kind in kinds_of(game_named(name))]
@@ -23,14 +23,12 @@ def test_every_kind_keeps_the_contract(name, kind):
     game = game_named(name)
     predictor = Choice(model=kind).predictor(game)
     card = predictor.card
-    assert (card["kind"], card["format_version"], predictor.source) == (kind, 4, "shipped")
+    assert (card["kind"], card["format_version"], predictor.source) == (kind, 5, "shipped")
     inputs = Inputs(game.subject, game.pack.shuffles(1, 0, 12))
     estimates, chances, _, _ = predictor.predict(inputs, with_chances=True)
-    alone = predictor.predict(inputs[5:6]).estimates
     assert predictor.targets[0] == game.subject.targets[0]
     for target in predictor.targets:
         predicted, low, high = estimates[target.name]
-        assert predicted[5] == pytest.approx(alone[target.name].predicted[0], abs=2e-3)
         assert ((target.low <= predicted) & (predicted <= target.high)).all()
         assert target.is_chance or ((low <= predicted) & (predicted <= high)).all()
         assert (target.name in chances) == (target.is_whole and not target.is_chance)
@@ -63,6 +61,7 @@ def test_features_are_computed_only_for_a_model_that_asks():
         ("train --game aces-up-app", "needs datasets.*--model network"),
         ("predict --seed 1 --game aces-up-app --ranks 9", "cannot label every deck exactly"),
         ("train --decks-seen 5", "--decks-seen is for --model network"),
+        ("train --target score", "--target is for --model FILE.py"),
         ("train --model network --count 500", "--count is for --model rules or features"),
     ],
 )

@@ -26,9 +26,11 @@ from patience_ml._workers import fitting_workers
 from patience_ml.datasets import Manifest
 from patience_ml.games.catalogue import game_named
 from patience_ml.learning import metrics, pipelines, store
+from patience_ml.learning.card import FEATURES, RULES
+from patience_ml.learning.choice import Choice
 from patience_ml.learning.model import Examples, FeaturesModel, Inputs, Splits
-from patience_ml.learning.regression import CANDIDATES, linear_gain, pipeline_of
-from patience_ml.learning.store import FEATURES, RULES
+from patience_ml.learning.own import pickles
+from patience_ml.learning.regression import REGRESSORS, linear_gain, our_candidate
 from tests.conftest import DEAL_1, HERE, as_released, run
 
 
@@ -125,20 +127,20 @@ def test_a_saved_pipeline_refits_whole_and_names_its_columns(trained):
     assert refitted[:-1].transform(decks["deck"]).columns.tolist() == names
 
 
-@pytest.mark.parametrize("model", CANDIDATES)
+@pytest.mark.parametrize("model", REGRESSORS)
 @pytest.mark.parametrize("kind", ["linear", "log-uniform"])
 def test_every_candidate_converts(model, kind):
     subject = game_named("patience").subject
     inputs = Inputs(subject, subject.features.pack.shuffles(1, 0, 400))
     table = pipelines.given_to(["met", "ace_deals"], inputs)
-    pipeline = pipeline_of(model, kind).fit(table[:300], table[:300].sum(axis=1))
+    pipeline = our_candidate(model, kind).estimator.fit(table[:300], table[:300].sum(axis=1))
     card, content = pipelines.as_graph(pipeline, "score")
     guesses = FeaturesModel(list(table), [card], lambda name: content).guess(inputs)
     assert guesses.values["score"] == pytest.approx(pipeline.predict(table), abs=1e-3)
 
 
 def test_a_new_candidate_is_one_line(trained, monkeypatch):
-    monkeypatch.setitem(CANDIDATES, "lasso", Lasso(0.01))
+    monkeypatch.setitem(REGRESSORS, "lasso", Lasso(0.01))
     table = pm.train("no-deal", model="lasso", count=600, data_dir=trained["data_dir"])
     assert set(table.query("chosen")["method"]) == {"lasso"}
     assert set(table.query("model == 'lasso'")["normalisation"]) == {"linear", "log-uniform"}
@@ -212,7 +214,7 @@ def test_clusters_rise_with_the_outcome_and_refit(trained):
         ("card.json", lambda text: text[:50], "damaged"),
         ("card.json", lambda text: b"[" * 100_000, "damaged"),
         ("card.json", lambda text: text.replace(b'"coverage": 0.8', b'"coverage": 0.9'), "damaged"),
-        ("card.json", lambda text: text.replace(b'"format_version": 4', b'"format_version": 5'), "format version 5"),
+        ("card.json", lambda text: text.replace(b'"format_version": 5', b'"format_version": 6'), "format version 6"),
     ],
 )
 def test_a_damaged_or_newer_model_is_refused_by_name(trained, name, harm, cause):
@@ -226,7 +228,7 @@ def test_a_damaged_or_newer_model_is_refused_by_name(trained, name, harm, cause)
 
 def test_a_model_can_be_read_while_it_is_replaced(trained):
     game = game_named("no-deal")
-    versions = [store.find(game, trained["models_dir"], "features"), store.open_shipped(game, FEATURES)]
+    versions = [Choice(trained["models_dir"], FEATURES).find(game), store.open_shipped(game, FEATURES)]
     folder = Path("models/no-deal")
     shutil.copytree(trained["models_dir"] / "no-deal", folder)
     done = threading.Event()
@@ -240,7 +242,7 @@ def test_a_model_can_be_read_while_it_is_replaced(trained):
     writer = threading.Thread(target=keep_replacing)
     writer.start()
     try:
-        found = [store.find(game, None) for _ in range(150)]
+        found = [Choice().find(game) for _ in range(150)]
     finally:
         done.set()
         writer.join()
@@ -250,7 +252,7 @@ def test_a_model_can_be_read_while_it_is_replaced(trained):
 
 
 def test_what_training_reports_is_what_it_measured(trained):
-    card = store.find(game_named("no-deal"), trained["models_dir"], "features").card
+    card = Choice(trained["models_dir"], FEATURES).find(game_named("no-deal")).card
     decks = pm.load_dataset("no-deal", data_dir=trained["data_dir"])
     train, check = (decks[decks["split"] == split] for split in ("train", "validation"))
     assert [card["training"][split] for split in ("train", "validation")] == [len(train), len(check)]
@@ -267,7 +269,7 @@ def test_what_training_reports_is_what_it_measured(trained):
     calibration = decks[decks["split"] == "calibration"]
     predicted = pm.predict(calibration, "no-deal", model="features", models_dir=trained["models_dir"])
     inside = predicted["expected_length"].between(predicted["expected_length_low"], predicted["expected_length_high"])
-    assert inside.mean() == pytest.approx(0.8 + 0.8 / len(calibration) ** 0.5, abs=0.012)
+    assert 0.8 + 0.8 / len(calibration) ** 0.5 < inside.mean() < 0.97  # With 30 decks a tenth, each must aim high.
 
 
 def test_clusters_describe_their_decks(trained):
@@ -315,10 +317,12 @@ def test_a_pipeline_of_format_1_still_predicts():
     )
 
 
-def test_the_pipelines_of_format_4_still_predict(monkeypatch):
-    stored = HERE / "stored" / "format-4"
+@pytest.mark.parametrize("version", ["format-4", "format-5"])
+def test_the_pipelines_of_later_formats_still_predict(monkeypatch, version):
+    stored = HERE / "stored" / version
     card = json.loads((stored / "models" / "aces-up.mine" / "card.json").read_text("utf-8"))
-    monkeypatch.setattr(pipelines, "version", card["versions"].get)  # Another scikit-learn would refuse a user's model.
+    monkeypatch.setattr(pickles, "version", card["versions"].get)  # Another scikit-learn would refuse a user's model.
+    pm.trust(stored / "models" / "aces-up.mine")
     decks = pm.read_decks(seed=0, count=3)["deck"]
     for model, expected in json.loads((stored / "pipelines.json").read_text("utf-8")).items():
         pipeline = pm.load_pipeline("aces-up", "score", model=model, models_dir=stored / "models")

@@ -12,9 +12,10 @@ import patience_ml as pm
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
 from patience_ml.learning import metrics, store
+from patience_ml.learning.card import NETWORK
+from patience_ml.learning.job import Options
 from patience_ml.learning.model import Graph, Inputs
 from patience_ml.learning.network.lessons import Teacher
-from patience_ml.learning.store import NETWORK
 from tests.conftest import run
 
 pytestmark = pytest.mark.network
@@ -37,7 +38,7 @@ def learner_of(game, start=None, **request):
     from patience_ml.learning.network.learner import Learner
 
     learner = Learner(
-        game.subject, training._settings(game, training.Request(Path("data"), **request), start), torch.device("cpu")
+        game.subject, training._settings(game, Options(Path("data"), **request), start), torch.device("cpu")
     )
     if start:
         learner.load_weights(start.read("weights.npz"))

@@ -1,22 +1,27 @@
 """A user's own estimator, kept and served as ours are."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
+import threading
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn import ensemble, feature_selection, linear_model, neighbors, neural_network, preprocessing, svm
+from sklearn import cluster, ensemble, feature_selection, linear_model, neighbors, neural_network, preprocessing, svm
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import make_column_transformer
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV
 from sklearn.pipeline import make_pipeline
 
 import patience_ml as pm
 from patience_ml.games.catalogue import game_named
 from patience_ml.learning import store
+from patience_ml.learning.choice import Choice
 from patience_ml.learning.rules.model import PilesModel
 from patience_ml.report import figures
 from tests.conftest import HERE, rows, run
@@ -44,6 +49,20 @@ class Line(RegressorMixin, BaseEstimator):
 extra = {"kings": kings, "top": lambda cards: cards[0][0] == "A", "bottom": lambda cards: cards[-1][0] == "A"}
 model = make_pipeline(pm.DeckFeatures("patience", ["unmet"], extra=extra), Line())
 """
+LOCK = threading.Lock()
+
+
+class Centre(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        self.means_ = X.mean()
+        return self
+
+    def transform(self, X):
+        return X - self.means_
+
+
+def late(cards, rank):
+    return sum(card[0] == rank for card in cards[-12:])
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +86,7 @@ def predicted(model, **options):
 def test_the_example_is_trained_judged_and_served():
     example = HERE.parent / "examples" / "forest.py"
     assert "patience.forest" in run("train", "--model", example).stdout
-    assert "Against the features model" in " ".join(run("evaluate", "--model", example).stdout.split())
+    assert re.search(r"\n\d +forest .* to .*(worse|too close)", run("evaluate", "--model", example).stdout)
     [row] = rows("predict", "--seed", 7, "--model", example, "--chances")
     assert (row["model"], sum(row["score_chances"])) == ("forest", pytest.approx(1))
     assert row["score_low"] < row["score_predicted"] < row["score_high"]
@@ -97,6 +116,14 @@ def test_a_search_keeps_its_best_parameters_and_finds_its_decks_however_deep():
         RandomizedSearchCV(linear_model.Ridge(), {"alpha": stats.loguniform(1, 9)}, n_iter=2, cv=2, scoring="r2"),
         make_pipeline(pm.WalkFeatures(layers=(2,), passes=1), linear_model.Ridge()),
         pm.RuleLearner(),
+        ensemble.HistGradientBoostingRegressor(max_iter=3, categorical_features=["dead_deals"]),
+        make_pipeline(Centre(), linear_model.Ridge()),
+        make_pipeline(cluster.FeatureAgglomeration(8), linear_model.Ridge()),
+        RandomizedSearchCV(
+            neighbors.KNeighborsRegressor(), {"n_neighbors": stats.randint(2, 6)}, n_iter=2, cv=KFold(2)
+        ),
+        make_pipeline(preprocessing.KBinsDiscretizer(3, strategy="uniform"), neighbors.KNeighborsRegressor()),
+        make_pipeline(pm.DeckFeatures(features="aces", extra={"kings": partial(late, rank="K")}), linear_model.Ridge()),
     ],
     ids=lambda estimator: " ".join(str(estimator).split())[:60],
 )
@@ -111,85 +138,96 @@ def test_any_estimator_opens_and_predicts_as_its_pipeline_does(estimator):
     assert table["score_predicted"].tolist() == pytest.approx(by_hand, abs=1e-3)
 
 
-def test_the_difference_from_the_features_model_is_of_the_same_decks():
-    pm.train(
-        "patience", model=["ridge", {"aces": make_pipeline(pm.DeckFeatures(features="aces"), linear_model.Ridge())}]
-    )
-    scores = pm.evaluate("patience").query("target == 'score' and baseline.isna()").set_index("model")
-    mine = scores.loc["aces"]
-    assert mine["mae_difference"] == pytest.approx(mine["mae"] - scores["mae"]["features"])
-    assert mine["r2_difference"] == pytest.approx(mine["r2"] - scores["r2"]["features"])
-    assert 0 < mine["mae_difference_low"] < mine["mae_difference"] < mine["mae_difference_high"]
+def in_a_new_process(model):
+    command = [sys.executable, "-m", "patience_ml", "predict", "--seed=1", "--count=20", "--no-truth", "--format=json"]
+    return [row["score_predicted"] for row in json.loads(subprocess.check_output([*command, "--model", model]))]
 
 
-def test_a_colleague_needs_the_file_and_it_runs_only_when_named():
-    Path("line.py").write_text(LINE, "utf-8")
-    pm.train(model="line.py")
-    expected = predicted("line.py")
+def test_a_model_is_stored_whole_with_its_neighbours_and_its_file_is_not_run_again():
+    Path("mine").mkdir()
+    Path("mine/counts.py").write_text("def queens(cards):\n    return cards.index('QH')\n", "utf-8")
+    text = "import counts\n" + LINE.replace('"kings": kings', '"kings": kings, "queen": lambda c: counts.queens(c)')
+    Path("mine/line.py").write_text(text, "utf-8")
+    pm.train(model="mine/line.py")
     Path("ran").unlink()
-    with pytest.raises(pm.ModelError, match=r"needs .*kings.*--model line\.py"):
-        predicted("line")
-    assert "line is not judged" in Path(pm.evaluate("patience").attrs["report"]).read_text("utf-8")
+    expected = predicted("mine/line.py")
+    Path("mine/counts.py").write_text("def queens(cards):\n    return cards.index('QS')\n", "utf-8")
+    with pytest.raises(pm.ModelError, match=r"counts\.py has changed since"):
+        predicted("mine/line.py")
+    shutil.rmtree("mine")
+    assert in_a_new_process("line") == expected
     assert not Path("ran").exists()
-    shutil.copytree("models", "theirs/models")
-    shutil.copy("line.py", "theirs")
-    command = [
-        sys.executable,
-        "-m",
-        "patience_ml",
-        "predict",
-        "--seed=1",
-        "--count=20",
-        "--model=line.py",
-        "--format=json",
-    ]
-    printed = subprocess.check_output(command, cwd="theirs")
-    assert [row["score_predicted"] for row in json.loads(printed)] == expected
 
 
-def test_a_model_with_code_stays_in_the_report_until_it_is_trained_again():
-    def its_row(**options):
-        table = pm.evaluate("patience", **options).query("target == 'score' and model == 'line' and baseline.isna()")
-        return table[["mae", "mae_difference"]].to_numpy().tolist()
-
-    Path("line.py").write_text(LINE, "utf-8")
-    pm.train(model="line.py")
-    [judged] = its_row(model="line.py")
-    assert its_row() == its_row() == [judged]
-    assert "line (DeckFeatures, Line) misses" in Path("reports/report.html").read_text("utf-8")
-    pm.train(model="line.py", count=500)
-    assert its_row() == []
-
-
-def test_functions_of_the_running_script_work_and_then_serve_as_its_file():
-    Path("line.py").write_text(LINE.replace(LINE[LINE.index(', "top"') : LINE.index("}\nmodel")], ""), "utf-8")
-    script = Path("line.py").read_text("utf-8") + (
-        "pm.train(model={'line': model})\nprint(pm.predict(seed=1, count=20, model='line')['score_predicted'].tolist())"
-    )
-    assert json.loads(subprocess.check_output([sys.executable, "-c", script])) == predicted("line.py")
+def test_a_scripts_lambdas_and_helpers_are_stored_too():
+    Path("counts.py").write_text(LINE, "utf-8")
+    script = """
+import counts, patience_ml as pm
+counts.extra["second"] = lambda cards: cards[1][0] == "A"
+pm.train(model={"line": counts.model})
+print(pm.predict(seed=1, count=20, model="line", truth=False)["score_predicted"].tolist())
+"""
+    expected = json.loads(subprocess.check_output([sys.executable, "-c", script]))
+    Path("counts.py").rename("line.py")
+    assert predicted("line") == expected
+    with pytest.raises(pm.ModelError, match=r"not trained from line\.py"):
+        predicted("line.py")
 
 
-def test_a_change_of_code_or_of_scikit_learn_is_refused_but_a_comment_is_not():
+def test_a_change_of_code_is_refused_but_a_comment_is_not():
     Path("line.py").write_text(LINE, "utf-8")
     pm.train(model="line.py")
     expected = predicted("line.py")
-    Path("line.py").write_text(f"# Mine.\n{LINE}", "utf-8")
+    Path("line.py").write_text(f"# Mine.\n\n{LINE}", "utf-8")
     assert predicted("line.py") == expected
-    Path("line.py").write_text(LINE.replace("LAST = 12", "LAST = 8"), "utf-8")
-    with pytest.raises(pm.ModelError, match="changed since training"):
-        predicted("line.py")
-    for old, new, cause in [
-        ("Line())", "Ridge())", "line.py has changed since"),
-        ('["unmet"]', '["met"]', "line.py has changed since"),
-        ("kings", "queens", "needs kings, which line.py does not define"),
+    for old, new in [
+        ("LAST = 12", "LAST = 8"),
+        ("Line())", "Ridge())"),
+        ('"kings": kings', '"kings": len'),
+        ("=", "("),
     ]:
         Path("line.py").write_text(LINE.replace(old, new), "utf-8")
-        with pytest.raises(pm.ModelError, match=cause):
+        with pytest.raises(pm.ModelError, match=r"line\.py has changed since"):
             predicted("line.py")
-    stored = store.find(game_named("patience"), None, "line")
-    store.save(stored.folder, {**stored.card, "versions": {"scikit-learn": "1.2.0"}}, stored.contents)
-    with pytest.raises(pm.ModelError, match=r"saved by scikit-learn 1\.2\.0"):
-        predicted("line.py")
+        assert predicted("line") == expected
+
+
+def test_another_python_another_scikit_learn_or_a_missing_library_is_named():
+    Path("line.py").write_text(LINE, "utf-8")
+    pm.train("patience", model=["line.py", {"plain": linear_model.Ridge()}], count=300)
+    assert "Python" not in Choice(model="plain").find(game_named("patience")).card["versions"]
+    stored = Choice(model="line").find(game_named("patience"))
+    for name in ("Python", "scikit-learn"):
+        assert name in stored.card["versions"]
+        store.save(stored.folder, {**stored.card, "versions": {name: "1.2.0"}}, stored.contents)
+        with pytest.raises(pm.ModelError, match=rf"saved by {name} 1\.2\.0"):
+            predicted("line")
+    store.save(stored.folder, stored.card, dict.fromkeys(stored.contents, b"cabsent_boost\nModel\n."))
+    pm.trust(stored.folder)
+    with pytest.raises(pm.ModelError, match="needs the library absent_boost"):
+        predicted("line")
+
+
+def test_a_file_with_the_name_of_one_of_ours_does_not_answer_with_ours():
+    Path("rules.py").write_text(LINE, "utf-8")
+    assert "rename the file" in run("predict", "--seed", 1, "--model", "rules.py", code=2).stderr
+
+
+def test_a_control_of_a_users_model_opens():
+    Path("line.py").write_text(LINE, "utf-8")
+    pm.train(model="line.py", shuffle_labels=True)
+    [r2] = pm.evaluate(model="control", target="score").query("model == 'control'")["r2"]
+    assert r2 < 0.05
+
+
+def test_one_target_is_fitted_alone_and_its_validation_r2_is_printed():
+    Path("line.py").write_text("from sklearn.linear_model import Ridge\nmodel = Ridge()", "utf-8")
+    printed = run("train", "--model", "line.py", "--target", "best_score").stdout
+    check = pm.load_dataset(split="validation")
+    r2 = pm.load_pipeline(model="line").score(check["deck"], check["best_score"])
+    assert f"(validation R² {r2:.3f})" in printed
+    assert [path.name for path in Path("models").glob("*/*.pickle")] == ["best_score.pickle"]
+    assert re.search(r"best score.*\n\d +line ", run("evaluate", "--model", "line").stdout, re.DOTALL)
 
 
 @pytest.mark.parametrize(
@@ -222,7 +260,11 @@ def test_a_bad_file_is_named_and_loses_nothing(name, text, cause):
         ([linear_model.Ridge()], "needs a name"),
         ({"../up": linear_model.Ridge()}, "will not do"),
         ("nowhere.py", "nowhere.py does not run: FileNotFoundError"),
-        ({"mine": make_pipeline(pm.DeckFeatures(extra={"size": lambda cards: 1}), linear_model.Ridge())}, "with def"),
+        ({"baseline": linear_model.Ridge()}, "one of our models"),
+        (
+            {"mine": make_pipeline(pm.DeckFeatures(extra={"a": lambda cards, lock=LOCK: 1}), linear_model.Ridge())},
+            "failed to be stored.*lock",
+        ),
     ],
 )
 def test_what_could_not_be_kept_is_refused_before_training(model, cause):

@@ -13,8 +13,8 @@ import patience_ml as pm
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.patience import game as labels
 from patience_ml.learning import store
+from patience_ml.learning.card import RULES
 from patience_ml.learning.rules import training
-from patience_ml.learning.store import RULES
 from tests.conftest import rows, run
 from tests.naive import patience as naive
 

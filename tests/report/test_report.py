@@ -19,7 +19,7 @@ def evaluate(game, seed):
 
 
 def held(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).glob("[!.]*")}
+    return {path.name: path.read_bytes() for path in Path(folder).glob("[!.]*.*")}
 
 
 def test_a_games_results_are_replaced_as_a_whole_and_other_files_stay(monkeypatch):
@@ -158,3 +158,10 @@ def test_a_bad_format_or_a_file_in_the_way_is_refused_before_any_work(monkeypatc
     Path("reports/sources/strategy_1.svg").write_text("mine", "utf-8")
     with pytest.raises(pm.SettingError, match=r"strategy_1\.svg would be replaced"):
         pm.reproduce(figures="svg")
+
+
+def test_evaluate_also_writes_each_figure_for_print():
+    run("evaluate", "--game", "no-deal", "--model", "features", "--seed", 1, "--count", 20, "--figures", "pdf")
+    pictures = {path.with_suffix(".pdf") for path in Path("reports/no-deal").glob("*.png")}
+    assert len(pictures) > 5
+    assert {path.read_bytes()[:4] for path in pictures} == {b"%PDF"}

@@ -13,11 +13,11 @@ from patience_ml._types import silent
 from patience_ml._workers import workers
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.players import WinCounter, WinTally
-from patience_ml.learning import judging, metrics
+from patience_ml.learning import metrics, section
 from patience_ml.learning.calibration import calibrate, chances_of, estimate, fit_chance, fit_interval, interval_ends
 from patience_ml.learning.clusters import fitting as clusters
 from patience_ml.learning.model import Examples, Guesses, Inputs
-from patience_ml.learning.reasons import distance_from_usual, explain, fit_reasons, fit_usual, is_patterned
+from patience_ml.learning.unusual import distance_from_usual, fit_usual, is_patterned
 from patience_ml.studies import grading, simulation, sources
 from patience_ml.studies.simulation import Tally, counted, wilson
 
@@ -99,6 +99,21 @@ def test_intervals_hold_where_they_are_narrow_and_where_they_are_wide(generator)
     assert np.mean(errors > high) == pytest.approx(0.1, abs=0.01)
 
 
+def test_intervals_hold_in_every_tenth_of_the_predictions_whatever_the_spread_says(generator, inputs):
+    target = PATIENCE.subject.targets[0]
+
+    def sample():
+        predicted = generator.uniform(10, 30, 4000)
+        return Guesses({"score": predicted}), predicted + generator.normal(size=4000) * (predicted - 9) / 8
+
+    guesses, true = sample()
+    fitted = calibrate(guessing(guesses), Examples(inputs, {"score": true}))["score"]
+    guesses, true = sample()
+    predicted, low, high = estimate(target, fitted, guesses, inputs)
+    holds = (low <= true) & (true <= high)
+    assert min(holds[tenth].mean() for tenth in np.array_split(np.argsort(predicted), 10)) > 0.75
+
+
 def test_a_model_that_can_be_exact_holds_the_nearest_whole_number():
     interval = fit_interval(np.zeros(100), np.ones(100), holds_nearest=True)
     low, high = interval_ends(interval, np.array([6.98, 7.03]), np.ones(2))
@@ -172,25 +187,11 @@ def test_undecided_labels_are_left_out_of_calibration(inputs):
     assert fitted["winnable"]["curve"] == [[0], [0.999]]
 
 
-def test_reasons_recover_a_planted_effect(inputs):
-    met, stranded = column(inputs, "met"), column(inputs, "stranded")
-    predicted = 20 - 2 * met + 0.5 * stranded
-    summary = fit_reasons(inputs, predicted)
-    planted = {"met": -2, "stranded": 0.5}
-    assert summary["weights"] == pytest.approx([planted.get(name, 0) for name in summary["features"]], abs=1e-6)
-    row = int(met.argmax())
-    [sentences] = explain(summary, inputs[row : row + 1], predicted[[row]] + 3)
-    shares = [predicted.mean(), -2 * (met[row] - met.mean()), 0.5 * (stranded[row] - stranded.mean()), 3]
-    assert [float(sentence.split()[0]) for sentence in sentences] == pytest.approx(shares, abs=0.051)
-    assert f"for met cards, {met[row]:.0f} against an average of {met.mean():.3g}: " in sentences[1]
-    assert sentences[1].endswith(", ".join(FEATURES.counted_cards(inputs.decks[row], ["met"])["met"]))
-
-
 def test_importances_find_the_feature_that_a_model_uses(inputs):
     model = SimpleNamespace(guess_one=lambda some, name: Guesses({name: 2 * column(some, "met")}))
     predictor = SimpleNamespace(card={"features": FEATURES.default}, model=model)
     met = column(inputs, "met")
-    first, *others = judging.importances(predictor, PATIENCE.subject.targets[0], Examples(inputs, {"score": 2 * met}))
+    first, *others = section.importances(predictor, PATIENCE.subject.targets[0], Examples(inputs, {"score": 2 * met}))
     assert first["feature"] == "met"
     assert first["growth"] == pytest.approx(2 * abs(met[:, None] - met).mean(), abs=2 * first["error"])
     assert first["means"] == [2 * value for value in first["values"]]

@@ -136,6 +136,15 @@ _TERMS = (
         "A corner is a card whose hops, when it is first visited, both lead to cards already visited.",
     ),
 )
+_TOPICS = {
+    "bounds": "limits on the longest game",
+    "reach": "where the hops can go",
+    "short loops": "short loops of hops",
+    "in-degrees": "the ways in to each card",
+    "order of ranks": "the order of ranks",
+    "diffusion": "how random hops spread and double back",
+}
+"""By family."""
 
 _BOUNDS = {
     "matching_bound": (
@@ -196,7 +205,7 @@ def _columns() -> Iterator[Feature]:
             yield Feature(name, "diffusion", f"{title} of a {wander}", meaning.format(wander), is_count=False)
 
 
-_COLUMNS = tuple(with_terms(feature, _TERMS) for feature in _columns())
+_COLUMNS = tuple(with_terms(one._replace(topic=_TOPICS.get(one.family, one.family)), _TERMS) for one in _columns())
 _STAMP = stamp_of(__file__, graph.__file__)
 _column = [feature.name for feature in _COLUMNS].index
 _WIDTH = len(_COLUMNS)
@@ -298,15 +307,6 @@ def features_of(pack: Pack) -> FeatureSet:
         _TERMS,
         compute,
         _STAMP,
-        reasons=(
-            "cover_bound",
-            "orphans",
-            "dead_ends",
-            "mutual_pairs",
-            "spread_95",
-            "cornered_share_70",
-            "cornered_share_95",
-        ),
         counted_cards=counted_cards,
         cluster_views=(
             ("orphans", "fed_once", "hubs"),

@@ -44,6 +44,19 @@ _TERMS = (
         "round, a card is in the way unless it had 0 obstacles in the round before.",
     ),
 )
+_TOPICS = {
+    "beaten in own deal": "discards within a deal",
+    "stranded cards": "cards with no higher one to come",
+    "neighbouring deals": "discards between neighbouring deals",
+    "aces": "where the Aces lie",
+    "order of ranks": "the order of ranks and suits",
+    "single cards": "the cards one by one",
+}
+"""By family. The obstacles have a topic for each stage of the game."""
+_WORDINGS = {
+    "dead_deals": ("no deal has four suits", "four suits show in {value} of the deals, against {average} on average"),
+    "last_dead_deal": ("no deal has four suits", "the last deal with four suits is deal {value}"),
+}
 
 _LATE_DEALS = 3
 _ROUNDS = 3
@@ -306,7 +319,10 @@ def _part(kind: str, where: tuple[int, ...], cards: Cards) -> Array:
 
 
 def _with_obstacles(round_number: int, deals: range, obstacles: int, cards: Cards) -> Array:
-    return cards.obstacles[round_number - 1][deals.start - 1 : deals.stop - 1] == obstacles
+    rows = slice(deals.start - 1, deals.stop - 1)
+    marks = np.zeros_like(cards.present)
+    marks[rows] = cards.obstacles[round_number - 1][rows] == obstacles
+    return marks
 
 
 def _in_words(deals: range) -> str:
@@ -348,7 +364,8 @@ def _obstacle_counts(deals: range) -> Iterator[Definition]:
             plural = "" if obstacles == 1 else "s"
             title = f"cards of {_in_words(stages[stage])} with {obstacles} obstacle{plural} in round {number}"
             name = f"obstacles_{obstacles}_{stage}_round_{number}"
-            column = Feature(name, "obstacles", title, f"{title.capitalize()}.", is_costly=True)
+            topic = f"how hard the cards of {_in_words(stages[stage])} are to discard"
+            column = Feature(name, "obstacles", title, f"{title.capitalize()}.", is_costly=True, topic=topic)
             yield column, partial(_with_obstacles, number, stages[stage], obstacles)
 
 
@@ -390,6 +407,11 @@ def counted_cards(pack: Pack, deck: Deck, names: Sequence[str]) -> dict[str, lis
     }
 
 
+def _described(column: Feature) -> Feature:
+    topic = column.topic or _TOPICS.get(column.family, column.family)
+    return with_terms(column._replace(topic=topic, wording=_WORDINGS.get(column.name)), _TERMS)
+
+
 @cache
 def features_of(pack: Pack) -> FeatureSet:
     """Return the features whose meaning carries over to a pack."""
@@ -400,12 +422,10 @@ def features_of(pack: Pack) -> FeatureSet:
 
     return FeatureSet(
         pack,
-        tuple(with_terms(column, _TERMS) for column, _ in definitions.values()),
+        tuple(_described(column) for column, _ in definitions.values()),
         _TERMS,
         partial(compute, pack),
         _STAMP,
-        # `unmet_late` is nearly a sum of these, and its weight beside them would have the wrong sign.
-        reasons=known("beaten_early", "beaten_late", "met", "stranded", "last_dead_deal", "aces_late", "ace_piles"),
         counted_cards=partial(counted_cards, pack),
         cluster_views=(
             known("beaten_early", "beaten_late", "met", "stranded"),

@@ -16,12 +16,12 @@ from patience_ml.games.catalogue import GAMES, describe, game_named, heading, va
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Feature
 from patience_ml.inputs import Batch, each_deck, game_and_source
-from patience_ml.learning import store
-from patience_ml.learning.card import Clusters
+from patience_ml.learning.card import FEATURES, Clusters
+from patience_ml.learning.choice import Choice
 from patience_ml.learning.clusters import fitting, nearest_cluster
 from patience_ml.learning.clusters.fitting import WALK, Space
 from patience_ml.learning.clusters.views import CLOUD_DECKS, STORED_DECKS, USUAL_K, Clustering, labelled, measured
-from patience_ml.learning.store import FEATURES, PACK_RULES
+from patience_ml.learning.store import PACK_RULES
 from patience_ml.learning.transformers import OWN_FAMILY, DeckFunction, feature_names, own_columns
 
 _MOST_DECKS = 40_000
@@ -106,7 +106,7 @@ def _lender(game: Game) -> Game:
 
 
 def _stored(game: Game, models_dir: str | Path | None) -> tuple[Space, Clusters]:
-    stored = store.find(game, models_dir, FEATURES.name).card["clusters"]
+    stored = Choice(models_dir).find(game, FEATURES).card["clusters"]
     assert stored is not None
     return fitting.features_space(game, stored["features"], stored["normalisation"]), stored
 
@@ -114,7 +114,7 @@ def _stored(game: Game, models_dir: str | Path | None) -> tuple[Space, Clusters]
 def _on_unseen_decks(game: Game, models_dir: str | Path | None) -> Clustering:
     """Measure the stored clusters anew, since their baseline must be measured on the same decks."""
     space, stored = _stored(game, models_dir)
-    trained_on = store.find(game, models_dir, FEATURES.name).card["training"]["seed"]
+    trained_on = Choice(models_dir).find(game, FEATURES).card["training"]["seed"]
     decks = _fresh(game, 0, max(CLOUD_DECKS, game.storage.shard_size // 2), seed=1 if trained_on == 0 else 0)
     return Clustering(game, space, measured(game.subject, stored, decks), STORED_DECKS, decks)
 

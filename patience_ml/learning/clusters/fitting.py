@@ -189,7 +189,7 @@ def fit_stored(
     return {**max(tried, key=merit), "evidence": [trial for one in tried for trial in one["evidence"]]}
 
 
-def pipeline_of(game: Game, clusters: Clusters) -> Pipeline:
+def k_means_pipeline(game: Game, clusters: Clusters) -> Pipeline:
     """Return stored clusters as a fitted pipeline that takes decks. Its `KMeans` has seen only the centres."""
     names = clusters["features"]
     pack: dict[str, Any] = dict(variation(game))

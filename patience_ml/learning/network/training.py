@@ -5,7 +5,7 @@ import platform
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -19,28 +19,19 @@ from patience_ml._workers import Workers, spans
 from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import Game
 from patience_ml.learning import metrics, store
-from patience_ml.learning.card import Candidate, CurvePoint, Selection, Stint, Training
-from patience_ml.learning.model import Examples, Guesses, NetworkModel, Trained, network_guesses
+from patience_ml.learning.card import NETWORK, CurvePoint, Selection, Stint, Training, Trial
+from patience_ml.learning.job import Options
+from patience_ml.learning.model import Examples, Guesses, Inputs, NetworkModel, Trained, network_guesses
 from patience_ml.learning.network import lessons as defaults
 from patience_ml.learning.network.layers import design_of
 from patience_ml.learning.network.learner import Learner, network_graph
 from patience_ml.learning.network.lessons import Lessons, NetworkSettings, Teacher
-from patience_ml.learning.store import NETWORK, Stored
+from patience_ml.learning.store import Stored
 
 WEIGHTS = "weights.npz"
 _SECONDS_BETWEEN_CHECKPOINTS = 30
 _BATCHES_AT_A_TIME = 16
 _FEWEST_HELD_OUT = 100
-
-
-@dataclass(frozen=True)
-class Request:
-    data_dir: Path
-    shuffle_labels: bool = False
-    decks_seen: int | None = None
-    start_from: str | Path | None = None
-    """A network's folder, the folder above it, or "shipped"."""
-    device: str | None = None
 
 
 def _device(name: str | None) -> torch.device:
@@ -52,24 +43,24 @@ def _device(name: str | None) -> torch.device:
         raise SettingError(f"cannot train on the device {name!r}: {str(error).splitlines()[0][:200]}") from None
 
 
-def _starting_point(game: Game, request: Request) -> Stored | None:
-    if request.start_from is None:
+def _starting_point(game: Game, options: Options) -> Stored | None:
+    if options.start_from is None:
         parent = design_of(game.subject).parent
-        return store.open_shipped(game_named(parent), NETWORK) if parent and not request.shuffle_labels else None
-    if request.shuffle_labels:
+        return store.open_shipped(game_named(parent), NETWORK) if parent and not options.shuffle_labels else None
+    if options.shuffle_labels:
         raise SettingError("a control with shuffled labels starts from nothing: leave --start-from out")
-    if request.start_from == "shipped":
+    if options.start_from == "shipped":
         return store.open_shipped(game, NETWORK)
-    given = path_of("start_from", request.start_from)
-    for folder in (given, store.folder_of(given, game, NETWORK.name)):
+    given = path_of("start_from", options.start_from)
+    for folder in (given, store.folder_of(given, game, NETWORK)):
         if (folder / store.CARD).exists():
-            return store.open_folder(game, folder, NETWORK.name)
+            return store.open_folder(game, folder, NETWORK)
     raise SettingError(f"{given} holds no network of {game.name} to start from: give a folder, or shipped")
 
 
-def _settings(game: Game, request: Request, start: Stored | None) -> NetworkSettings:
+def _settings(game: Game, options: Options, start: Stored | None) -> NetworkSettings:
     design = design_of(game.subject)
-    decks_seen = request.decks_seen or design.default_decks
+    decks_seen = options.decks_seen or design.default_decks
     is_large = decks_seen >= defaults.LARGE_FROM
     shape = design.large if is_large else design.small
     rate = defaults.RATE_FROM_NOTHING
@@ -87,7 +78,7 @@ def _settings(game: Game, request: Request, start: Stored | None) -> NetworkSett
         calibration=int(np.clip(decks_seen // 4, _FEWEST_HELD_OUT, design.most_calibration)),
         first_training_deck=design.most_validation + design.most_calibration,
         label_budget=design.label_budget,
-        shuffle_labels=request.shuffle_labels,
+        shuffle_labels=options.shuffle_labels,
     )
 
 
@@ -111,7 +102,7 @@ def _guess(game: Game, learner: Learner, lessons: Lessons, on: Workers) -> Guess
     return network_guesses(game.subject.targets, learner.answers(lessons.inputs, on))
 
 
-def _validate(game: Game, learner: Learner, lessons: Lessons, on: Workers) -> dict[str, Candidate]:
+def _validate(game: Game, learner: Learner, lessons: Lessons, on: Workers) -> dict[str, Trial]:
     """Log and return the figures on the validation decks, and add them to the learning curves."""
     guesses = _guess(game, learner, lessons, on)
     truth = learner.design.truth(lessons.labels)
@@ -126,20 +117,15 @@ def _validate(game: Game, learner: Learner, lessons: Lessons, on: Workers) -> di
             predicted = (1 + np.tanh(predicted / 2)) / 2  # From a logit.
         else:
             figures.append(f"{target.name} R² {metrics.r2(true, predicted):.3f}")
-        r2 = metrics.r2(true, predicted)
-        candidates[target.name] = Candidate(
-            model=NETWORK.name, normalisation=None, rmse=metrics.rmse(true, predicted), r2=r2
-        )
+        candidates[target.name] = metrics.trial(NETWORK, None, true, predicted)
         curve = learner.curves[target.name]
         if not curve or curve[-1]["decks"] < learner.decks_seen:
-            curve.append(CurvePoint(decks=learner.decks_seen, r2=r2))
+            curve.append(CurvePoint(decks=learner.decks_seen, r2=candidates[target.name]["r2"]))
     log.info(f"{game.name} after {learner.decks_seen:,} decks, on {len(lessons.inputs):,} others: {', '.join(figures)}")
     return candidates
 
 
-def _learn(
-    teacher: Teacher, learner: Learner, checkpoint: Path, on: Workers, progress: Progress
-) -> dict[str, Candidate]:
+def _learn(teacher: Teacher, learner: Learner, checkpoint: Path, on: Workers, progress: Progress) -> dict[str, Trial]:
     """Train to the end of the budget, and return the last validation figures."""
     game = teacher.game
     settings = learner.settings
@@ -161,12 +147,12 @@ def _learn(
     return _validate(game, learner, validation, on)
 
 
-def _record(game: Game, request: Request, learner: Learner, start: Stored | None, threads: int) -> Training:
+def _record(game: Game, options: Options, learner: Learner, start: Stored | None, threads: int) -> Training:
     settings = learner.settings
     command = f"patience-ml train --model network --game {game.name} --decks-seen {settings.decks_seen}"
-    if request.start_from is not None:
-        command += " --start-from " + ("shipped" if request.start_from == "shipped" else "FOLDER")
-    if request.shuffle_labels:
+    if options.start_from is not None:
+        command += " --start-from " + ("shipped" if options.start_from == "shipped" else "FOLDER")
+    if options.shuffle_labels:
         command += " --shuffle-labels"
     hardware = f"{threads} thread{'s' * (threads > 1)} of an {platform.machine()} processor"
     if learner.device.type != "cpu":
@@ -186,23 +172,25 @@ def _record(game: Game, request: Request, learner: Learner, start: Stored | None
         train=sum(earlier["decks_seen"] for earlier in stints),
         validation=settings.validation,
         calibration=settings.calibration,
-        labels_shuffled=request.shuffle_labels,
+        labels_shuffled=options.shuffle_labels,
         stints=stints,
     )
 
 
-def check(game: Game, request: Request) -> None:
-    _device(request.device)
-    _starting_point(game, request)
+def check(game: Game, options: Options) -> list[str]:
+    """Raise now whatever can be known to stop it later, and return the files that it will store."""
+    _device(options.device)
+    _starting_point(game, options)
+    return ["network.onnx", WEIGHTS]
 
 
-def train_network(game: Game, folder: Path, request: Request, on: Workers, progress: Progress) -> Trained:
+def train_network(game: Game, folder: Path, options: Options, on: Workers, progress: Progress) -> Trained:
     """The checkpoints lie beside `folder`, whose lock the caller holds."""
     subject = game.subject
-    start = _starting_point(game, request)
-    settings = _settings(game, request, start)
-    teacher = Teacher(game, settings, request.data_dir)
-    learner = Learner(subject, settings, _device(request.device))
+    start = _starting_point(game, options)
+    settings = _settings(game, options, start)
+    teacher = Teacher(game, settings, options.data_dir)
+    learner = Learner(subject, settings, _device(options.device))
     if start:
         learner.load_weights(start.read(WEIGHTS))
     checkpoint = _checkpoint(folder, settings, start)
@@ -220,13 +208,12 @@ def train_network(game: Game, folder: Path, request: Request, on: Workers, progr
         "graphs": [graph],
         "shape": settings.shape,
         "settings": asdict(settings),
-        "training": _record(game, request, learner, start, on.slots),
+        "training": _record(game, options, learner, start, on.slots),
         "selections": {
-            name: Selection(
-                model=NETWORK.name, normalisation=None, candidates=[one], learning_curve=learner.curves[name]
-            )
+            name: Selection(model=NETWORK, normalisation=None, candidates=[one], learning_curve=learner.curves[name])
             for name, one in candidates.items()
         },
     }
     examples = Examples(held_out.inputs, learner.design.truth(held_out.labels))
-    return Trained(NetworkModel(features, [graph], files.__getitem__), examples, card, files, checkpoint)
+    usual = Inputs(subject, game.pack.shuffles(settings.seed, 0, 4 * len(examples)))
+    return Trained(NetworkModel(features, [graph], files.__getitem__), examples, usual, card, files, checkpoint)

@@ -10,9 +10,10 @@ import numpy as np
 from patience_ml._types import Array, Decks, Json
 from patience_ml._workers import Workers
 from patience_ml.games.game import Game
-from patience_ml.learning.card import CurvePoint
-from patience_ml.learning.metrics import only_choice, r2
-from patience_ml.learning.model import Inputs, Splits, Trained
+from patience_ml.learning.card import RULES, CurvePoint
+from patience_ml.learning.job import Job
+from patience_ml.learning.metrics import r2, selection, trial
+from patience_ml.learning.model import Inputs, Trained
 from patience_ml.learning.rules.finding import GAMES_WATCHED, find_hops, find_policy, find_rules
 from patience_ml.learning.rules.hops import Hops
 from patience_ml.learning.rules.imagining import width_for
@@ -66,14 +67,16 @@ def _curve(lesson: Lesson, watched: int, true: Array) -> list[CurvePoint]:
     return points
 
 
-def train_rules(game: Game, splits: Splits, shuffle_labels: bool, on: Workers) -> Trained:
+def train_rules(job: Job, on: Workers) -> Trained:
+    game = job.game
+    splits = job.school.splits
     subject = game.subject
     first = subject.targets[0].name
     watched = splits.train.inputs.decks[:GAMES_WATCHED]
     validation = splits.validation[:_VALIDATION_DECKS]
     held_out = splits.calibration[:_CALIBRATION_DECKS]
     watch = _watch_circle if subject.circle else _watch_piles
-    learned, lesson = on.run(watch, game, watched, validation.inputs.decks, shuffle_labels)
+    learned, lesson = on.run(watch, game, watched, validation.inputs.decks, job.options.shuffle_labels)
     curve = on.submit(_curve, lesson, len(watched), validation.truth(first))
 
     def files_with(proved: list[str]) -> dict[str, bytes]:
@@ -85,9 +88,7 @@ def train_rules(game: Game, splits: Splits, shuffle_labels: bool, on: Workers) -
     files = files_with([name for name, proof in proofs.items() if proof.verdict == "proved"])
     model = rules_model(subject, files.__getitem__)
     guesses = on.run(model.guess, validation.inputs)
-    selections = {
-        name: only_choice("rules", validation.truth(name), values, len(watched))
-        for name, values in guesses.values.items()
-    }
+    trials = {name: trial(RULES, None, validation.truth(name), values) for name, values in guesses.values.items()}
+    selections = {name: selection(one, [one], len(watched)) for name, one in trials.items()}
     selections[first]["learning_curve"][:0] = on.wait(curve)
-    return Trained(model, held_out, {"selections": selections}, files)
+    return job.school.trained(model, {"selections": selections}, files)._replace(held_out=held_out)

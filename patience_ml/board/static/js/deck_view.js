@@ -9,6 +9,7 @@ import { h, redraw } from "./dom.js";
 import { isEnteringPack, newDeckTools } from "./new_deck.js";
 import { takeBack } from "./pack_picker.js";
 import { example, placementPanels } from "./placement.js";
+import { reasonsPanel } from "./reasons.js";
 import { results } from "./results.js";
 import { answer } from "./server.js";
 import { percent } from "./widgets.js";
@@ -108,6 +109,6 @@ export function deckView({ catalogue, game, cards }) {
   return [
     h("section.stage", {}, newDeckTools(catalogue, game), !isEnteringPack() && table),
     h("aside", {}, !isEnteringPack() && results(catalogue, game, now, before)),
-    !isEnteringPack() && placementPanels(game, cards),
+    !isEnteringPack() && h("div.beneath", {}, placementPanels(game, cards), reasonsPanel(game, now)),
   ];
 }

@@ -47,5 +47,5 @@ function placementPanel(game, cards, on) {
 // Its kind of deck is always shown, after any other grouping that the Clusters view was left on.
 export function placementPanels(game, cards) {
   const shown = game.groupings.length ? [...new Set([grouping(game), game.groupings[0]])] : [];
-  return h("div.placements", {}, shown.map((on) => placementPanel(game, cards, on)));
+  return shown.map((on) => placementPanel(game, cards, on));
 }
