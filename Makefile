@@ -48,7 +48,7 @@ train: install ## Train pipelines, clusters and rules models into models/
 network: $(VENV)/.installed-network ## Install PyTorch, and train networks into models/ (some ten minutes a game)
 	$(RUN) train --model network $(GAMES) $(if $(DECKS_SEEN),--decks-seen $(DECKS_SEEN)) $(THREADS)
 
-evaluate: install ## Judge the models on the test decks, and write reports/report.html
+evaluate: install ## Rank the models on unseen decks, and write reports/report.html
 	$(RUN) evaluate $(GAMES) $(MODELS) $(DECKS) $(THREADS)
 
 test: install ## Run the tests

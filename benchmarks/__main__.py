@@ -7,6 +7,7 @@ import json
 import os
 import shlex
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import redirect_stdout
@@ -28,8 +29,8 @@ from patience_ml.games.catalogue import game_named
 from patience_ml.games.game import BEST
 from patience_ml.games.no_deal import expectation, longest_game, wins
 from patience_ml.games.players import Run, Wanted
+from patience_ml.learning.choice import Choice
 from patience_ml.learning.model import Inputs
-from patience_ml.learning.predict import Choice
 
 SEED, ROUNDS = 6, 3
 PATIENCE, ACES_UP, NO_DEAL = map(game_named, ("patience", "aces-up", "no-deal"))
@@ -196,6 +197,26 @@ def triage(game, name, least, count):
     return row(f"{game} finds, with the model first", met.sum() / solving, max(rates))
 
 
+def trying_a_model():
+    """Time whole processes, on the main job's dataset. The ratio is how many times as long our two commands take."""
+    folder = Path(_cache.name)
+    file = str(Path(__file__).with_name("my_ridge.py").absolute())
+    environment = os.environ | {"XDG_DATA_HOME": _cache.name}  # For the record of trusted models.
+
+    def python(*arguments):
+        subprocess.run([sys.executable, *arguments], cwd=folder, env=environment, check=True, capture_output=True)
+
+    def train_and_evaluate():
+        python("-m", "patience_ml", "train", "--model", file)
+        python("-m", "patience_ml", "evaluate", "--model", file)
+
+    pm.dataset("patience", data_dir=folder / "data", load=False)
+    pm.train("patience", model="features", data_dir=folder / "data", models_dir=folder / "models")
+    _, script = fastest(python, file)
+    _, ours = fastest(train_and_evaluate)
+    return row("a plain script, against train and evaluate of its model", 1 / ours, 1 / script)
+
+
 @click.command()
 @click.option("--peer", metavar="COMMAND", help="A program that reads a deck a line and prints a score a line.")
 @click.option("--peer-game", default="aces-up", show_default=True)
@@ -233,6 +254,7 @@ def main(peer, peer_game, peer_policy, peer_count):
         rules_score_alone(),
         triage("aces-up", "winnable", None, 5000),
         triage("no-deal", "best_length", 45, 5000),
+        trying_a_model(),
     ]
     columns([*rows, against_peer(peer, peer_game, peer_policy, peer_count)] if peer else rows)
 
