@@ -9,7 +9,7 @@ from rich.text import Text
 from patience_ml.cli.deck_views import dressed, few_or_many, terminal
 from patience_ml.cli.printing import Record, cell, columns, say
 from patience_ml.decks.pack import PILES
-from patience_ml.games.catalogue import flags
+from patience_ml.games.catalogue import flags, rules_in_words
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Target, target_words
 from patience_ml.learning.kinds import title_of
@@ -60,11 +60,13 @@ def _draw(game: Game, row: Record) -> None:
     """Draw a game of deals with a deal in each column, and any other row by row."""
     console = terminal()
     cards = [_card(*pair, console) for pair in zip(row["deck"].split(), row["cards"], strict=True)]
-    say(f"In brackets, the cards that the {_title(row)} expects to be {game.subject.card_meaning}:")
+    marked = f"In brackets, the cards that the {_title(row)} expects to be {game.subject.card_meaning}"
     if game.subject.features.card_grid:
+        say(f"The deck as it is dealt. {marked}:")
         lines = {f"pile {pile + 1}": cards[pile::PILES] for pile in range(PILES)}
         console.print("  deal  " + "".join(str(deal + 1).center(5) for deal in range(len(lines["pile 1"]))))
     else:
+        say(f"The deck by position, from 0 at the top. {marked}, in half of the games or more:")
         lines = {
             f"{start}-{start + _ACROSS - 1}": cards[start : start + _ACROSS] for start in range(0, len(cards), _ACROSS)
         }
@@ -89,6 +91,9 @@ def _reasons(row: Record, target: Target) -> None:
 
 
 def _explain(game: Game, answers: Answers) -> None:
+    say()
+    policy = f"The {game.policy_name(None)} policy {game.subject.policy_meaning}."
+    say(" ".join(["How to play:", *rules_in_words(game), policy]))
     if row := next((row for row in answers if "cards" in row), None):
         say()
         _draw(game, row)
@@ -100,14 +105,14 @@ def _explain(game: Game, answers: Answers) -> None:
             for sentence in row["rules"]:
                 say(sentence, indent=2, hanging=2)
         if "walk_predicted" in row:
-            say(f"The score that it imagines after each deal: {cell(row['walk_predicted'])}")
+            say(f"The score in its game, after each deal: {cell(row['walk_predicted'])}")
         for target in game.subject.targets:
             if row.get(f"{target.name}_reasons"):
                 _reasons(row, target)
                 said += row[f"{target.name}_reasons"]
     if definitions := definitions_in(game.subject.features, said):
         say()
-        say("Each part is of a group of features, and names the most telling of them. In these words:")
+        say("Each part is that of a whole group of features, and names only the most telling one. The words mean:")
         for heading, sentence in definitions.items():
             say(f"{heading}: {sentence}", indent=2, hanging=2)
 

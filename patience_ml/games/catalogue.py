@@ -69,6 +69,25 @@ def title_of(game: Game) -> str:
     return game.title + describe(game).removeprefix(game.name)
 
 
+def rules_in_words(game: Game) -> tuple[str, str, str]:
+    size = len(game.pack)
+    if not game.pack.suited:
+        return (
+            f"Lay the {size} cards face up in a circle, each worth its rank from 1 to {max(game.pack.cards)}, "
+            "and start at the top card.",
+            "Turn your card face down, then go that many places forward or back, to a card that is still face up.",
+            f"The game ends when neither way is open: its length is the cards turned, and turning all {size} wins.",
+        )
+    may = "" if game.settings["compulsory_discards"] else "you may "
+    mover = "any top card" if game.settings["any_card_moves"] else "an Ace"
+    return (
+        f"Deal the {size} cards four at a time, one on to each of four piles.",
+        f"Between deals, {may}discard a top card when another top card is higher in its suit (Aces are high), "
+        f"and move {mover}, if you like, to an empty pile.",
+        f"At the end the score is the cards left minus {game.pack.suits}, so leaving only the Aces scores 0 and wins.",
+    )
+
+
 def heading(game: Game) -> dict[str, str]:
     """Return the fields that say which game a record is of."""
     changes = _changes(game.name, game.settings)

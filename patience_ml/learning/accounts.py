@@ -40,24 +40,25 @@ def _of_piles(pack: Pack, deck: Deck, chances: Array, walk: Array | None) -> Ite
                 yield f"{opening} {'; '.join(changes)}."
     elif stays.any():
         staying = np.bincount(np.flatnonzero(stays) // PILES)
-        changes = [f"{amount} {'each ' * (' and ' in deals)}from {deals}" for amount, deals in _by_amount(staying)]
-        yield f"The score climbs where they are dealt: {'; '.join(changes)}."
+        changes = [f"{amount} in {'each of ' * (' and ' in deals)}{deals}" for amount, deals in _by_amount(staying)]
+        yield f"Each adds 1 to the final score, and they are dealt: {'; '.join(changes)}."
     is_unsure = (_UNSURE[0] < chances) & (chances < _UNSURE[1])
     if doubts := [f"{name} ({chance:.0%})" for name, chance in zip(names[is_unsure], chances[is_unsure], strict=True)]:
         yield f"It is unsure whether these stay: {', '.join(doubts)}."
 
 
-def _of_circle(deck: Deck, chances: Array) -> Iterator[str]:
+def _of_circle(chances: Array) -> Iterator[str]:
     yield f"It expects {_cards((chances >= 0.5).sum())} to be reached in half of the games or more."
     bands = {
         f"seldom reached, in {_NEVER:.0%} to {_SELDOM:.0%} of games": (chances >= _NEVER) & (chances < _SELDOM),
         f"never reached, or in under {_NEVER:.0%} of games": chances < _NEVER,
     }
     for how_often, is_so in bands.items():
-        if places := [f"the {deck[position]} at {position}" for position in np.flatnonzero(is_so)]:
-            yield f"It expects {_cards(len(places))} to be {how_often}: {', '.join(places)}."
+        if positions := [str(position) for position in np.flatnonzero(is_so)]:
+            where = f"position{'s' * (len(positions) > 1)} {_listed(positions)}"
+            yield f"It expects {_cards(len(positions))} to be {how_often}: at {where}."
 
 
 def account(pack: Pack, deck: Deck, chances: Array, walk: Array | None) -> list[str]:
     """Tell a deck's game from a model's chance for each card, and its score after each deal if it has those."""
-    return list(_of_piles(pack, deck, chances, walk) if pack.suited else _of_circle(deck, chances))
+    return list(_of_piles(pack, deck, chances, walk) if pack.suited else _of_circle(chances))

@@ -110,7 +110,15 @@ class Predictor:
         if predictions.cards is None or target != self.targets[0]:  # The cards tell the first target's game.
             return [[] for _ in inputs.decks]
         walks = [None] * len(inputs) if predictions.walks is None else list(predictions.walks)
-        return [account(self.game.pack, *one) for one in zip(inputs.decks, predictions.cards, walks, strict=True)]
+        games = zip(inputs.decks, predictions.cards, walks, strict=True)
+        return [[*account(self.game.pack, *one), *self._typical(target)] for one in games]
+
+    def _typical(self, target: Target) -> list[str]:
+        """Give the median of its predictions for the calibration decks, if its card has all nine of their tenths."""
+        interval = self.card["calibrations"][target.name]["interval"]
+        if interval is None or len(interval["tenths"]) < 9:
+            return []
+        return [f"For comparison, it predicts {interval['tenths'][4]:.3g} for a typical shuffle."]
 
     def unusual(self, inputs: Inputs) -> Array:
         """Flag the decks that are unlike those trained on."""

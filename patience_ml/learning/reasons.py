@@ -34,7 +34,8 @@ def _count_words(feature: Feature, value: float, average: float, cards: list[str
         return f"the {feature.title} is {value:.3g}, against {average:.3g} on average"
     counted = _singular(feature.title) if value == 1 else feature.title
     which = f" ({', '.join(cards)})" if 0 < len(cards) <= _FEW_CARDS else ""
-    return f"{int(value) or 'no'} {counted}{which}, against {average:.1f} on average"
+    only = "only " if 0 < value < average - 1 else ""
+    return f"{only}{int(value) or 'no'} {counted}{which}, against {average:.1f} on average"
 
 
 def _input_words(

@@ -6,6 +6,7 @@ import numpy as np
 
 from patience_ml._types import Array
 from patience_ml.datasets import LabelledDecks
+from patience_ml.games.catalogue import rules_in_words
 from patience_ml.games.game import Game
 from patience_ml.games.players import Run
 from patience_ml.games.subject import Target
@@ -15,7 +16,6 @@ from patience_ml.learning.judging import Judged, low_value
 from patience_ml.learning.model import Examples, Inputs
 from patience_ml.learning.predictor import Predictor
 from patience_ml.report import figures
-from patience_ml.report.cards import sentences
 from patience_ml.report.record import Evaluation, Importance, ModelNotes, Ranking, TargetNotes
 
 _IMPORTANCE_DECKS = 3000
@@ -115,7 +115,7 @@ def section_of(
         "importances": importances(features.predictor, game.subject.targets[0], tests) if features else [],
         "share_of_moves": _share_of_moves(game, tests),
         "clusters": _cluster_views(game, clusters, decks),
-        "sentences": list(sentences(game)),
+        "sentences": list(rules_in_words(game)),
     }
     drawn = list(figures.evaluation_figures(game, record, shown.targets))
     for view in record["clusters"].values():

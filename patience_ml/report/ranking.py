@@ -27,7 +27,7 @@ def r2_words(row: Json) -> str | None:
 
 
 def _name(row: Json) -> str:
-    notes = {BASELINE: f" ({row['baseline']})", EXTRA: " (extra)"}
+    notes = {BASELINE: f" ({row['baseline']})".replace("always ", ""), EXTRA: " (extra)"}
     return f"{row['model']}{notes.get(row['predictor'], '')}"
 
 
@@ -41,7 +41,7 @@ def _cells(target: Target, row: Json) -> dict[str, str | None]:
     difference = None
     if row["verdict"]:
         difference = f"{row[name]:+.3f} ({row[f'{name}_low']:+.3f} to {row[f'{name}_high']:+.3f})"
-    against = {"minus features' (95% interval)": difference, "verdict": row["verdict"]}
+    against = {"minus features' miss (95%)": difference, "verdict": row["verdict"]}
     return {"rank": str(row["rank"]), "model": _name(row), **figures, **against}
 
 

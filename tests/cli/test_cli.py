@@ -212,7 +212,7 @@ def test_games_side_by_side_stop_with_their_command(name, code):
 
 def test_the_main_job_says_its_result_briefly_and_the_pipeline_first():
     said = "".join(run(*verb).stdout for verb in (["dataset", "--count", 1000], ["train"], ["evaluate"]))
-    assert len(said.splitlines()) <= 40
+    assert len(said.splitlines()) <= 48  # Two screens, of which the rankings take a quarter.
     order = "features model.*guessing the mean.*K-means"
     references = "rules model.*network"
     assert re.search(

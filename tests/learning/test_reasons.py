@@ -152,7 +152,7 @@ def test_the_rules_models_account_is_the_game_itself():
     for row in pm.predict(seed=5, count=10, explain=True).itertuples():
         history = pm.history(row.deck)
         left = " ".join(history.iloc[-1][f"pile_{pile}"] for pile in range(1, 5)).split()
-        stay, *changes = row.score_reasons
+        stay, *changes, _ = row.score_reasons
         assert set(re.findall(r"\b\w[CDHS]\b", stay)) == {card for card in left if card[0] != "A"}
         steps = np.zeros(13)
         for sentence in changes:
@@ -167,7 +167,7 @@ def test_the_networks_account_is_of_its_own_cards():
     for row in pm.predict(seed=5, count=10, explain=True, model="network").itertuples():
         stay = [at for at, card in enumerate(row.deck.split()) if row.cards[at] >= 0.5 and card[0] != "A"]
         assert re.findall(r"\b\w[CDHS]\b", row.score_reasons[0]) == [row.deck.split()[at] for at in stay]
-        said = re.findall(r"(\d) (?:each )?from ([^;]*)", row.score_reasons[1])
+        said = re.findall(r"(\d) in ([^;]*)", row.score_reasons[1])
         deals = [int(deal) for amount, deals in said for deal in re.findall(r"\d+", deals) * int(amount)]
         assert sorted(deals) == [at // 4 + 1 for at in stay]
 
@@ -177,7 +177,18 @@ def test_in_no_deal_a_card_that_nothing_leads_to_is_never_reached(model):
     for row in pm.predict(seed=5, count=5, game="no-deal", explain=True, model=model, truth=False).itertuples():
         ranks = list(map(int, row.deck.split()))
         fed = {(at + way * rank) % 52 for at, rank in enumerate(ranks) for way in (1, -1)}
-        never = row.expected_length_reasons[-1]
+        never = row.expected_length_reasons[-2]
         assert "never reached" in never
-        assert set(range(1, 52)) - fed <= set(map(int, re.findall(r" at (\d+)", never)))
-        assert " at 0" not in never
+        positions = set(map(int, re.findall(r"\d+", never.partition("at position")[2])))
+        assert set(range(1, 52)) - fed <= positions
+        assert 0 not in positions
+
+
+@pytest.mark.parametrize(("game", "target"), [("patience", "score"), ("no-deal", "expected_length")])
+@pytest.mark.parametrize("model", ["rules", "network"])
+def test_an_account_ends_with_the_models_typical_prediction(game, target, model):
+    table = pm.predict(seed=5, count=200, game=game, explain=True, model=model, target=target, truth=False)
+    [said] = {reasons[-1] for reasons in table[f"{target}_reasons"]}
+    typical = float(re.fullmatch(r"For comparison, it predicts (\S+) for a typical shuffle.", said)[1])
+    predicted = table[f"{target}_predicted"]
+    assert predicted.quantile(0.35) <= typical <= predicted.quantile(0.65)

@@ -133,7 +133,7 @@ _TERMS = (
     Term(
         "corner",
         "corners?",
-        "A corner is a card whose hops, when it is first visited, both lead to cards already visited.",
+        "A corner is a card whose hops, when it is first visited, both lead to cards already visited. It ends a game.",
     ),
 )
 _TOPICS = {

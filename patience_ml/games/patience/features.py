@@ -38,10 +38,11 @@ _TERMS = (
     Term(
         "obstacles",
         "obstacles?",
-        "Pair a card with a higher card of its suit on another pile. Look at the cards that land on the earlier of the "
-        "two, up to and including the later one's deal, and count those that are in the way. The card's obstacles are "
-        "the lowest such count of any pair. In round 1 every card that is not beaten is in the way. In each later "
-        "round, a card is in the way unless it had 0 obstacles in the round before.",
+        "A card with 0 obstacles will probably be discarded. To count them, pair it with a higher card of its suit on "
+        "another pile. Look at the cards that land on the earlier of the two, up to and including the later one's "
+        "deal, and count those that are in the way. Take the lowest count of any pair. The counting is done three "
+        "times. In round 1 every card that is not beaten is in the way. In each later round, a card is in the way "
+        "unless it had 0 obstacles in the round before.",
     ),
 )
 _TOPICS = {
@@ -364,7 +365,7 @@ def _obstacle_counts(deals: range) -> Iterator[Definition]:
             plural = "" if obstacles == 1 else "s"
             title = f"cards of {_in_words(stages[stage])} with {obstacles} obstacle{plural} in round {number}"
             name = f"obstacles_{obstacles}_{stage}_round_{number}"
-            topic = f"how hard the cards of {_in_words(stages[stage])} are to discard"
+            topic = f"how easily the cards of {_in_words(stages[stage])} are discarded"
             column = Feature(name, "obstacles", title, f"{title.capitalize()}.", is_costly=True, topic=topic)
             yield column, partial(_with_obstacles, number, stages[stage], obstacles)
 
