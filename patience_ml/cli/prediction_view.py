@@ -84,7 +84,7 @@ def _reasons(row: Record, target: Target) -> None:
         for reason in reasons:
             say(reason, indent=2, hanging=2)
     else:
-        say(f"How {whose} adds up:")
+        say(f"How {whose} adds up. Each part is a whole group's, and names its most telling feature:")
         for reason in reasons:
             share, _, sentence = reason.partition(" ")
             say(f"{share:>7} {sentence}", hanging=8)
@@ -112,7 +112,7 @@ def _explain(game: Game, answers: Answers) -> None:
                 said += row[f"{target.name}_reasons"]
     if definitions := definitions_in(game.subject.features, said):
         say()
-        say("Each part is that of a whole group of features, and names only the most telling one. The words mean:")
+        say("The words mean:")
         for heading, sentence in definitions.items():
             say(f"{heading}: {sentence}", indent=2, hanging=2)
 

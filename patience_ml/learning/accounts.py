@@ -48,7 +48,7 @@ def _of_piles(pack: Pack, deck: Deck, chances: Array, walk: Array | None) -> Ite
 
 
 def _of_circle(chances: Array) -> Iterator[str]:
-    yield f"It expects {_cards((chances >= 0.5).sum())} to be reached in half of the games or more."
+    yield f"It expects {_cards((chances >= 0.5).sum())} to be reached often: each in half of the games or more."
     bands = {
         f"seldom reached, in {_NEVER:.0%} to {_SELDOM:.0%} of games": (chances >= _NEVER) & (chances < _SELDOM),
         f"never reached, or in under {_NEVER:.0%} of games": chances < _NEVER,

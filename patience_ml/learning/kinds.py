@@ -93,8 +93,8 @@ class _Rules(Kind):
     name = RULES
     title = "rules model"
     told = (
-        "is told the shape of the game, and what it may ask about a card. It finds the rules by watching the course "
-        "of 300 games, and predicts by playing games out under them."
+        "is told how the cards are laid out, and how it may compare them. It finds the rules by watching a few "
+        "hundred games, and predicts by playing games out under them."
     )
     needs = "games to watch, and a solver that labels every deck exactly"
     options = ("count",)
