@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from json.decoder import JSONArray, JSONObject  # type: ignore[attr-defined]
 from typing import Any
 
 from patience_ml._errors import DeckError
@@ -19,6 +18,7 @@ _JSON = re.compile(r'\{|(?:\[\s*)+[{"\]]|(?:\[\s*){17}|\[\s*\[[][0-9,.\s]*$')  #
 _NEXT_VALUE = re.compile(r"\n(?=[\[{])|\Z")
 _ROW_NUMBER = re.compile(r'\s*([{,])\s*"([0-9]+)"\s*:\s*+(?![\[{])')
 _CLOSING = re.compile(r"\s*\}")
+_MARK = re.compile(r"\s*(.?)\s*")
 _PIECE = 8192
 """The most characters that are decoded before their parts are shared."""
 
@@ -87,22 +87,49 @@ def _column(text: str, start: int) -> tuple[_Column, int] | None:
     return (_Column(cells), closing.end()) if closing else None
 
 
-def _decode(keys: dict[str, str], text: str, start: int) -> tuple[Any, int]:
-    """Return the value that starts there, and its end. A large one is decoded item by item, and shares its `keys`."""
+def _past(marks: str, text: str, start: int) -> tuple[str, int]:
+    """Return which of some marks comes next, and where the value after it starts."""
+    found = _MARK.match(text, start)
+    if not found or found[1] not in set(marks):
+        raise json.JSONDecodeError(f"Expecting {' or '.join(map(repr, marks))}", text, start)
+    return found[1], found.end()
+
+
+def _items(text: str, start: int) -> tuple[list[Any], int]:
+    """Decode a large list, or a large record's pairs, an item at a time."""
+    is_record = text[start] == "{"
+    closing = "}" if is_record else "]"
+    items: list[Any] = []
+    mark, end = _past("[{", text, start)
+    if text.startswith(closing, end):
+        return items, end + 1
+    while mark != closing:
+        if is_record:
+            _past('"', text, end)
+            key, end = _DECODER.raw_decode(text, end)
+            _, end = _past(":", text, end)
+        start = end
+        value, end = _decode(text, start)
+        value = value if end - start > _PIECE else _shared(value)
+        items.append((_text_once(key), value) if is_record else value)
+        mark, end = _past("," + closing, text, end)
+    return items, end
+
+
+def _decode(text: str, start: int) -> tuple[Any, int]:
+    """Return the value that starts there, and its end."""
     opening = text[start : start + 1]
     if opening not in ("[", "{"):
         return _DECODER.raw_decode(text, start)
     with suppress(json.JSONDecodeError):
         value, length = _DECODER.raw_decode(text[start : start + _PIECE])
         return value, start + length
-
-    def decode_item(text: str, start: int) -> tuple[Any, int]:
-        item, end = _decode(keys, text, start)
-        return item if end - start > _PIECE else _shared(item), end
-
     if opening == "[":
-        return JSONArray((text, start + 1), decode_item)
-    return _column(text, start) or JSONObject((text, start + 1), True, decode_item, None, _record, keys)
+        return _items(text, start)
+    if column := _column(text, start):
+        return column
+    pairs, end = _items(text, start)
+    return _record(pairs), end
 
 
 def is_json(beginning: str) -> bool:
@@ -123,7 +150,7 @@ def json_items(name: str, text: str, reading: Reading) -> Iterator[Item]:
         if start == len(text):
             return
         try:
-            value, end = _decode({}, text, start)
+            value, end = _decode(text, start)
         except RecursionError:
             raise DeckError(f"{place}: nested more than {MAX_DEPTH} deep") from None
         except (json.JSONDecodeError, DeckError) as error:

@@ -21,6 +21,7 @@ from patience_ml.learning.model import Inputs
 
 _OPSETS = {"": 18, "ai.onnx.ml": 3}
 _OUR_CLASSES = {
+    "_loss": "CyHalfSquaredError",  # Its name before scikit-learn 1.9.
     "builtins": "dict list str tuple",
     "numpy": "ndarray float32 float64 int64 uint64",
     "numpy.random._generator": "Generator",

@@ -243,6 +243,14 @@ def test_json_past_the_size_of_one_piece(indent):
         read(table.to_json(indent=indent)[:-1])
 
 
+@pytest.mark.parametrize(("right", "wrong"), [("}, {", "} {"), ("}]", "},]"), (': [{"', ' [{"'), ('{"decks"', "{7")])
+def test_a_slip_in_large_json_is_refused(right, wrong):
+    text = json.dumps({"decks": [{"deck": DEAL_1}] * 100})
+    assert read(text) == [DEAL_1] * 100
+    with pytest.raises(pm.DeckError, match="not valid JSON"):
+        read(text.replace(right, wrong, 1))
+
+
 def test_a_talon_after_the_piles_in_many_decks():
     assert read(LAYOUTS["talon last"]([deck.split() for deck in DECKS * 20])) == DECKS * 20
 
