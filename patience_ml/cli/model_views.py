@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from patience_ml.cli.printing import Record, columns, say
+from patience_ml.games.catalogue import game_of_record
 from patience_ml.games.subject import FeatureSet
 
 
@@ -43,7 +44,8 @@ def training(models: list[Record], verbose: bool, with_rules: bool, records: Ite
     for model in models:
         whose = (model["game"], model["model"])
         kept = next(row for row in rows if row["chosen"] and (row["game"], row["kind"]) == whose)
-        r2 = "" if kept["r2"] is None else f" (validation R² {kept['r2']:.3f})"
+        which = "" if kept["target"] == game_of_record(model).subject.targets[0].name else f" for {kept['target']}"
+        r2 = "" if kept["r2"] is None else f" (validation R² {kept['r2']:.3f}{which})"
         clusters = f", and {model['clusters']} k-means clusters" if model["clusters"] else ""
         say(f"{model['folder']}: {kept['method']}, from {model['decks']:,} games{r2}{clusters}", hanging=2)
         for sentence in model["rules"] if with_rules else []:

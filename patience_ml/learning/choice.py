@@ -1,6 +1,6 @@
 """Which models answer: those that are named, or else the first of ours that the user has, or that is shipped."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from patience_ml._errors import ModelError, SettingError, one_or_more
@@ -33,6 +33,8 @@ class Choice:
         self.shipped = shipped
         self.named: dict[str, Path | None] = {}
         """The models that are asked for, each with the file that it is asked for by, if it is."""
+        if isinstance(model, Mapping):
+            raise SettingError("model takes names: `train` stores an estimator, and `evaluate(extra=)` tries one")
         for name, file in map(_name_and_file, [model] if isinstance(model, Path) else one_or_more("model", model)):
             if self.named.setdefault(name, file) != file:
                 raise SettingError(f"two models have the name {name!r}")
@@ -63,7 +65,7 @@ class Choice:
             folder = store.folder_of(store.parent_of(self.models_dir), game, name)
             raise SettingError(
                 f"model must be one of {', '.join([*ours, *self.own_names(game)])}, not {name!r}: "
-                f"to add it, train it, or put its folder at {folder}"
+                f"give its --game, train it, or put its folder at {folder}"
             )
         if stored is None:
             raise ModelError(

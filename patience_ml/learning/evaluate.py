@@ -23,7 +23,7 @@ from patience_ml.learning.job import School, examples_of
 from patience_ml.learning.judging import Judged
 from patience_ml.learning.model import Examples
 from patience_ml.report import page
-from patience_ml.report.record import BESIDE, EXTRA, MODEL, Evaluation, Ranking, Unjudged
+from patience_ml.report.record import EXTRA, MODEL, Evaluation, Ranking, Unjudged
 
 if TYPE_CHECKING:
     from patience_ml.learning.own.estimator import Own
@@ -114,12 +114,13 @@ def _labelled(game: Game, tests: _Tests, most: int, jobs: int | None, update: Pr
 def _judged(
     entrants: list[Entrant], unjudged: list[Unjudged], tests: Examples, on: Workers, update: Progress
 ) -> Iterator[Judged]:
-    """A user's model that fails, and was not asked for, joins the `unjudged` and stops no other."""
+    """A stored model that fails joins the `unjudged`, and stops no other, unless it is the only one asked for."""
+    asked = sum(role == MODEL for _, role in entrants)
     for predictor, role in entrants:
         try:
             yield judging.judge(predictor, role, tests, on, update)
         except SettingError as error:
-            if role != BESIDE:
+            if role == EXTRA or (role == MODEL and asked == 1):
                 raise
             unjudged.append(Unjudged(name=predictor.name, reason=str(error)))
 

@@ -132,7 +132,7 @@ def _model_row(judged: Judged, target: Target, rival: Array | None) -> Json:
     if "rps" in known:
         measures |= _mean_rps(known["rps"].to_numpy())
     row = _row(predictor.game, target.name, judged.role, predictor.name, measures, models=predictor.source)
-    row["method"] = predictor.method(target.name)
+    row["method"] = predictor.method(target)
     row["training_decks"] = predictor.decks_seen(target.name)
     if "low" in known:
         row["coverage"] = float(known["true"].between(known["low"], known["high"]).mean())

@@ -51,7 +51,7 @@ def guesses_of(fitted: Any, given: Any) -> Array:
         values = fitted.predict(given)
     values = np.asarray(values, float).ravel()
     if len(values) != len(given) or not np.isfinite(values).all():
-        raise ValueError("it must give one finite number a deck")
+        raise ValueError("it must give one finite number a deck, and no NaN")
     return values
 
 

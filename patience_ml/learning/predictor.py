@@ -7,10 +7,10 @@ from typing import NamedTuple
 from patience_ml._types import Array, Decks
 from patience_ml.decks.shuffle import TEST_SPLIT, indices_of, splits
 from patience_ml.games.game import Game
-from patience_ml.games.subject import Target
+from patience_ml.games.subject import Target, target_words
 from patience_ml.learning.accounts import account
 from patience_ml.learning.calibration import CHANCE_OF_ZERO, Estimate, chances_of, estimate, with_chance_of_zero
-from patience_ml.learning.card import CurvePoint, ModelCard
+from patience_ml.learning.card import FEATURES, OWN, CurvePoint, ModelCard
 from patience_ml.learning.kinds import KINDS, Kind, title_of
 from patience_ml.learning.model import Guesses, Inputs, Model
 from patience_ml.learning.reasons import reasons
@@ -56,8 +56,11 @@ class Predictor:
     def targets(self) -> list[Target]:
         return [target for target in self.game.subject.targets if target.name in self.card["calibrations"]]
 
-    def method(self, target: str) -> str:
-        return self.kind.method(self.card, self.card["selections"][target]["model"])
+    def method(self, target: Target) -> str:
+        words = self.kind.method(self.card, self.card["selections"][target.name]["model"])
+        if target.bound and self.kind.name in (FEATURES, OWN):  # The rules never pass it, and the network names it.
+            return f"{words}, capped at the {target_words(target.bound)}"
+        return words
 
     def decks_seen(self, target: str) -> int:
         return self.card["selections"][target].get("decks", self.card["training"]["train"])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from patience_ml._errors import ModelError, SettingError, count_of, one_of, one_or_more, path_of, whole_number
 from patience_ml._files import check_writable, sole_writer
+from patience_ml._progress import log
 from patience_ml._types import Json, Progress, Row, frame
 from patience_ml._version import __version__
 from patience_ml._workers import Workers, each_game, fitting_workers
@@ -112,6 +113,8 @@ def _train_game(
         for done, (kind, job, folder) in enumerate(_jobs(School(game, options), models, models_dir)):
             progress(f"Training {game.name}", done, len(models))
             model, card = _train_model(kind, job, folder, on, progress)
+            if job.own:  # The user's code may stop the run before its summary.
+                log.info(f"Stored {folder}.")
             results.append((list(_trials(job, kind, card)), _summary(job, model, card)))
     return results
 

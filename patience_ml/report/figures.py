@@ -26,6 +26,8 @@ def _comparisons(game: Game, record: Evaluation) -> Named:
     first = game.subject.targets[0].name
     if not pd.isna(record["rows"][0]["r2"]):
         models = [one for one in record["models"] if first in one["targets"]]
+        # A user's model has only one point, and many would crowd out the key.
+        models = [one for one in models if one["name"] in ("features", "rules", "network", record["shown"])]
         curves = {one["title"]: one["targets"][first]["learning_curve"] for one in models}
         yield "learning_curve", model_figures.draw_games_seen(new_axes(), game, first, curves)
 

@@ -36,7 +36,7 @@ def test_every_kind_keeps_the_contract(name, kind):
             assert chances[target.name].min() >= 0
             assert chances[target.name].sum(axis=1) == pytest.approx(1)
             assert chances[target.name] @ np.arange(target.high + 1) == pytest.approx(predicted, abs=2.5)
-        assert predictor.method(target.name) != "always the mean"
+        assert "always the mean" not in predictor.method(target)
         assert predictor.learning_curve(target.name)[-1]["decks"] == predictor.decks_seen(target.name)
     assert predictor.trained_on(card["training"]["seed"])
 

@@ -174,6 +174,53 @@ print(pm.predict(seed=1, count=20, model="line", truth=False)["score_predicted"]
         predicted("line.py")
 
 
+@pytest.mark.parametrize("decorator", ["cache", "lru_cache(8)"])
+def test_a_cached_function_is_stored_too(decorator):
+    cached = f"""
+import functools
+
+@functools.{decorator}
+def count(cards):
+    return count(cards[1:]) + (cards[0][0] == "K") if cards else 0
+
+def kings(cards):
+    return count(tuple(cards[-LAST:]))
+
+class Line"""
+    Path("line.py").write_text(LINE, "utf-8")
+    Path("cached.py").write_text(LINE.replace("class Line", cached) + "pm.train(model={'script': model})", "utf-8")
+    subprocess.run([sys.executable, "cached.py"], check=True)
+    pm.train(model=["line.py", "cached.py"])
+    Path("cached.py").unlink()
+    assert predicted("cached") == predicted("script") == predicted("line")
+
+
+def test_a_neighbour_that_is_imported_inside_a_function_is_refused_with_the_cure():
+    Path("helper.py").touch()
+    Path("line.py").write_text(LINE.replace("    return sum(", "    import helper\n    return sum("), "utf-8")
+    with pytest.raises(pm.SettingError, match=r"'helper' \(line.py, line 12\).*import it at the top"):
+        pm.train(model="line.py")
+    script = "import line, patience_ml as pm; pm.train(model={'line': line.model})"
+    errors = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False).stderr
+    assert "kings imports your file helper only when it runs: import it at the top" in errors
+    assert not Path("models/patience.line/card.json").exists()
+
+
+def test_a_run_that_fails_says_what_it_stored_and_where_the_users_code_raised():
+    Path("line.py").write_text(LINE, "utf-8")
+    Path("bad.py").write_text(LINE.replace("Ridge().fit(X, y)", "{}['nosuch']"), "utf-8")
+    errors = " ".join(run("train", "--model", "line.py", "--model", "bad.py", code=2).stderr.split())
+    assert f"Stored {Path('models/patience.line')}." in errors
+    assert "KeyError: 'nosuch' (bad.py, line 16)" in errors
+
+
+def test_a_model_is_said_to_be_capped_at_the_cover_bound():
+    options = {"model": "features", "shipped": True, "seed": 1, "count": 20, "reports_dir": None}
+    methods = pm.evaluate("no-deal", **options).query("model == 'features'").set_index("target")["method"]
+    assert methods["best_length"].endswith(", capped at the cover bound")
+    assert "capped" not in methods["expected_length"]
+
+
 def test_a_change_of_code_is_refused_but_a_comment_is_not():
     Path("line.py").write_text(LINE, "utf-8")
     pm.train(model="line.py")
@@ -225,7 +272,7 @@ def test_one_target_is_fitted_alone_and_its_validation_r2_is_printed():
     printed = run("train", "--model", "line.py", "--target", "best_score").stdout
     check = pm.load_dataset(split="validation")
     r2 = pm.load_pipeline(model="line").score(check["deck"], check["best_score"])
-    assert f"(validation R² {r2:.3f})" in printed
+    assert f"(validation R² {r2:.3f} for best_score)" in " ".join(printed.split())
     assert [path.name for path in Path("models").glob("*/*.pickle")] == ["best_score.pickle"]
     assert re.search(r"best score.*\n\d +line ", run("evaluate", "--model", "line").stdout, re.DOTALL)
 

@@ -114,13 +114,19 @@ def test_a_model_that_fails_is_named_and_stops_no_other():
     table = pm.evaluate("patience", seed=1, count=20, target="score").set_index("model")
     assert "ZeroDivisionError" in table["reason"]["fragile"]
     assert table["rank"].count() == 6
+    named = pm.evaluate(model=["fragile", "aces"], target="score").set_index("model")
+    assert named["rank"].isna().to_dict() == {"features": False, "baseline": False, "aces": False, "fragile": True}
+    with pytest.raises(pm.SettingError, match="ZeroDivisionError"):
+        pm.evaluate(model="fragile")
 
 
 def test_naming_a_users_model_makes_only_the_ranking_again(monkeypatch):
     pm.evaluate("patience", seed=1, count=20)
     section = Path("reports/patience/evaluation.json").read_bytes()
+    assert "from a later run" not in Path("reports/report.html").read_text("utf-8")
     monkeypatch.setattr(PilesModel, "guess", None)
     pm.evaluate(model=["aces"])
+    assert "from a later run" in Path("reports/report.html").read_text("utf-8")
     assert Path("reports/patience/evaluation.json").read_bytes() == section
     assert [cells[1].split()[0] for cells in on_the_page()] == ["features", "baseline", "aces"]
     assert json.loads(Path("reports/patience/ranking/ranking.json").read_text("utf-8"))["decks"] == 300

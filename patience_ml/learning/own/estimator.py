@@ -15,6 +15,7 @@ from patience_ml._types import Array
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Target
 from patience_ml.learning.model import Guesses, Inputs, Model, Regressor, regressed
+from patience_ml.learning.own.source import described
 from patience_ml.learning.pipelines import given_to, guesses_of, parts_of
 from patience_ml.learning.rules.estimator import RuleLearner
 from patience_ml.learning.rules.finding import GAMES_WATCHED
@@ -27,7 +28,10 @@ def blamed(name: str, doing: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise SettingError(f"the model {name!r} failed {doing}: {type(error).__name__}: {error}") from error
+        problem = f"the model {name!r} failed {doing}: {described(error)}"
+        if isinstance(error, ModuleNotFoundError):
+            problem += ": install it, or if it is a file of yours, import it at the top"
+        raise SettingError(problem) from error
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,7 @@ class Own:
         return [possible[names.index(wanted)]]
 
     def learning(self, game: Game, target: Target) -> AbstractContextManager[None]:
-        told = "decks as text" if self.readers else "named features; begin with DeckFeatures to get decks"
+        told = "decks as text" if self.readers else "named features, as it has no DeckFeatures"
         return blamed(self.name, f"to learn {target.name} of {game.name} (it is given {told})")
 
 

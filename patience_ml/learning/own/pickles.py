@@ -1,9 +1,13 @@
 """Storing a user's fitted model whole, with their functions and classes, and opening it again."""
 
+import dis
+import functools
+import io
 import pickle
 import platform
 from importlib.metadata import version
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -14,6 +18,30 @@ from patience_ml.learning.own import format_4, source, trust
 from patience_ml.learning.own.estimator import PipelineModel, blamed
 from patience_ml.learning.store import Stored
 
+_CachedFunction = type(functools.cache(len))
+
+
+def _is_users_cached_function(part: Any) -> bool:
+    if not isinstance(part, _CachedFunction):
+        return False
+    return part.__module__ == "__main__" or source.is_users(getattr(part.__wrapped__, "__globals__", {}))
+
+
+class _Pickler(cloudpickle.Pickler):
+    """It mends or refuses what cloudpickle would leave for another process to find in the user's files."""
+
+    def reducer_override(self, part: Any) -> Any:
+        if _is_users_cached_function(part):
+            is_bounded = part.cache_info().maxsize is not None
+            return functools.lru_cache if is_bounded else functools.cache, (part.__wrapped__,)
+        if isinstance(part, CodeType):
+            imports = {step.argval for step in dis.get_instructions(part) if step.opname == "IMPORT_NAME"}
+            if imports and (late := imports & source.users_modules().keys()):
+                raise ValueError(
+                    f"{part.co_name} imports your file {min(late)} only when it runs: import it at the top"
+                )
+        return super().reducer_override(part)
+
 
 def pickled(name: str, estimator: Any) -> bytes:
     """A library's functions and classes are stored by name, and the user's own as code."""
@@ -23,7 +51,9 @@ def pickled(name: str, estimator: Any) -> bytes:
         cloudpickle.register_pickle_by_value(module)
     try:
         with blamed(name, "to be stored"):
-            return bytes(cloudpickle.dumps(estimator))
+            content = io.BytesIO()
+            _Pickler(content).dump(estimator)
+            return content.getvalue()
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)

@@ -3,6 +3,7 @@
 import ast
 import os
 import sys
+import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,22 +29,27 @@ def is_file(model: object) -> bool:
     return isinstance(model, str | os.PathLike) and os.fspath(model).endswith(".py")
 
 
-def _is_library(module: ModuleType) -> bool:
-    """Tell whether a module is Python's, ours or installed, so that another process can import it by name."""
-    package = module.__name__.partition(".")[0]
-    if package in sys.stdlib_module_names or package == "patience_ml":
-        return True
-    return not {"site-packages", "dist-packages"}.isdisjoint(Path(module.__file__ or "").parts)
+def is_users(names: Mapping[str, Any]) -> bool:
+    """Tell, by its global names, whether a module is a file that is not Python's, ours or installed."""
+    package = names.get("__name__", "").partition(".")[0]
+    if package in sys.stdlib_module_names or package == "patience_ml" or not is_file(names.get("__file__")):
+        return False
+    return {"site-packages", "dist-packages"}.isdisjoint(Path(names["__file__"]).parts)
+
+
+def described(error: BaseException) -> str:
+    """Say what a user's code raised, and at which line of theirs."""
+    words = f"{type(error).__name__}: {error}"
+    places = [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if is_users(frame.f_globals)]
+    for frame, line in places[-1:]:
+        words += f" ({Path(frame.f_code.co_filename).name}, line {line})"
+    return words
 
 
 def users_modules() -> dict[str, ModuleType]:
     """Return the imported modules that are Python files of the user's."""
     modules = {name: module for name, module in sys.modules.copy().items() if isinstance(module, ModuleType)}
-    return {
-        name: module
-        for name, module in modules.items()
-        if name == module.__name__ and is_file(vars(module).get("__file__")) and not _is_library(module)
-    }
+    return {name: module for name, module in modules.items() if name == module.__name__ and is_users(vars(module))}
 
 
 @contextmanager
@@ -79,7 +85,7 @@ def run_file(path: Path) -> Source:
         with imported({module.__name__: module}):
             exec(compile(path.read_bytes(), path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
-        raise SettingError(f"{path} does not run: {type(error).__name__}: {error}") from error
+        raise SettingError(f"{path} does not run: {described(error)}") from error
     finally:
         sys.path.remove(str(folder))
         files = {name: Path(str(one.__file__)) for name, one in users_modules().items() if name not in earlier}
