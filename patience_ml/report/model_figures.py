@@ -213,6 +213,11 @@ def height_of(rungs: Sequence[Rung]) -> float:
     return 1.1 + 0.76 * len(rungs)
 
 
+def _on_short_lines(name: str) -> str:
+    lines = wrap(name.replace("_", "_ "), 14, max_lines=3, placeholder="...")
+    return "\n".join(lines).replace("_ ", "_")
+
+
 def draw_ladder(axes: Axes, game: str, first_row: Mapping[str, Any], metric: str, rungs: Sequence[Rung]) -> Axes:
     """Draw the baseline, our models and a user's own on one chart, the best at the top."""
     scale = SCALES[metric]
@@ -229,7 +234,7 @@ def draw_ladder(axes: Axes, game: str, first_row: Mapping[str, Any], metric: str
         if not is_small(axes):
             above = (left, step + 0.13)
             axes.annotate(literal(rung.note), above, (4, 2), va="bottom", fontsize=points(9.5), color=QUIET, **beside)
-    names = ["\n".join(wrap(rung.name, 14, max_lines=3, placeholder="...")) for rung in rungs]
+    names = [_on_short_lines(rung.name) for rung in rungs]
     axes.set_yticks(range(len(rungs)), [literal(name) for name in names], fontsize=points(10))
     axes.tick_params(axis="y", length=0)
     axes.set(xlim=(left, right + (0.45 if is_small(axes) else 0.16) * (right - left)), ylim=(-0.35, len(rungs) - 0.25))
