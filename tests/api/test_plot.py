@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import patience_ml as pm
-from patience_ml.games.catalogue import GAMES, game_named
+from patience_ml.games.catalogue import GAMES, game_named, rules_in_words
 from patience_ml.games.patience.cards import NAME_OF
 from patience_ml.games.patience.position import PatiencePosition
 from patience_ml.games.position import texts
@@ -99,7 +99,7 @@ def test_clusters_are_drawn_as_described(ax):
 
 @pytest.mark.parametrize("game", GAMES)
 def test_every_game_has_three_sentences_and_a_picture_of_legal_moves(ax, game):
-    assert len(rules.sentences(game_named(game))) == 3
+    assert len(rules_in_words(game_named(game))) == 3
     assert pm.plot.rules(game, ax=ax) is ax
     if game != "no-deal":
         codes = {name: code for code, name in NAME_OF.items()}

@@ -40,9 +40,9 @@ _TERMS = (
         "obstacles?",
         "A card with 0 obstacles will probably be discarded. To count them, pair it with a higher card of its suit on "
         "another pile. Look at the cards that land on the earlier of the two, up to and including the later one's "
-        "deal, and count those that are in the way. Take the lowest count of any pair. The counting is done three "
-        "times. In round 1 every card that is not beaten is in the way. In each later round, a card is in the way "
-        "unless it had 0 obstacles in the round before.",
+        "deal, and count those that are in the way. The card's obstacles are the lowest count of any pair. The "
+        "counting is done three times. In round 1 every card that is not beaten is in the way. In each later round, a "
+        "card is in the way unless it had 0 obstacles in the round before.",
     ),
 )
 _TOPICS = {
