@@ -1,19 +1,16 @@
 """The reasons of a model that follows the cards: its own account of what becomes of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from patience_ml._types import Array, Deck
+from patience_ml.decks.check import listed
 from patience_ml.decks.pack import PILES, Pack
 
 _UNSURE = (0.1, 0.9)
 _NEVER = 0.01
 _SELDOM = 0.1
-
-
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def _cards(count: int) -> str:
@@ -24,7 +21,7 @@ def _by_amount(amounts: Array) -> Iterator[tuple[int, str]]:
     """Yield each amount above 0, the greatest first, with the deals that have it."""
     for amount in np.unique(amounts[amounts > 0])[::-1].tolist():
         deals = [str(deal + 1) for deal in np.flatnonzero(amounts == amount)]
-        yield amount, f"deal{'s' * (len(deals) > 1)} {_listed(deals)}"
+        yield amount, f"deal{'s' * (len(deals) > 1)} {listed(deals, most=len(deals))}"
 
 
 def _of_piles(pack: Pack, deck: Deck, chances: Array, walk: Array | None) -> Iterator[str]:
@@ -55,7 +52,7 @@ def _of_circle(chances: Array) -> Iterator[str]:
     }
     for how_often, is_so in bands.items():
         if positions := [str(position) for position in np.flatnonzero(is_so)]:
-            where = f"position{'s' * (len(positions) > 1)} {_listed(positions)}"
+            where = f"position{'s' * (len(positions) > 1)} {listed(positions, most=len(positions))}"
             yield f"It expects {_cards(len(positions))} to be {how_often}: at {where}."
 
 

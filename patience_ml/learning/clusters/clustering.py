@@ -16,7 +16,7 @@ from patience_ml.games.catalogue import GAMES, describe, game_named, heading, va
 from patience_ml.games.game import Game
 from patience_ml.games.subject import Feature
 from patience_ml.inputs import Batch, each_deck, game_and_source
-from patience_ml.learning.card import FEATURES, Clusters
+from patience_ml.learning.card import FEATURES, Clusters, ModelCard
 from patience_ml.learning.choice import Choice
 from patience_ml.learning.clusters import fitting, nearest_cluster
 from patience_ml.learning.clusters.fitting import WALK, Space
@@ -105,16 +105,21 @@ def _lender(game: Game) -> Game:
     return lender
 
 
-def _stored(game: Game, models_dir: str | Path | None) -> tuple[Space, Clusters]:
-    stored = Choice(models_dir).find(game, FEATURES).card["clusters"]
+def _features_card(game: Game, models_dir: str | Path | None) -> ModelCard:
+    return Choice(models_dir).find(game, FEATURES).card
+
+
+def _stored(game: Game, card: ModelCard) -> tuple[Space, Clusters]:
+    stored = card["clusters"]
     assert stored is not None
     return fitting.features_space(game, stored["features"], stored["normalisation"]), stored
 
 
 def _on_unseen_decks(game: Game, models_dir: str | Path | None) -> Clustering:
     """Measure the stored clusters anew, since their baseline must be measured on the same decks."""
-    space, stored = _stored(game, models_dir)
-    trained_on = Choice(models_dir).find(game, FEATURES).card["training"]["seed"]
+    card = _features_card(game, models_dir)
+    space, stored = _stored(game, card)
+    trained_on = card["training"]["seed"]
     decks = _fresh(game, 0, max(CLOUD_DECKS, game.storage.shard_size // 2), seed=1 if trained_on == 0 else 0)
     return Clustering(game, space, measured(game.subject, stored, decks), STORED_DECKS, decks)
 
@@ -145,7 +150,8 @@ def clustering(
     if on is None and k is None:
         return _on_unseen_decks(game, models_dir)
     ks = [USUAL_K if k is None else _checked(k)]
-    return _anew(game, _stored(game, models_dir)[0] if on is None else _space(game, on), ks, data_dir)[0]
+    space = _stored(game, _features_card(game, models_dir))[0] if on is None else _space(game, on)
+    return _anew(game, space, ks, data_dir)[0]
 
 
 def comparison(
@@ -156,7 +162,7 @@ def comparison(
     ks = sorted({_checked(k) for k in ks})
     if not ks:
         raise SettingError("k is an empty range: give the smaller number first, as in 2-10")
-    space, stored = _stored(game, models_dir) if on is None else (_space(game, on), None)
+    space, stored = _stored(game, _features_card(game, models_dir)) if on is None else (_space(game, on), None)
     rows = []
     for found in _anew(game, space, ks, data_dir):
         [trial] = found.fitted["evidence"]
